@@ -1,0 +1,18 @@
+/* explain.h: what `weir explain` says about a plan. */
+#ifndef WEIR_REPORT_EXPLAIN_H
+#define WEIR_REPORT_EXPLAIN_H
+
+#include "plan/plan.h"
+
+/* The graph, rates and schedule, what was fused and vectorised, and why not more. */
+const char *explain_text(Arena *arena, const Plan *plan);
+/* The graph as written and as run, for Graphviz. */
+const char *explain_dot(Arena *arena, const Plan *plan);
+
+typedef struct {
+    double before, after;
+} FlopsPerOutput;
+
+FlopsPerOutput explain_flops(Arena *arena, const Plan *plan);
+
+#endif

@@ -1,0 +1,78 @@
+/* stream.h: a stream program as a tree, after elaboration. Rates and weights count cells, not items. */
+#ifndef WEIR_STREAM_STREAM_H
+#define WEIR_STREAM_STREAM_H
+
+#include "kernel/kernel.h"
+
+typedef enum { ITEM_NUMBER, ITEM_BIT, ITEM_BOOLEAN, ITEM_COMPLEX, ITEM_MIXED } ItemKind;
+
+/* What travels on a tape. An array or a struct is its leaves in order, and its `kind` is theirs. If they differ in
+ * number type it is ITEM_MIXED, and all travel as doubles. */
+typedef struct {
+    const char *name; /* as the source spells it, with sizes evaluated: "float[2]" */
+    ItemKind kind;
+    Scalar cell;
+    int width; /* cells an item; 0 for void */
+} ItemType;
+
+typedef enum {
+    STREAM_FILTER,
+    STREAM_ROUTINE,   /* a filter that the optimiser has replaced with tuned run-time code */
+    STREAM_WIRE,      /* Identity, which may start with `items` on it */
+    STREAM_READER,    /* FileReader */
+    STREAM_WRITER,    /* FileWriter, or a filter that only prints its items */
+    STREAM_PIPELINE,  /* one child or more */
+    STREAM_SPLITJOIN, /* one child or more */
+    STREAM_FEEDBACK,  /* the children are the body and the loop; weights are in the order (outside, loop) */
+} StreamKind;
+
+typedef struct Routine Routine;
+
+typedef struct Stream Stream;
+struct Stream {
+    StreamKind kind;
+    const char *name; /* the declaration's, or for an anonymous stream its kind */
+    Loc loc;          /* of its `add`; of its declaration for the top level */
+    ItemType input, output;
+    Kernel *kernel;         /* FILTER */
+    const Routine *routine; /* ROUTINE */
+    const char *path;       /* READER, WRITER; NULL for a writer that prints */
+    bool newline;           /* a WRITER that prints */
+    GPtrArray *children;    /* Stream */
+    bool duplicate;         /* the splitter copies; its weights are then one item, or 0 for a void branch */
+    int64_t *split, *join;  /* weights, one a branch; 0 at a void end */
+    Loc split_loc, join_loc;
+    const double *items; /* cells that are there at the start: a WIRE's, or what a FEEDBACK enqueued */
+    int64_t item_cells;
+    GPtrArray *notes; /* strings for `weir explain`: what the optimiser did here, and why not more */
+};
+
+/* A top-level parameter whose value comes at run time. */
+typedef struct {
+    const char *name;
+    bool boolean;
+    Var *var; /* an OPEN scalar, which holds the value before `setup` runs */
+} Parameter;
+
+typedef struct {
+    Stream *top;
+    GPtrArray *parameters; /* Parameter */
+    Kernel *setup;         /* its `work` runs once at the start, and fills the OPEN variables; NULL if none is needed */
+    GArray *init_prints;   /* InitPrint: what was printed while the graph was built, which each run prints first */
+} Program;
+
+/* The values of the parts are constants. */
+typedef struct {
+    const PrintPart *parts;
+    int part_count;
+    bool newline;
+} InitPrint;
+
+/* A stream with no children and no notes. */
+Stream *stream_new(Arena *arena, StreamKind kind, const char *name, Loc loc, ItemType input, ItemType output);
+Stream *stream_child(const Stream *stream, guint index);
+void stream_note(Arena *arena, Stream *stream, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* The tree as text, with each filter's IR if `kernels`. */
+void stream_print(GString *text, const Stream *stream, bool kernels);
+
+#endif

@@ -1,0 +1,21 @@
+/* target.h: what the optimiser may do, and the machine that it does it for. */
+#ifndef WEIR_STREAM_TARGET_H
+#define WEIR_STREAM_TARGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { COST_TIME, COST_FLOPS } CostGoal;
+
+typedef struct {
+    int lanes;             /* floats in a vector register: 4, 8 or 16. 1 asks for scalar ISO C */
+    int registers;         /* vector registers: 16 or 32 */
+    int64_t memory_budget; /* bytes that state, buffers and tables may take; 0 for no limit */
+    bool optimise;         /* false for -O0 */
+    bool linear;           /* false for --no-linear */
+    bool exact;            /* every bit as at -O0 */
+    bool reference;        /* floats in `work` and on tapes are doubles; implies -O0 */
+    CostGoal goal;
+} Target;
+
+#endif
