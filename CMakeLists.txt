@@ -1,0 +1,100 @@
+# Builds weir and registers its tests. `./setup` runs this with Ninja; sources and tests are found by their folders.
+cmake_minimum_required(VERSION 3.25)
+set(CMAKE_C_COMPILER clang-19 CACHE STRING "The C compiler that builds weir")
+set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Debug, Release or RelWithDebInfo")
+project(weir VERSION 0.1.0 LANGUAGES C)
+
+option(WEIR_SANITIZE "Build weir and its unit tests with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+string(REPLACE "-DNDEBUG" "" CMAKE_C_FLAGS_RELWITHDEBINFO "${CMAKE_C_FLAGS_RELWITHDEBINFO}")
+add_compile_definitions(_GNU_SOURCE)
+# Constants that weir folds must round as the generated code does, so nothing here may be contracted.
+add_compile_options(-Wall -Wextra -Werror -ffp-contract=off)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(COMPILER_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 jansson)
+pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET sndfile jansson)
+
+add_library(sanitizers INTERFACE)
+if(WEIR_SANITIZE)
+    set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_options(sanitizers INTERFACE ${sanitizer_flags} -O1)
+    target_link_options(sanitizers INTERFACE ${sanitizer_flags})
+endif()
+
+# ---- The host: once for `weir run`, and once, never sanitized, for the executables that `weir build` makes ----
+
+file(GLOB host_sources CONFIGURE_DEPENDS runtime/*.h runtime/host/*.c)
+foreach(library weir_host weir_shipped_host)
+    add_library(${library} STATIC ${host_sources})
+    set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
+    target_include_directories(${library} PUBLIC runtime)
+    target_link_libraries(${library} PUBLIC PkgConfig::HOST_LIBRARIES m)
+endforeach()
+target_link_libraries(weir_host PUBLIC sanitizers)
+target_compile_options(weir_shipped_host PRIVATE -g0)
+set_target_properties(weir_shipped_host PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# ---- The files that src/base/embedded.c holds ----
+
+file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c)
+list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a)
+foreach(path ${embedded_files})
+    cmake_path(GET path FILENAME name)
+    string(MAKE_C_IDENTIFIER ${name} identifier)
+    string(APPEND embedded_data "static const unsigned char ${identifier}[] = {\n#embed \"${path}\" suffix(,)\n0};\n")
+    string(APPEND embedded_list " \\\n    X(\"${name}\", ${identifier})")
+endforeach()
+file(CONFIGURE OUTPUT generated/embedded_files.h CONTENT "@embedded_data@#define EMBEDDED_FILES(X)@embedded_list@\n" @ONLY)
+set_source_files_properties(src/base/embedded.c PROPERTIES
+    OBJECT_DEPENDS "${embedded_files}"
+    COMPILE_OPTIONS "-Wno-c23-extensions;-isystem${CMAKE_BINARY_DIR}/generated")
+
+# ---- The compiler ----
+
+file(GLOB compiler_sources CONFIGURE_DEPENDS src/*/*.c)
+list(REMOVE_ITEM compiler_sources ${CMAKE_SOURCE_DIR}/src/cli/main.c)
+add_library(weir_compiler STATIC ${compiler_sources})
+add_dependencies(weir_compiler weir_shipped_host)
+target_include_directories(weir_compiler PUBLIC src)
+target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES ${CMAKE_DL_LIBS})
+
+add_executable(weir src/cli/main.c)
+target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weir PRIVATE weir_compiler)
+
+# ---- Tests ----
+
+enable_testing()
+
+function(weir_test name)
+    add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+        "WEIR=${CMAKE_BINARY_DIR}/weir;WEIR_CACHE=${CMAKE_BINARY_DIR}/cache;PYTHONDONTWRITEBYTECODE=1")
+endfunction()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.c)
+foreach(path ${unit_tests})
+    cmake_path(GET path STEM name)
+    add_executable(unit_${name} ${path})
+    target_link_libraries(unit_${name} PRIVATE weir_compiler)
+    weir_test(unit/${name} unit_${name})
+endforeach()
+
+file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
+foreach(path ${python_tests})
+    cmake_path(GET path STEM name)
+    weir_test(${name} /usr/bin/python3 -m unittest ${name})
+endforeach()
+
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/tests tests/programs/*.str)
+list(TRANSFORM programs REPLACE "/[^/]*$" "" OUTPUT_VARIABLE program_folders)
+list(FILTER program_folders EXCLUDE REGEX "/lib(/|$)")
+list(REMOVE_DUPLICATES program_folders)
+foreach(folder ${program_folders})
+    weir_test(${folder} /usr/bin/python3 run_programs.py ${folder})
+endforeach()
