@@ -1,0 +1,126 @@
+/* process.c: child processes and their temporary folder.
+ *
+ * Interrupts are blocked and waited for, never handled, so cleaning up is ordinary code and needs no global state. */
+#include "base/process.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_OPEN_FOLDERS = 8 };
+
+struct Workspace {
+    Arena *arena;
+    Diags *diags;
+    const char *folder;
+    sigset_t mask_before;
+};
+
+/* A blocked signal is delivered to `sigwaitinfo` even if it is ignored, as it is under nohup; so leave those out. */
+static sigset_t awaited_signals(void) {
+    static const int interrupts[] = {SIGHUP, SIGINT, SIGTERM};
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
+        struct sigaction action;
+        if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&signals, interrupts[i]);
+    }
+    return signals;
+}
+
+sigset_t interrupts_hold(void) {
+    sigset_t signals = awaited_signals(), before;
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    return before;
+}
+
+void interrupts_release(const sigset_t *before) {
+    sigprocmask(SIG_SETMASK, before, NULL);
+}
+
+Workspace *workspace_open(Arena *arena, Diags *diags) {
+    char *folder = arena_adopt(arena, g_build_filename(g_get_tmp_dir(), "weir-XXXXXX", NULL), g_free);
+    Workspace workspace = {arena, diags, folder, interrupts_hold()};
+    if (g_mkdtemp(folder))
+        return CLONE(arena, Workspace, &workspace);
+    diag_error(diags, (Loc){0}, "cannot make a temporary folder in '%s': %s", g_get_tmp_dir(), g_strerror(errno));
+    interrupts_release(&workspace.mask_before);
+    return NULL;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,
+                        G_GNUC_UNUSED struct FTW *place) {
+    remove(path);
+    return 0;
+}
+
+void workspace_close(Workspace *workspace) {
+    nftw(workspace->folder, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    interrupts_release(&workspace->mask_before);
+}
+
+const char *workspace_path(const Workspace *workspace, const char *name) {
+    return arena_printf(workspace->arena, "%s/%s", workspace->folder, name);
+}
+
+static void restore_mask(void *mask) {
+    interrupts_release(mask);
+}
+
+static bool start(const Workspace *workspace, const GPtrArray *arguments, const char *log_path, GPid *child) {
+    int log = open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, FILE_MODE_PRIVATE);
+    if (log < 0) {
+        diag_error(workspace->diags, (Loc){0}, "cannot write '%s': %s", log_path, g_strerror(errno));
+        return false;
+    }
+    char **vector = NEW_ARRAY(workspace->arena, char *, arguments->len + 1);
+    for (guint i = 0; i < arguments->len; i++)
+        vector[i] = g_ptr_array_index(arguments, i);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", workspace->folder, TRUE);
+    g_autoptr(GError) error = NULL;
+    sigset_t mask = workspace->mask_before;
+    /* If weir inherited SIGCHLD ignored, the child's status would be thrown away. */
+    signal(SIGCHLD, SIG_DFL);
+    bool started = g_spawn_async_with_fds(NULL, vector, environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH,
+                                          restore_mask, &mask, child, -1, log, log, &error);
+    close(log);
+    if (!started)
+        diag_error(workspace->diags, (Loc){0}, "%s", error->message);
+    return started;
+}
+
+/* An interrupt is left pending again, to end weir when the workspace closes. */
+static int await(GPid child) {
+    sigset_t signals = awaited_signals();
+    int status = -1, interrupt = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        int received = sigwaitinfo(&signals, NULL);
+        if (received > 0 && received != SIGCHLD) {
+            kill(child, interrupt ? SIGKILL : received);
+            interrupt = received;
+        }
+    }
+    if (interrupt)
+        raise(interrupt);
+    return status;
+}
+
+const ProcessResult *workspace_run(const Workspace *workspace, const GPtrArray *arguments) {
+    const char *log_path = workspace_path(workspace, "log");
+    GPid child;
+    if (!start(workspace, arguments, log_path, &child))
+        return NULL;
+    int status = await(child);
+    GBytes *log = file_read(workspace->arena, workspace->diags, log_path);
+    if (!log)
+        return NULL;
+    ProcessResult result = {g_spawn_check_wait_status(status, NULL), g_bytes_get_data(log, NULL)};
+    return CLONE(workspace->arena, ProcessResult, &result);
+}

@@ -1,0 +1,31 @@
+/* process.h: running other programs in a temporary folder that never outlives weir, Ctrl-C included. */
+#ifndef WEIR_BASE_PROCESS_H
+#define WEIR_BASE_PROCESS_H
+
+#include "base/diag.h"
+
+#include <signal.h>
+
+/* Puts off Ctrl-C and other requests to end, so that temporary files can be removed first. Returns the signal mask
+ * to give to `interrupts_release`, in which weir dies if one came meanwhile. */
+sigset_t interrupts_hold(void);
+void interrupts_release(const sigset_t *before);
+
+/* A temporary folder. Interrupts are held while it is open. */
+typedef struct Workspace Workspace;
+
+/* Returns NULL, having reported why. */
+Workspace *workspace_open(Arena *arena, Diags *diags);
+void workspace_close(Workspace *workspace);
+const char *workspace_path(const Workspace *workspace, const char *name);
+
+typedef struct {
+    bool succeeded;
+    const char *output; /* its stdout and stderr */
+} ProcessResult;
+
+/* Runs `arguments`, a list of strings, with no input and with the folder as its TMPDIR. An interrupt is passed on to
+ * it. Returns NULL, having reported why, if it cannot be started. */
+const ProcessResult *workspace_run(const Workspace *workspace, const GPtrArray *arguments);
+
+#endif
