@@ -1,0 +1,30 @@
+/* request.c: the few steps that several commands share. */
+#include "cli/request.h"
+
+#include "base/files.h"
+
+int usage_error(Diags *diags, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    g_autofree char *message = g_strdup_vprintf(format, values);
+    va_end(values);
+    diag_error(diags, (Loc){0}, "%s", message);
+    return WEIR_EXIT_USAGE;
+}
+
+int failure_status(const Compilation *compilation) {
+    return compilation->misused ? WEIR_EXIT_USAGE : WEIR_EXIT_FAILURE;
+}
+
+bool outputs_spare_sources(const Request *request, const Compilation *compilation) {
+    const char *output = request->host.output, *stats = request->host.stats;
+    return (!output || compilation_spares(compilation, output)) && (!stats || compilation_spares(compilation, stats));
+}
+
+bool write_stats(const Request *request, json_t *figures) {
+    char *json = arena_adopt(request->arena, json_dumps(figures, JSON_INDENT(2) | JSON_REAL_PRECISION(10)), free);
+    json_decref(figures);
+    const char *text = arena_printf(request->arena, "%s\n", json);
+    fflush(stdout); /* the file may be /dev/stdout */
+    return file_write(request->diags, request->host.stats, text, strlen(text), FILE_MODE_DATA);
+}

@@ -1,0 +1,43 @@
+/* request.h: what the command line asks for, and the commands that carry it out. */
+#ifndef WEIR_CLI_REQUEST_H
+#define WEIR_CLI_REQUEST_H
+
+#include "driver/compile.h"
+#include "host/host.h"
+
+#include <jansson.h>
+
+typedef struct {
+    Arena *arena;
+    Diags *diags;
+    CompileOptions compile;
+    weir_host_options host; /* also -o and --stats, for every command that takes them */
+    bool emit_c;            /* build */
+    bool dot, dump, dump_c; /* explain */
+    bool help;
+} Request;
+
+typedef struct {
+    const char *name, *operands, *summary;
+    const char *examples;
+    /* The names of the run-time options that it takes, ending with NULL; or NULL for all of them. */
+    const char *const *host_options;
+    int (*carry_out)(Request *request); /* returns the exit status */
+} Command;
+
+extern const Command run_command, build_command, explain_command, check_command;
+
+/* Fills the request from the arguments after the command's name. Returns false, having reported why. If they ask for
+ * help, it prints that and sets `help`. */
+bool request_parse(Request *request, const Command *command, char **arguments);
+
+/* Reports it, and returns its exit status. */
+int usage_error(Diags *diags, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The exit status of a compilation that failed. */
+int failure_status(const Compilation *compilation);
+/* Returns false, having reported it, if -o or --stats names a file that the program is made from. */
+bool outputs_spare_sources(const Request *request, const Compilation *compilation);
+/* Writes `figures` to the file that --stats names, and frees them. Returns false, having reported why. */
+bool write_stats(const Request *request, json_t *figures);
+
+#endif

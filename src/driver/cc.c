@@ -1,0 +1,108 @@
+/* cc.c: the C compiler's command lines. Every flag here must suit both clang and gcc. */
+#include "driver/cc.h"
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/process.h"
+
+#include <string.h>
+
+#define DEFAULT_COMPILER "clang-19"
+#define HOST_LIBRARY "libweir_shipped_host.a"
+
+enum { MAX_SHOWN_BYTES = 4000 };
+
+/* How generated code is compiled, whatever it is linked into. */
+static const char *const code_flags[] = {"-O2", "-fno-math-errno", "-w", NULL};
+
+/* The system's linker starts sooner than lld. -nostdlib would save some 10 ms more, but without libm's symbol versions
+ * the code would bind to its oldest and slowest functions. */
+static const char *const shared_library_flags[] = {"-shared", "-fPIC", "-lm", NULL};
+static const char *const executable_flags[] = {"-Wl,--as-needed", "-lsndfile", "-ljansson", "-lm", NULL};
+
+static const char *command_text(void) {
+    const char *text = g_getenv("WEIR_CC");
+    return text && *text ? text : DEFAULT_COMPILER;
+}
+
+static void add_arguments(GPtrArray *command, const char *const *arguments) {
+    for (; *arguments; arguments++)
+        g_ptr_array_add(command, (char *)*arguments);
+}
+
+/* The compiler's path and any flags that the user gave it. Returns NULL, having reported why. */
+static GPtrArray *find_compiler(Arena *arena, Diags *diags) {
+    char **words;
+    if (!g_shell_parse_argv(command_text(), NULL, &words, NULL)) {
+        diag_error(diags, (Loc){0}, "WEIR_CC is not a command: %s", command_text());
+        return NULL;
+    }
+    arena_adopt(arena, words, (GDestroyNotify)g_strfreev);
+    char *path = arena_adopt(arena, g_find_program_in_path(words[0]), g_free);
+    if (!path) {
+        diag_error(diags, (Loc){0}, "cannot find the C compiler '%s'; install it, or name another in WEIR_CC",
+                   words[0]);
+        return NULL;
+    }
+    GPtrArray *command = arena_list(arena);
+    g_ptr_array_add(command, path);
+    add_arguments(command, (const char *const *)words + 1);
+    return command;
+}
+
+const char *cc_identity(Arena *arena) {
+    GPtrArray *command = find_compiler(arena, diags_new(arena));
+    return command ? arena_printf(arena, "%s %s", command_text(), file_stamp(arena, command->pdata[0])) : "missing";
+}
+
+const char *cc_macros(Arena *arena, Diags *diags, const char *march) {
+    GPtrArray *command = find_compiler(arena, diags);
+    Workspace *workspace = command ? workspace_open(arena, diags) : NULL;
+    if (!workspace)
+        return NULL;
+    const char *flag = arena_printf(arena, "-march=%s", march);
+    add_arguments(command, (const char *const[]){flag, "-E", "-dM", "-x", "c", "/dev/null", NULL});
+    const ProcessResult *result = workspace_run(workspace, command);
+    workspace_close(workspace);
+    if (!result)
+        return NULL;
+    return result->succeeded ? result->output : "";
+}
+
+static bool add_input(Diags *diags, const Workspace *workspace, GPtrArray *command, const EmbeddedFile *file) {
+    const char *path = workspace_path(workspace, file->name);
+    g_ptr_array_add(command, (char *)path);
+    return file_write(diags, path, file->data, file->size, FILE_MODE_PRIVATE);
+}
+
+static GBytes *build_in(Arena *arena, Diags *diags, const Workspace *workspace, GPtrArray *command, const char *source,
+                        CcProduct product) {
+    if (!add_input(diags, workspace, command, &(EmbeddedFile){"program.c", source, strlen(source)}))
+        return NULL;
+    if (product == CC_EXECUTABLE && !add_input(diags, workspace, command, embedded_file(HOST_LIBRARY)))
+        return NULL;
+    const char *output = workspace_path(workspace, "program");
+    add_arguments(command, product == CC_EXECUTABLE ? executable_flags : shared_library_flags);
+    add_arguments(command, (const char *const[]){"-o", output, NULL});
+    const ProcessResult *result = workspace_run(workspace, command);
+    if (!result)
+        return NULL;
+    if (result->succeeded)
+        return file_read(arena, diags, output);
+    const char *said = g_strchomp(arena_printf(arena, "%.*s", MAX_SHOWN_BYTES, result->output));
+    diag_error(diags, (Loc){0}, "the C compiler '%s' failed on the generated code%s%s", command_text(),
+               *said ? ":\n" : "", said);
+    return NULL;
+}
+
+GBytes *cc_build(Arena *arena, Diags *diags, const char *source, const char *const *flags, CcProduct product) {
+    GPtrArray *command = find_compiler(arena, diags);
+    Workspace *workspace = command ? workspace_open(arena, diags) : NULL;
+    if (!workspace)
+        return NULL;
+    add_arguments(command, code_flags);
+    add_arguments(command, flags);
+    GBytes *built = build_in(arena, diags, workspace, command, source, product);
+    workspace_close(workspace);
+    return built;
+}

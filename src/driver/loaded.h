@@ -1,0 +1,12 @@
+/* loaded.h: a program's machine code in this process, from the cache if nothing has changed. */
+#ifndef WEIR_DRIVER_LOADED_H
+#define WEIR_DRIVER_LOADED_H
+
+#include "driver/compile.h"
+#include "program.h"
+
+/* It stays loaded until the compilation's arena is freed. Fills the compilation's dependencies either way. Returns
+ * NULL, having reported why. */
+const weir_program *compile_and_load(Compilation *compilation);
+
+#endif
