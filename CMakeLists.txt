@@ -71,10 +71,13 @@ target_link_libraries(weir PRIVATE weir_compiler)
 
 enable_testing()
 
+# A sanitizer's finding must not pass for one of weir's own errors, whose status is 1.
+set(test_environment WEIR=${CMAKE_BINARY_DIR}/weir WEIR_CACHE=${CMAKE_BINARY_DIR}/cache PYTHONDONTWRITEBYTECODE=1
+    ASAN_OPTIONS=exitcode=70 UBSAN_OPTIONS=exitcode=70:print_stacktrace=1 G_SLICE=always-malloc)
+
 function(weir_test name)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-        "WEIR=${CMAKE_BINARY_DIR}/weir;WEIR_CACHE=${CMAKE_BINARY_DIR}/cache;PYTHONDONTWRITEBYTECODE=1")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${test_environment}")
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.c)
