@@ -30,7 +30,8 @@ struct Var {
     int length;           /* cells in an array; 0 for a scalar. Tapes and messages are arrays, whatever this says */
     const double *values; /* TABLE: the contents. STATE, OPEN: the first contents. NULL means zeros */
     const Var *origin;    /* STATE: the OPEN variable that it starts as a copy of, in place of `values` */
-    bool vector;          /* each cell holds one number a lane; `values` is then cell by cell, lane by lane */
+    bool vector;          /* a scalar that holds one number a lane; `values` and `origin` then have one a lane */
+    bool lane_major;      /* an array that already has a run of lanes for each cell */
     int slot;             /* see kernel_variables */
 };
 
@@ -112,7 +113,8 @@ struct Stmt {
     bool cannot_wrap; /* no int operation in this statement's own expressions overflows */
     int stride;       /* ASSIGN of a vector to var[index + lane * stride] */
     const Expr *mask; /* ASSIGN of a vector: the lanes that store, or NULL for all */
-    double trips;     /* WHILE: turns each time that it is reached, on average; 0 if unknown */
+    double trips;     /* WHILE: turns each time that it is reached, on average; 0 unless it surely ends */
+    int slot;         /* a number for the use of the pass at work */
 };
 
 #define EACH_STMT(stmt, block) for (Stmt *stmt = (block)->first; stmt; stmt = stmt->next)
