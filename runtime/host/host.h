@@ -24,7 +24,7 @@ typedef struct {
     uint64_t limit;
     const char *input, *output;         /* NULL or "-": stdin, stdout */
     const char *in_format, *out_format; /* NULL: by extension, else the port's raw items */
-    double rate;                        /* in Hz; 0 if not given */
+    double rate, out_rate;              /* in Hz; 0 if not given */
     weir_channel_mode channels;
     int in_channels, out_channels;                /* 0 if not given */
     const char *settings[WEIR_HOST_MAX_SETTINGS]; /* "NAME=VALUE", for the parameters left open until run time */

@@ -1,0 +1,141 @@
+/* instances.c: run a program once, or once for each channel of its input.
+ *
+ * In the second case the instances take turns at one block of frames. Each is told that the input ends with the block,
+ * so it gives all that it can and returns; their outputs are then interleaved, and the next block is read. */
+#include "host/instances.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Instances *owner;
+    void *memory, *instance;
+    size_t position;  /* in the block */
+    uint8_t *outputs; /* that await those of the other lanes */
+    size_t count, capacity;
+} Lane;
+
+struct Instances {
+    Ports *ports;
+    weir_io io;
+    size_t frames; /* in the block */
+    int count;
+    Lane lanes[];
+};
+
+Instances *host_instances_new(Ports *ports, const double *parameters) {
+    const weir_program *program = ports->program;
+    int count = program->input_count ? ports->sources[0]->lanes : 1;
+    Instances *instances = host_allocate(sizeof *instances + (size_t)count * sizeof(Lane));
+    instances->ports = ports;
+    instances->count = count;
+    for (int i = 0; i < count; i++) {
+        Lane *lane = &instances->lanes[i];
+        lane->owner = instances;
+        lane->memory = calloc(1, program->size);
+        if (!lane->memory) {
+            host_error("out of memory: %s needs %zu bytes of state", program->name, program->size);
+            host_instances_free(instances);
+            return NULL;
+        }
+        lane->instance = program->init(lane->memory, parameters);
+    }
+    return instances;
+}
+
+void host_instances_free(Instances *instances) {
+    for (int i = 0; i < instances->count; i++) {
+        free(instances->lanes[i].memory);
+        free(instances->lanes[i].outputs);
+    }
+    free(instances);
+}
+
+static size_t on_read(void *context, int port, void *cells, size_t items, bool wait) {
+    (void)wait;
+    Lane *lane = context;
+    const Instances *owner = lane->owner;
+    items = host_min(items, owner->frames - lane->position);
+    host_source_copy_lane(owner->ports->sources[port], (int)(lane - owner->lanes), lane->position, items, cells);
+    lane->position += items;
+    return items;
+}
+
+static size_t on_write(void *context, int port, const void *cells, size_t items) {
+    Lane *lane = context;
+    const weir_io *io = &lane->owner->io;
+    if (port)
+        return io->write(io->context, port, cells, items);
+    size_t size = host_item_size(lane->owner->ports->program->outputs);
+    if (lane->count + items >= lane->capacity) {
+        lane->capacity = 2 * (lane->count + items) + 1;
+        lane->outputs = host_resize(lane->outputs, lane->capacity * size);
+    }
+    memcpy(lane->outputs + lane->count * size, cells, items * size);
+    lane->count += items;
+    return items;
+}
+
+static bool on_print(void *context, const weir_part *parts, int count, bool newline) {
+    const weir_io *io = &((Lane *)context)->owner->io;
+    return io->print(io->context, parts, count, newline);
+}
+
+static bool on_interrupted(void *context) {
+    const weir_io *io = &((Lane *)context)->owner->io;
+    return io->interrupted(io->context);
+}
+
+/* Writes the frames to which every lane has given its item. */
+static void write_frames(Instances *instances) {
+    size_t frames = SIZE_MAX, lanes = (size_t)instances->count;
+    for (size_t i = 0; i < lanes; i++)
+        frames = host_min(frames, instances->lanes[i].count);
+    if (!frames)
+        return;
+    size_t size = host_item_size(instances->ports->program->outputs);
+    uint8_t *interleaved = host_resize(NULL, frames * lanes * size);
+    for (size_t i = 0; i < lanes; i++) {
+        Lane *lane = &instances->lanes[i];
+        host_copy_strided(interleaved + i * size, lanes * size, lane->outputs, size, size, frames);
+        lane->count -= frames;
+        memmove(lane->outputs, lane->outputs + frames * size, lane->count * size);
+    }
+    instances->io.write(instances->io.context, 0, interleaved, frames * lanes);
+    free(interleaved);
+}
+
+static const char *run_lane(const weir_program *program, const Lane *lane, const weir_io *io) {
+    return program->run(lane->instance, io) == WEIR_FAILED ? program->error(lane->instance) : NULL;
+}
+
+/* If several lanes fail, the error is that of the one that got least far. */
+static const char *run_block(Instances *instances) {
+    const char *error = NULL;
+    size_t reached = SIZE_MAX;
+    for (int i = 0; i < instances->count; i++) {
+        Lane *lane = &instances->lanes[i];
+        lane->position = 0;
+        weir_io io = {lane, on_read, on_write, on_print, on_interrupted};
+        const char *own = run_lane(instances->ports->program, lane, &io);
+        if (own && lane->count < reached) {
+            error = own;
+            reached = lane->count;
+        }
+    }
+    write_frames(instances);
+    return error;
+}
+
+const char *host_instances_run(Instances *instances) {
+    instances->io = host_ports_connect(instances->ports);
+    if (instances->ports->stopped)
+        return NULL;
+    if (instances->count == 1)
+        return run_lane(instances->ports->program, instances->lanes, &instances->io);
+    /* The first block is empty, for what the program gives before any input. */
+    const char *error = run_block(instances);
+    while (!error && (instances->frames = host_ports_next_block(instances->ports)))
+        error = run_block(instances);
+    return error;
+}

@@ -1,0 +1,33 @@
+/* ports.h: all of a program's ports, open, behind the calls that the program makes. */
+#ifndef WEIR_HOST_PORTS_H
+#define WEIR_HOST_PORTS_H
+
+#include "host/console.h"
+#include "host/progress.h"
+
+typedef struct {
+    const weir_program *program;
+    const weir_host_options *options;
+    Files files;
+    weir_source **sources; /* one for each input port */
+    Sink *sinks;           /* one for each output port; a print port's stays closed */
+    Console console;
+    Progress progress;
+    double next_flush;
+    uint64_t inputs, outputs;
+    bool stopped;              /* no more outputs are wanted */
+    const char *input_failure; /* set once the program has asked for input that is bad or missing */
+} Ports;
+
+/* Returns an exit status. Whatever it is, the caller frees `*ports`. No existing file has changed yet. */
+int host_ports_open(const weir_program *program, const weir_host_options *options, Ports **ports);
+/* Completes every format, and returns how many samples were clipped. The writers stay open. */
+uint64_t host_ports_finish(Ports *ports);
+void host_ports_free(Ports *ports);
+
+/* The calls for a run that starts now. */
+weir_io host_ports_connect(Ports *ports);
+/* Reads the next block of the top-level input, for instances to share. Returns its frames, or 0 at the end. */
+size_t host_ports_next_block(Ports *ports);
+
+#endif

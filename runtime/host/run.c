@@ -1,0 +1,78 @@
+/* run.c: one run from start to end: check, open, run, complete the outputs, and only then report what went wrong. */
+#include "host/instances.h"
+#include "host/prerequisites.h"
+#include "host/signals.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static json_t *figures(const Ports *ports, uint64_t clipped, double init_seconds, double seconds) {
+    return json_pack("{s:I, s:I, s:I, s:f, s:f}", "outputs", (json_int_t)ports->outputs, "inputs",
+                     (json_int_t)ports->inputs, "clipped", (json_int_t)clipped, "init_seconds", init_seconds, "seconds",
+                     seconds);
+}
+
+/* An error that lies beyond the last output that was wanted is none. */
+static int report_ending(const Ports *ports, const char *error) {
+    if (ports->stopped || (!error && !ports->input_failure))
+        return WEIR_EXIT_OK;
+    if (!error)
+        return host_error("%s", ports->input_failure);
+    fprintf(stderr, "%s\n", error);
+    return WEIR_EXIT_FAILURE;
+}
+
+static int close_files(Ports *ports, const Writer *stats, const char *error) {
+    int write_status = WEIR_EXIT_OK;
+    for (Writer *writer = ports->files.writers; writer; writer = writer->next)
+        write_status |= host_writer_close(writer);
+    int run_status = report_ending(ports, error), status = write_status | run_status;
+    for (Writer *writer = ports->files.writers; writer; writer = writer->next) {
+        Outcome outcome = run_status && writer != stats ? OUTCOME_PARTIAL : OUTCOME_COMPLETE;
+        status |= host_writer_settle(&ports->files, writer, write_status ? OUTCOME_DISCARDED : outcome);
+    }
+    return status;
+}
+
+static int run_on_ports(Ports *ports, const double *parameters) {
+    const char *stats_path = ports->options->stats;
+    Writer *stats = stats_path ? host_writer_open(&ports->files, stats_path) : NULL;
+    if (stats_path && !stats)
+        return WEIR_EXIT_FAILURE;
+    double created = host_seconds();
+    Instances *instances = host_instances_new(ports, parameters);
+    if (!instances)
+        return WEIR_EXIT_FAILURE;
+    double started = host_seconds();
+    const char *error = host_instances_run(instances);
+    uint64_t clipped = host_ports_finish(ports);
+    if (stats)
+        host_writer_put_json(stats, figures(ports, clipped, started - created, host_seconds() - started));
+    int status = close_files(ports, stats, error);
+    host_instances_free(instances);
+    return status;
+}
+
+static int run_with_parameters(const weir_program *program, const weir_host_options *options,
+                               const double *parameters) {
+    SavedSignals saved;
+    host_signals_catch(&saved);
+    Ports *ports = NULL;
+    int status = host_ports_open(program, options, &ports);
+    if (!status)
+        status = run_on_ports(ports, parameters);
+    host_ports_free(ports);
+    host_signals_release(&saved);
+    return status;
+}
+
+int weir_host_run(const weir_program *program, const weir_host_options *options) {
+    double *parameters = host_allocate((size_t)program->parameter_count * sizeof *parameters);
+    int status = host_check_cpu(program);
+    if (!status)
+        status = host_bind_parameters(program, options, parameters);
+    if (!status)
+        status = run_with_parameters(program, options, parameters);
+    free(parameters);
+    return status;
+}

@@ -1,0 +1,179 @@
+/* samples.c: convert between stored samples and cells at vector speed.
+ *
+ * There is one loop, written over any two types. It is inlined for each pair with the types as constants, which
+ * leaves the compiler a branch-free loop to vectorise. A double holds every sample exactly, so all pass through one. */
+#include "host/samples.h"
+
+#include <math.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw samples are copied as little-endian bytes");
+
+#define SPECIALISED static inline __attribute__((always_inline))
+#ifdef __x86_64__
+#define VECTORISED static __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED static
+#endif
+
+static const struct {
+    size_t size;
+    double least, most;
+    const char *sigmf_name;
+} types[SAMPLE_COUNT] = {
+#define SAMPLE_ROW(id, ...) [id] = {__VA_ARGS__},
+    SAMPLE_TYPES(SAMPLE_ROW)
+#undef SAMPLE_ROW
+};
+
+size_t host_sample_size(Sample sample) {
+    return types[sample].size;
+}
+
+bool host_sample_is_float(Sample sample) {
+    return sample == SAMPLE_F32 || sample == SAMPLE_F64;
+}
+
+const char *host_sample_sigmf_name(Sample sample) {
+    return types[sample].sigmf_name;
+}
+
+Sample host_sample_of_cell(weir_cell cell) {
+    if (cell == WEIR_INT)
+        return SAMPLE_S32;
+    return cell == WEIR_FLOAT ? SAMPLE_F32 : SAMPLE_F64;
+}
+
+/* What stands for 0.0 and how far from it 1.0 lies: 127.5 and 127.5 for u8, 0 and 32768 for s16. */
+SPECIALISED double centre(Sample sample) {
+    return types[sample].least < 0 ? 0 : types[sample].most / 2;
+}
+
+SPECIALISED double full_scale(Sample sample) {
+    return centre(sample) - types[sample].least;
+}
+
+/* Samples in a file need not be aligned. */
+#define LOAD(type, bytes) (*(type *)memcpy(&(type){0}, bytes, sizeof(type)))
+#define STORE(type, bytes, value) memcpy(bytes, &(type){(type)(value)}, sizeof(type))
+
+SPECIALISED double load(const uint8_t *bytes, Sample sample) {
+    switch (sample) {
+    case SAMPLE_U8:
+        return bytes[0];
+    case SAMPLE_S8:
+        return (int8_t)bytes[0];
+    case SAMPLE_U16:
+        return LOAD(uint16_t, bytes);
+    case SAMPLE_S16:
+        return LOAD(int16_t, bytes);
+    case SAMPLE_S24:
+        return bytes[0] + bytes[1] * 256 + (int8_t)bytes[2] * 65536;
+    case SAMPLE_U32:
+        return LOAD(uint32_t, bytes);
+    case SAMPLE_S32:
+        return LOAD(int32_t, bytes);
+    case SAMPLE_F32:
+        return LOAD(float, bytes);
+    default:
+        return LOAD(double, bytes);
+    }
+}
+
+SPECIALISED void store(uint8_t *bytes, Sample sample, double value) {
+    if (sample == SAMPLE_F32)
+        STORE(float, bytes, value);
+    else if (sample == SAMPLE_F64)
+        STORE(double, bytes, value);
+    else if (sample == SAMPLE_U32)
+        STORE(uint32_t, bytes, value);
+    else
+        memcpy(bytes, &(int32_t){(int32_t)value}, types[sample].size);
+}
+
+/* `stored` is the file's side, whose range sets the scale. NaN becomes silence. */
+SPECIALISED size_t convert(const uint8_t *restrict in, Sample from, uint8_t *restrict out, Sample to, Sample stored,
+                           size_t count) {
+    bool scaled = !host_sample_is_float(stored) && host_sample_is_float(from == stored ? to : from);
+    size_t clipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = load(in + i * types[from].size, from);
+        if (scaled && to == stored)
+            value = value * full_scale(stored) + centre(stored);
+        else if (scaled && to == SAMPLE_F32) /* the faster product rounds to the same float as the quotient */
+            value = (value - centre(stored)) * (1 / full_scale(stored));
+        else if (scaled)
+            value = (value - centre(stored)) / full_scale(stored);
+        if (!host_sample_is_float(to)) {
+            double rounded = rint(value);
+            value = isnan(rounded) ? ceil(centre(to)) : rounded;
+            value = value < types[to].least ? types[to].least : value;
+            value = value > types[to].most ? types[to].most : value;
+            clipped += value != rounded;
+        }
+        store(out + i * types[to].size, to, value);
+    }
+    return clipped;
+}
+
+SPECIALISED size_t convert_cells(const void *in, void *out, Sample stored, Sample cell, bool encodes, size_t count) {
+    return encodes ? convert(in, cell, out, stored, stored, count) : convert(in, stored, out, cell, stored, count);
+}
+
+SPECIALISED size_t for_each_cell(const void *in, void *out, Sample stored, weir_cell cell, bool encodes, size_t count) {
+    if (cell == WEIR_INT)
+        return convert_cells(in, out, stored, SAMPLE_S32, encodes, count);
+    if (cell == WEIR_FLOAT)
+        return convert_cells(in, out, stored, SAMPLE_F32, encodes, count);
+    return convert_cells(in, out, stored, SAMPLE_F64, encodes, count);
+}
+
+VECTORISED size_t transcode(const void *in, void *out, Sample stored, weir_cell cell, bool encodes, size_t count) {
+    if (stored == host_sample_of_cell(cell)) {
+        memcpy(out, in, count * types[stored].size);
+        return 0;
+    }
+    switch (stored) {
+#define SAMPLE_CASE(id, ...)                                                                                           \
+    case id:                                                                                                           \
+        return for_each_cell(in, out, id, cell, encodes, count);
+        SAMPLE_TYPES(SAMPLE_CASE)
+#undef SAMPLE_CASE
+    default:
+        return 0;
+    }
+}
+
+void host_decode(const void *samples, Sample sample, void *cells, weir_cell cell, size_t count) {
+    transcode(samples, cells, sample, cell, false, count);
+}
+
+size_t host_encode(const void *cells, weir_cell cell, void *samples, Sample sample, size_t count) {
+    return transcode(cells, samples, sample, cell, true, count);
+}
+
+void host_swap_bytes(void *samples, Sample sample, size_t count) {
+    size_t size = types[sample].size;
+    for (uint8_t *bytes = samples; count--; bytes += size) {
+        for (size_t i = 0; i < size / 2; i++) {
+            uint8_t first = bytes[i];
+            bytes[i] = bytes[size - 1 - i];
+            bytes[size - 1 - i] = first;
+        }
+    }
+}
+
+SPECIALISED void copy_pieces(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step, size_t size,
+                             size_t count) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * to_step, from + i * from_step, size);
+}
+
+void host_copy_strided(void *to, size_t to_step, const void *from, size_t from_step, size_t size, size_t count) {
+    if (size == sizeof(float))
+        copy_pieces(to, to_step, from, from_step, sizeof(float), count);
+    else if (size == sizeof(double))
+        copy_pieces(to, to_step, from, from_step, sizeof(double), count);
+    else
+        copy_pieces(to, to_step, from, from_step, size, count);
+}
