@@ -213,25 +213,32 @@ WEIR_INLINE size_t weir_wide_words(size_t words) {
     return words % WEIR_TILE_WORDS > 8 ? words : words - words % WEIR_TILE_WORDS;
 }
 
+/* Deals WEIR_LANES / unit columns in line, all but their first `skipped` words. */
+WEIR_INLINE void weir_deal_columns(float *planes, size_t pitch, const float *in, size_t width, size_t skipped,
+                                   size_t words, size_t unit) {
+    if (width == unit) {
+        weir_store_f(planes, weir_load_f(in));
+    } else if (width <= WEIR_TILE_WORDS && width <= 8) {
+        weir_deal_tile(planes, pitch, in, width, width, unit);
+    } else {
+        const size_t tiled = WEIR_TILE_WORDS == 16 ? skipped + (words - skipped + 7) / 16 * 16 : skipped;
+        WEIR_UNROLL
+        for (size_t at = skipped; at < tiled; at += 16)
+            weir_deal_tile(planes + at / unit * pitch, pitch, in + at, width, weir_least(words - at, 16), unit);
+        WEIR_UNROLL
+        for (size_t at = tiled; at < words; at += 4)
+            weir_deal_pieces(planes + at / unit * pitch, pitch, in + at, width, weir_least(words - at, 4), unit);
+    }
+}
+
 WEIR_INLINE void weir_deal(float *planes, size_t pitch, const float *in, size_t width, size_t words, size_t columns,
                            size_t unit) {
     const size_t wide = weir_wide_words(words);
     WEIR_ROLLED
     for (size_t done = 0; done < columns; done += WEIR_LANES / unit) {
-        if (width == unit) {
-            weir_store_f(planes, weir_load_f(in));
-        } else if (width <= WEIR_TILE_WORDS && width <= 8) {
-            weir_deal_tile(planes, pitch, in, width, width, unit);
-        } else if (words <= WEIR_TILE_WORDS && words > 8) {
-            weir_deal_tile(planes, pitch, in, width, words, unit);
-        } else {
-            if (wide > 0)
-                (unit == 1 ? weir_deal_wide1 : weir_deal_wide2)(planes, pitch, in, width, wide);
-            WEIR_UNROLL
-            for (size_t at = wide; at < words; at += 4)
-                weir_deal_pieces(planes + at / unit * pitch, pitch, in + at, width, words - at < 4 ? words - at : 4,
-                                 unit);
-        }
+        if (wide > 0)
+            (unit == 1 ? weir_deal_wide1 : weir_deal_wide2)(planes, pitch, in, width, wide);
+        weir_deal_columns(planes, pitch, in, width, wide, words, unit);
         planes += WEIR_LANES;
         in += WEIR_LANES / unit * width;
     }

@@ -88,6 +88,10 @@ WEIR_INLINE weir_vi weir_lane_numbers(void) {
     return numbers;
 }
 
+WEIR_INLINE size_t weir_least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 /* ---- Splats, loads and stores ---- */
 
 #define WEIR_DEFINE_MOVES(S, T)                                                                                        \
@@ -400,6 +404,28 @@ WEIR_DEFINE_BY_LANE(weir_floor, __builtin_floor)
 #endif
 WEIR_DEFINE_BY_REGISTER(weir_fabs, a = (weir_vf)((weir_vi)a & INT32_MAX),
                         a = (weir_half)((weir_half_mask)a & INT64_MAX))
+
+#if defined(WEIR_AVX512) || defined(WEIR_NEON) || (defined(WEIR_AVX) && defined(__FMA__))
+#define WEIR_FUSED
+#endif
+
+/* a * b + c, rounded once if WEIR_FUSED. Compilers contract the plain expression in some loops and not in others. */
+WEIR_INLINE weir_vf weir_multiply_add(weir_vf a, weir_vf b, weir_vf c) {
+#if __has_builtin(__builtin_elementwise_fma) && (defined(WEIR_FUSED) || defined(__FMA__) || defined(__aarch64__))
+    return __builtin_elementwise_fma(a, b, c);
+#elif !defined(WEIR_FUSED)
+    return a * b + c;
+#elif defined(WEIR_NEON)
+    __asm__("fmla %0.4s, %1.4s, %2.4s" : "+w"(c) : "w"(a), "w"(b));
+    return c;
+#elif WEIR_LANES == 16
+    return __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4);
+#elif WEIR_LANES == 8
+    return __builtin_ia32_vfmaddps256(a, b, c);
+#else
+    return __builtin_ia32_vfmaddps(a, b, c);
+#endif
+}
 
 WEIR_INLINE weir_vi weir_less_f(weir_vf a, weir_vf b) {
     return a < b;
