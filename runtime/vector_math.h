@@ -162,12 +162,12 @@ WEIR_INLINE weir_vf weir_cos_f(weir_vf x) {
     return weir_flip_sign(weir_small_sin(angle.rest), angle.odd);
 }
 
-/* Pade's fraction, which an odd number of right angles turns upside down. */
+/* A fraction fitted up to 0.84, which an odd number of right angles turns upside down. */
 WEIR_INLINE weir_vf weir_tan_f(weir_vf x) {
     const weir_angle angle = weir_reduce_angle(weir_fabs_f(x), 1, 0);
     const weir_vf rest = angle.rest, square = rest * rest;
-    const weir_vf rise = weir_multiply_add(WEIR_POLYNOMIAL(square, -1.0F / 9, 1.0F / 945) * square, rest, rest);
-    const weir_vf run = WEIR_POLYNOMIAL(square, 1, -4.0F / 9, 1.0F / 63);
+    const weir_vf rise = weir_multiply_add(WEIR_POLYNOMIAL(square, -0.11139063F, 0.0010771619F) * square, rest, rest);
+    const weir_vf run = WEIR_POLYNOMIAL(square, 1, -0.44472396F, 0.01598513F);
     const weir_vi odd = angle.odd < 0;
     return weir_flip_sign(weir_select_f(odd, run, rise) / weir_select_f(odd, rise, run), angle.odd ^ (weir_vi)x);
 }

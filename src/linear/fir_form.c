@@ -1,0 +1,203 @@
+/* fir_form.c: puts a FIR in a standard form, collects the variants' offers for it, and builds the cheapest. */
+#include "linear/fir_variant.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Positions in tables are ints, and a routine may look some vectors' worth of firings ahead. */
+enum { MOST_ITEMS = 1 << 22 };
+
+/* An offer is judged mostly on long calls, and a little on calls of this many items. */
+#define SHORT_CALL_ITEMS 64.0
+#define SHORT_CALL_WEIGHT 0.05
+
+/* ---- The standard form ---- */
+
+static bool has_complex_taps(const Fir *fir) {
+    for (int64_t i = 0; i < fir->push; i++)
+        if (fir->outputs[i].imaginary)
+            return true;
+    return false;
+}
+
+/* The real or the imaginary part of a complex output, as a real filter on cells. */
+static FirOutput output_part(Arena *arena, const FirOutput *output, int part) {
+    double *taps = NEW_ARRAY(arena, double, 2 * output->count);
+    for (int64_t k = 0; k < output->count; k++) {
+        const double imaginary = output->imaginary ? output->imaginary[k] : 0;
+        taps[2 * k + part] = output->taps[k];
+        taps[2 * k + 1 - part] = part == 0 ? -imaginary : imaginary;
+    }
+    return (FirOutput){.first = 2 * output->first,
+                       .count = 2 * output->count,
+                       .taps = taps,
+                       .offset = {output->offset[part]},
+                       .need = 2 * output->need};
+}
+
+static Fir on_cells(Arena *arena, const Fir *fir) {
+    FirOutput *outputs = NEW_ARRAY(arena, FirOutput, 2 * fir->push);
+    for (int64_t i = 0; i < 2 * fir->push; i++)
+        outputs[i] = output_part(arena, &fir->outputs[i / 2], (int)(i % 2));
+    return (Fir){.pop = 2 * fir->pop, .peek = 2 * fir->peek, .push = 2 * fir->push, .channels = 1, .outputs = outputs};
+}
+
+static void trim_zeros(FirOutput *output) {
+    while (output->count > 0 && output->taps[output->count - 1] == 0)
+        output->count--;
+    for (; output->count > 0 && output->taps[0] == 0; output->count--) {
+        output->taps++;
+        output->first++;
+    }
+}
+
+static const Fir *standard_form(Arena *arena, const Fir *given) {
+    Fir fir = has_complex_taps(given) ? on_cells(arena, given) : *given;
+    FirOutput *outputs = arena_copy(arena, fir.outputs, sizeof(FirOutput) * (size_t)fir.push);
+    int64_t need = 0;
+    for (int64_t i = 0; i < fir.push; i++) {
+        need = MAX(need, outputs[i].need ? outputs[i].need : fir.peek);
+        outputs[i].need = need;
+        if (!fir.open_taps)
+            trim_zeros(&outputs[i]);
+    }
+    fir.outputs = outputs;
+    return CLONE(arena, Fir, &fir);
+}
+
+static int64_t total_taps(const Fir *fir) {
+    int64_t taps = 0;
+    for (int64_t i = 0; i < fir->push; i++)
+        taps += fir->outputs[i].count;
+    return taps;
+}
+
+static bool taps_are_finite_floats(const Fir *fir) {
+    if (fir->open_taps)
+        return fir->open_taps->type == SCALAR_FLOAT && fir->push == 1;
+    for (int64_t i = 0; i < fir->push; i++)
+        for (int64_t k = 0; k < fir->outputs[i].count; k++)
+            if (!isfinite((float)fir->outputs[i].taps[k]))
+                return false;
+    return true;
+}
+
+/* ---- What the variants share ---- */
+
+double fir_unaligned_cycles(int64_t cells) {
+    return FIR_LOAD_CYCLES * (1 + (double)(cells - 1) / 16);
+}
+
+double fir_deal_cycles(const Target *target, int64_t width, int channels) {
+    if (width == channels)
+        return fir_unaligned_cycles(target->lanes);
+    return width <= 4 ? 1.3 : channels == 2 ? 1.7 : 2.2;
+}
+
+int64_t fir_divide_up(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+/* Whether an output may be due before its firing can be finished. */
+static bool is_early(const Fir *fir) {
+    const int64_t need = fir->outputs[fir->push - 1].need;
+    return need < fir->pop || fir->outputs[0].need < need;
+}
+
+Routine *fir_routine_new(const FirProblem *problem, const char *method, const char *runtime_file) {
+    const Fir *fir = problem->fir;
+    Routine *routine = NEW(problem->arena, Routine);
+    const char *rates = fir->pop == 1 && fir->push == 1
+                            ? ""
+                            : arena_printf(problem->arena, ", %" PRId64 " in to %" PRId64 " out", fir->pop, fir->push);
+    routine->form = arena_printf(problem->arena, "a %s FIR of %" PRId64 " taps%s", method, total_taps(fir), rates);
+    routine->runtime_file = runtime_file;
+    routine->tables = arena_list(problem->arena);
+    routine->pop = fir->pop * fir->channels;
+    routine->peek = fir->peek * fir->channels;
+    routine->push = fir->push * fir->channels;
+    routine->state_bytes = is_early(fir) ? (int64_t)sizeof(uint64_t) : 0;
+    routine->flops = 2.0 * (double)(total_taps(fir) * fir->channels);
+    return routine;
+}
+
+static const char *add_var(Arena *arena, Routine *routine, Var *var) {
+    g_ptr_array_add(routine->tables, var);
+    return arena_printf(arena, "$%u", routine->tables->len - 1);
+}
+
+const char *fir_add_table(Arena *arena, Routine *routine, const char *name, Scalar type, const double *values,
+                          int64_t length) {
+    double *rounded = NEW_ARRAY(arena, double, length);
+    for (int64_t i = 0; i < length; i++)
+        rounded[i] = convert_constant(type, values[i]);
+    Var *table = var_new(arena, name, type, STORAGE_TABLE, (int)length);
+    table->values = rounded;
+    return add_var(arena, routine, table);
+}
+
+const char *fir_add_taps(const FirProblem *problem, Routine *routine, const double *taps) {
+    if (problem->fir->open_taps)
+        return add_var(problem->arena, routine, problem->fir->open_taps);
+    return fir_add_table(problem->arena, routine, "taps", SCALAR_FLOAT, taps, problem->fir->outputs[0].count);
+}
+
+const char *fir_add_offsets(const FirProblem *problem, Routine *routine, int64_t firings) {
+    const Fir *fir = problem->fir;
+    const int64_t cells = firings * fir->push * fir->channels;
+    double *offsets = NEW_ARRAY(problem->arena, double, cells);
+    bool any = false;
+    for (int64_t i = 0; i < cells; i++) {
+        offsets[i] = fir->outputs[i / fir->channels % fir->push].offset[i % fir->channels];
+        any |= offsets[i] != 0;
+    }
+    return any ? fir_add_table(problem->arena, routine, "offsets", SCALAR_FLOAT, offsets, cells) : "NULL";
+}
+
+const char *fir_rates(const FirProblem *problem) {
+    const Fir *fir = problem->fir;
+    return arena_printf(problem->arena,
+                        "{.pop = %" PRId64 ", .push = %" PRId64 ", .channels = %d, .need = %" PRId64 ", .early = %d}",
+                        fir->pop * fir->channels, fir->push * fir->channels, fir->channels,
+                        fir->outputs[fir->push - 1].need * fir->channels, is_early(fir));
+}
+
+/* ---- The choice ---- */
+
+GArray *fir_offers(Arena *arena, const Target *target, const Fir *fir, FirProblem *problem) {
+    GArray *offers = arena_array(arena, sizeof(FirOffer));
+    if (target->lanes < 4 || target->exact || target->reference || fir->pop < 1 || fir->push < 1 ||
+        fir->peek > MOST_ITEMS || fir->push > MOST_ITEMS)
+        return offers;
+    *problem = (FirProblem){arena, target, standard_form(arena, fir)};
+    if (total_taps(problem->fir) == 0 || !taps_are_finite_floats(problem->fir))
+        return offers;
+    fir_offer_sliding(problem, offers);
+    fir_offer_transposed(problem, offers);
+    fir_offer_banded(problem, offers);
+    return offers;
+}
+
+Routine *fir_build(const FirProblem *problem, const FirOffer *offer) {
+    Routine *routine = offer->build(problem, offer);
+    routine->cycles = offer->cycles;
+    return routine;
+}
+
+static double offer_cost(const Fir *fir, const FirOffer *offer) {
+    const double short_call = offer->least_cycles / fmax(1, SHORT_CALL_ITEMS / (double)fir->pop);
+    return offer->cycles + SHORT_CALL_WEIGHT * fmax(offer->cycles, short_call);
+}
+
+const Routine *fir_routine(Arena *arena, const Target *target, const Fir *fir) {
+    FirProblem problem;
+    const GArray *offers = fir_offers(arena, target, fir, &problem);
+    const FirOffer *best = NULL;
+    for (guint i = 0; i < offers->len; i++) {
+        const FirOffer *offer = &g_array_index(offers, FirOffer, i);
+        const bool fits = target->memory_budget == 0 || offer->bytes <= target->memory_budget;
+        if (fits && (!best || offer_cost(fir, offer) < offer_cost(fir, best)))
+            best = offer;
+    }
+    return best ? fir_build(&problem, best) : NULL;
+}
