@@ -104,4 +104,16 @@ WEIR_INLINE weir_vf weir_hold(weir_vf value) {
     return value;
 }
 
+/* The same, and each such value is finished before the next: compilers interleave long sums until they spill. */
+WEIR_INLINE weir_vf weir_finish(weir_vf value) {
+#if defined(WEIR_AVX512)
+    __asm__ volatile("" : "+v"(value));
+#elif defined(WEIR_AVX) || defined(WEIR_SSE)
+    __asm__ volatile("" : "+x"(value));
+#elif defined(WEIR_NEON)
+    __asm__ volatile("" : "+w"(value));
+#endif
+    return value;
+}
+
 #endif

@@ -81,9 +81,11 @@ static GArray *lay_out(Arena *arena, const BandedPlan *plan, double *groups) {
         double *cells = g_new0(double, length);
         lay_out_group(plan, group, cells);
         GBytes *key = g_bytes_new_take(cells, length * sizeof(double));
-        gpointer place = GUINT_TO_POINTER(taps->len);
-        if (!g_hash_table_lookup_extended(places, key, NULL, &place))
+        gpointer place;
+        if (!g_hash_table_lookup_extended(places, key, NULL, &place)) {
+            place = GUINT_TO_POINTER(taps->len);
             g_array_append_vals(taps, cells, length);
+        }
         g_hash_table_insert(places, key, place);
         groups[2 * group] = (double)group_window(plan, group).first;
         groups[2 * group + 1] = GPOINTER_TO_UINT(place);
