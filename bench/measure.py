@@ -11,7 +11,7 @@ import numpy as np
 from case import Case, Contender, Failure
 from stages import Array, alignment
 
-ROUNDS = 5
+ROUNDS = 10
 ROUND_SECONDS = 0.015
 MAX_SNR_DB = 200
 

@@ -22,11 +22,13 @@ def bank_shape(taps: np.ndarray) -> dict[str, int]:
 
 
 def fir_sources(fir: Fir) -> list[str]:
+    if fir.up == fir.down == 1:
+        return ["fir", "fir_wide"]
     if fir.up == 1:
-        return ["fir" if fir.down == 1 else "decimate" if fir.width <= 2 else "decimate_channels"]
+        return {1: ["decimate"], 2: ["decimate", "decimate_batched"]}.get(fir.width, ["decimate_channels"])
     if fir.down == 1:
         return ["interpolate", "interpolate_wide"] if fir.width == 1 else ["interpolate"]
-    return ["resample"] if fir.width == 1 else []
+    return ["resample", "resample_by_phase"] if fir.width == 1 else []
 
 
 def beams_part(beams: Beams) -> Part:

@@ -32,12 +32,16 @@ static inline float *spread_taps(const float *h, int taps, int width) {
     return spread;
 }
 
-/* Real taps from spread_taps times complex items. `cells` is a multiple of LANES. */
-static inline void complex_dot(const float *restrict h, const float *restrict x, int cells, float *restrict y) {
+/* A dot product but for the sum across its LANES lanes. `cells` is a multiple of LANES. */
+static inline void lane_sums(const float *restrict h, const float *restrict x, int cells, float *restrict lanes) {
     float sums[LANES] = {0};
     for (int k = 0; k < cells; k += LANES)
         for (int j = 0; j < LANES; j++)
             sums[j] += h[k + j] * x[k + j];
+    memcpy(lanes, sums, sizeof sums);
+}
+
+static inline void add_complex_lanes(const float *restrict sums, float *restrict y) {
     float eight[8], four[4];
     for (int j = 0; j < 8; j++)
         eight[j] = sums[j] + sums[j + 8];
@@ -45,6 +49,13 @@ static inline void complex_dot(const float *restrict h, const float *restrict x,
         four[j] = eight[j] + eight[j + 4];
     for (int j = 0; j < 2; j++)
         y[j] = four[j] + four[j + 2];
+}
+
+/* Real taps from spread_taps times complex items. */
+static inline void complex_dot(const float *restrict h, const float *restrict x, int cells, float *restrict y) {
+    float sums[LANES];
+    lane_sums(h, x, cells, sums);
+    add_complex_lanes(sums, y);
 }
 
 #endif
