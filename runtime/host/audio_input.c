@@ -19,13 +19,14 @@ typedef struct {
     SF_INFO info;
     sf_count_t length, position; /* as libsndfile is told; the position may lie where the reader cannot go */
     bool short_reads;            /* the codec takes whatever bytes have arrived */
+    bool starved;                /* it has asked for bytes beyond the end of the input */
     uint64_t promised, consumed; /* frames */
 } AudioDecoder;
 
 /* After the first byte, '.' is any byte. */
 static const char *const signatures[] = {
-    "RIFF....WAVE", "RIFX....WAVE", "RF64....WAVE", "FORM....AIF", "riff.\x91\xCF\x11",
-    "fLaC...\x22",  "OggS.\x02",    "caff....desc", ".snd",
+    "RIFF....WAVE", "RIFX....WAVE", "RF64....WAVE", "FORM....AIF", "riff.\x91\xCF\x11", "fLaC...\x22",
+    "OggS.\x02",    "caff....desc", ".snd",         "ID3\x03",     "ID3\x04",
 };
 
 static bool starts_with(Reader *reader, const char *signature, bool wait) {
@@ -72,6 +73,7 @@ static sf_count_t on_read(void *into, sf_count_t size, void *context) {
     size_t count = host_min((size_t)size, host_reader_fill(reader, audio->short_reads ? 1 : (size_t)size, true));
     memcpy(into, host_reader_bytes(reader), count);
     reader->start += count;
+    audio->starved = count < (size_t)size;
     audio->position += (sf_count_t)count;
     return (sf_count_t)count;
 }
@@ -190,12 +192,23 @@ static size_t decode_frames(const AudioDecoder *audio, void *cells, sf_count_t f
     return count;
 }
 
+/* An Ogg file has no length in its header, but libsndfile finds one if its last page is there. */
+static bool lacks_last_page(const AudioDecoder *audio) {
+    return (audio->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG && audio->base.reader->regular &&
+           audio->promised == UNKNOWN_LENGTH;
+}
+
 static size_t read_audio(Decoder *decoder, void *cells, size_t frames, bool wait) {
     AudioDecoder *audio = (AudioDecoder *)decoder;
     Reader *reader = decoder->reader;
     if (reader->failure || (!reader->regular && !wait))
         return 0;
-    size_t count = decode_frames(audio, cells, (sf_count_t)(reader->regular ? frames : host_min(frames, LIVE_FRAMES)));
+    frames = reader->regular ? frames : host_min(frames, LIVE_FRAMES);
+    audio->starved = false;
+    size_t count = decode_frames(audio, cells, (sf_count_t)frames);
+    /* On a pipe, the ADPCM decoders make up whatever is missing. */
+    if (audio->starved && count == frames && !reader->regular && stores_samples_plainly(audio->info.format))
+        count = 0;
     audio->consumed += count;
     bool short_of_promise = audio->promised != UNKNOWN_LENGTH && audio->consumed < audio->promised;
     if (sf_error(audio->file))
@@ -203,6 +216,8 @@ static size_t read_audio(Decoder *decoder, void *cells, size_t frames, bool wait
                          sf_strerror(audio->file));
     else if (!count && short_of_promise)
         host_reader_fail(reader, TRUNCATED_FRAMES, audio->promised, audio->consumed);
+    else if (!count && lacks_last_page(audio))
+        host_reader_fail(reader, " is truncated after %" PRIu64 " frames: its last page is missing", audio->consumed);
     return count;
 }
 

@@ -9,10 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_FRAMES = 1024, INT_BITS = 32, WAVE_PCM = 1, WAVE_FLOAT = 3 };
-
-/* An output that is expected to be shorter than this has room to spare in a plain WAV file. */
-static const double small_wav_bytes = 1 << 30;
+enum { PIECE_FRAMES = 1024, INT_BITS = 32, WAVE_PCM = 1, WAVE_FLOAT = 3, CHUNK_HEADER_BYTES = 8 };
 
 typedef struct {
     Encoder base;
@@ -20,6 +17,8 @@ typedef struct {
     Sample sample;
     size_t channels, held; /* `held` samples await the rest of their frame */
     sf_count_t position, length;
+    bool plain_header;       /* for one or two channels of WAV */
+    sf_count_t tag_position; /* of the format tag in the header last written, or 0 if it is to stay as it is */
     uint8_t *samples;
     int32_t *widened;
 } AudioEncoder;
@@ -44,6 +43,9 @@ static sf_count_t on_seek(sf_count_t offset, int whence, void *context) {
 /* On a pipe, a return to fill in the header is dropped: the formats allowed there are sound without it. */
 static sf_count_t on_write(const void *bytes, sf_count_t size, void *context) {
     AudioEncoder *audio = context;
+    const char *chunk = audio->plain_header && !audio->position ? memmem(bytes, (size_t)size, "fmt ", 4) : NULL;
+    if (chunk)
+        audio->tag_position = chunk - (const char *)bytes + CHUNK_HEADER_BYTES;
     if (audio->base.writer->seekable || audio->position == audio->length)
         host_writer_put(audio->base.writer, bytes, (size_t)size);
     audio->position += size;
@@ -81,6 +83,22 @@ static void write_audio(Encoder *encoder, const void *cells, weir_cell cell, siz
     }
 }
 
+static void put_number(Writer *writer, uint32_t number, size_t size) {
+    host_writer_put(writer, &number, size);
+}
+
+static void put_format_tag(Writer *writer, Sample sample) {
+    put_number(writer, host_sample_is_float(sample) ? WAVE_FLOAT : WAVE_PCM, 2);
+}
+
+/* libsndfile marks every header that could have grown into RF64 as extensible, which Python's `wave` and other simple
+ * readers refuse. With one or two channels the extension says nothing, so the plain tag is as true. */
+static void restore_plain_tag(const AudioEncoder *audio) {
+    host_writer_seek(audio->base.writer, audio->tag_position);
+    put_format_tag(audio->base.writer, audio->sample);
+    host_writer_seek(audio->base.writer, audio->length);
+}
+
 static void finish_audio(Encoder *encoder) {
     AudioEncoder *audio = (AudioEncoder *)encoder;
     /* A FLAC file gets its header with its first samples, and would have none if there were none. */
@@ -89,19 +107,17 @@ static void finish_audio(Encoder *encoder) {
     int error = sf_close(audio->file);
     if (error)
         host_writer_fail(encoder->writer, sf_error_number(error));
+    if (audio->tag_position && audio->length < UINT32_MAX)
+        restore_plain_tag(audio);
     free(audio->samples);
     free(audio->widened);
-}
-
-static void put_number(Writer *writer, uint32_t number, size_t size) {
-    host_writer_put(writer, &number, size);
 }
 
 static void put_streaming_wav_header(Writer *writer, Sample sample, const SF_INFO *info) {
     uint32_t size = (uint32_t)host_sample_size(sample), frame_size = size * (uint32_t)info->channels;
     static const char start[] = "RIFF\xFF\xFF\xFF\xFFWAVEfmt \x10\0\0\0", data[] = "data\xFF\xFF\xFF\xFF";
     host_writer_put(writer, start, sizeof start - 1);
-    put_number(writer, host_sample_is_float(sample) ? WAVE_FLOAT : WAVE_PCM, 2);
+    put_format_tag(writer, sample);
     put_number(writer, (uint32_t)info->channels, 2);
     put_number(writer, (uint32_t)info->samplerate, 4);
     put_number(writer, (uint32_t)info->samplerate * frame_size, 4);
@@ -144,8 +160,8 @@ static int describe(const Writer *writer, Format format, const Signal *signal, S
     *info = (SF_INFO){.samplerate = (int)lrint(signal->rate), .channels = signal->channels};
     info->format = format.audio | (is_lossy(format) ? 0 : codec_of(format.sample));
     if (!codec_of(format.sample) || !sf_format_check(info))
-        return host_usage_error("%s: %s cannot hold %d channel%s of %zu-bit %s samples", writer->name, format.name,
-                                info->channels, host_plural((uint64_t)info->channels),
+        return host_usage_error("%s: cannot write %s with %d channel%s of %zu-bit %s samples", writer->name,
+                                format.name, info->channels, host_plural((uint64_t)info->channels),
                                 8 * host_sample_size(format.sample),
                                 host_sample_is_float(format.sample) ? "floating-point" : "integer");
     if (!writer->seekable && format.audio != SF_FORMAT_WAV && format.audio != SF_FORMAT_FLAC && !is_lossy(format))
@@ -156,16 +172,10 @@ static int describe(const Writer *writer, Format format, const Signal *signal, S
     return WEIR_EXIT_OK;
 }
 
-/* An RF64 file that ends below 4 GB becomes a WAV file with an extensible header. Some readers of PCM know only the
- * plain header, so they get that where it is sure to do. */
-static bool may_outgrow_plain_wav(Format format, const Signal *signal) {
-    return format.audio == SF_FORMAT_WAV &&
-           (host_sample_is_float(format.sample) || signal->channels > 2 ||
-            signal->most_cells * (double)host_sample_size(format.sample) > small_wav_bytes);
-}
-
-static bool open_file(AudioEncoder *audio, Format format, const Signal *signal, SF_INFO info) {
-    bool growing = may_outgrow_plain_wav(format, signal);
+static bool open_file(AudioEncoder *audio, Format format, SF_INFO info) {
+    /* WAV ends at 4 GB. So it is written as RF64, which libsndfile turns into WAV if it stays under that. */
+    bool growing = format.audio == SF_FORMAT_WAV;
+    audio->plain_header = growing && info.channels <= 2;
     if (growing)
         info.format = SF_FORMAT_RF64 | codec_of(format.sample);
     SF_VIRTUAL_IO calls = {.get_filelen = on_length, .seek = on_seek, .write = on_write, .tell = on_tell};
@@ -191,7 +201,7 @@ int host_encode_audio(Writer *writer, Format format, const Signal *signal, Encod
     }
     AudioEncoder *audio = host_allocate(sizeof *audio);
     audio->base = (Encoder){.writer = writer, .write = write_audio, .finish = finish_audio};
-    if (!open_file(audio, format, signal, info)) {
+    if (!open_file(audio, format, info)) {
         free(audio);
         return host_error("cannot write %s: %s", writer->name, sf_strerror(NULL));
     }

@@ -23,7 +23,10 @@ static int open_numbers(Console *console, Files *files, const weir_program *prog
     if (!program->prints && program->output_count == 1)
         port = *first_print_port(program);
     Signal signal = host_describe_output(&port, input, options);
-    return host_sink_open(&console->numbers, files, options->output, format, &signal);
+    int status = host_sink_open(&console->numbers, files, options->output, format, &signal);
+    if (!status && format.kind == FORMAT_RAW && format.sample == SAMPLE_F32)
+        console->floats = console->numbers.encoder->writer;
+    return status;
 }
 
 int host_console_open(Console *console, Files *files, const weir_program *program, const Sink *top,
@@ -68,7 +71,20 @@ static void print_part(Console *console, const weir_part *part) {
     }
 }
 
+static void print_floats(Writer *writer, const weir_part *parts, int count) {
+    for (int i = 0; i < count; i++) {
+        if (parts[i].kind == WEIR_PART_TEXT)
+            continue;
+        memcpy(host_writer_reserve(writer, sizeof(float)), &(float){(float)parts[i].number}, sizeof(float));
+        writer->used += sizeof(float);
+    }
+}
+
 void host_console_print(Console *console, const weir_part *parts, int count, bool newline) {
+    if (console->floats) {
+        print_floats(console->floats, parts, count);
+        return;
+    }
     for (int i = 0; i < count; i++)
         print_part(console, &parts[i]);
     if (newline && console->text)

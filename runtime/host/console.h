@@ -9,6 +9,7 @@
 typedef struct {
     Writer *text; /* NULL if only the numbers are kept, in `numbers` */
     Sink numbers;
+    Writer *floats; /* that of `numbers`, if it takes plain floats: a print then needs no encoder */
     Powers powers;
 } Console;
 

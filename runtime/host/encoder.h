@@ -14,7 +14,6 @@ typedef struct {
     double rate;             /* frames a second, or 0 */
     const char *rate_advice; /* why the rate is not known, and how to give it */
     Sample input_sample;     /* the range that integers came in with, if that is known */
-    double most_cells;       /* about how long it can get, or infinity */
 } Signal;
 
 typedef struct Encoder Encoder;

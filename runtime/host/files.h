@@ -15,15 +15,11 @@ typedef struct {
 } Files;
 
 void host_claim_input(Files *files, const char *name, const struct stat *status);
-/* A file that exists is known by its `status`, and a new one by its `target`; the other may be NULL. Returns an exit
- * status, having reported a clash. */
-int host_claim_output(Files *files, const char *name, const struct stat *status, const char *target);
+/* Returns an exit status, having reported a clash. */
+int host_claim_output(Files *files, const char *name, const struct stat *status);
 bool host_is_claimed(const Files *files, const char *path);
 void host_claims_free(Files *files);
 
-/* The absolute path that writing to `path` would create or replace, past every symbolic link. The caller frees it.
- * NULL with `errno` set if there is none. */
-char *host_resolve_target(const char *path);
 /* The path of `name` in the folder that holds `path`. The caller frees it. */
 char *host_path_beside(const char *path, const char *name);
 const char *host_base_name(const char *path);

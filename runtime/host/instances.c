@@ -19,6 +19,8 @@ struct Instances {
     Ports *ports;
     weir_io io;
     size_t frames; /* in the block */
+    uint8_t *interleaved;
+    size_t capacity; /* of `interleaved`, in frames */
     int count;
     Lane lanes[];
 };
@@ -48,6 +50,7 @@ void host_instances_free(Instances *instances) {
         free(instances->lanes[i].memory);
         free(instances->lanes[i].outputs);
     }
+    free(instances->interleaved);
     free(instances);
 }
 
@@ -94,15 +97,17 @@ static void write_frames(Instances *instances) {
     if (!frames)
         return;
     size_t size = host_item_size(instances->ports->program->outputs);
-    uint8_t *interleaved = host_resize(NULL, frames * lanes * size);
+    if (frames > instances->capacity) {
+        instances->capacity = 2 * frames;
+        instances->interleaved = host_resize(instances->interleaved, instances->capacity * lanes * size);
+    }
     for (size_t i = 0; i < lanes; i++) {
         Lane *lane = &instances->lanes[i];
-        host_copy_strided(interleaved + i * size, lanes * size, lane->outputs, size, size, frames);
+        host_copy_strided(instances->interleaved + i * size, lanes * size, lane->outputs, size, size, frames);
         lane->count -= frames;
         memmove(lane->outputs, lane->outputs + frames * size, lane->count * size);
     }
-    instances->io.write(instances->io.context, 0, interleaved, frames * lanes);
-    free(interleaved);
+    instances->io.write(instances->io.context, 0, instances->interleaved, frames * lanes);
 }
 
 static const char *run_lane(const weir_program *program, const Lane *lane, const weir_io *io) {

@@ -22,13 +22,24 @@ static int report_ending(const Ports *ports, const char *error) {
     return WEIR_EXIT_FAILURE;
 }
 
+/* Ctrl-C or a closed pipe is the usual end of a live or endless run. Any other run they leave unfinished. */
+static bool was_cut_short(const Ports *ports) {
+    bool finite = ports->options->limited;
+    if (finite && ports->outputs == ports->options->limit)
+        return false;
+    for (int i = 0; i < ports->program->input_count; i++)
+        finite |= ports->sources[i]->reader->regular;
+    return finite && (ports->stopped || host_interrupted());
+}
+
 static int close_files(Ports *ports, const Writer *stats, const char *error) {
     int write_status = WEIR_EXIT_OK;
     for (Writer *writer = ports->files.writers; writer; writer = writer->next)
         write_status |= host_writer_close(writer);
     int run_status = report_ending(ports, error), status = write_status | run_status;
+    bool unfinished = run_status || was_cut_short(ports);
     for (Writer *writer = ports->files.writers; writer; writer = writer->next) {
-        Outcome outcome = run_status && writer != stats ? OUTCOME_PARTIAL : OUTCOME_COMPLETE;
+        Outcome outcome = unfinished && writer != stats ? OUTCOME_PARTIAL : OUTCOME_COMPLETE;
         status |= host_writer_settle(&ports->files, writer, write_status ? OUTCOME_DISCARDED : outcome);
     }
     return status;

@@ -1,7 +1,8 @@
 /* samples.c: convert between stored samples and cells at vector speed.
  *
- * There is one loop, written over any two types. It is inlined for each pair with the types as constants, which
- * leaves the compiler a branch-free loop to vectorise. A double holds every sample exactly, so all pass through one. */
+ * The loops are written over any types. They are inlined for each pair with the types as constants, which leaves the
+ * compiler a branch-free loop to vectorise. The general one works in double precision, which holds every sample
+ * exactly. Where a float is enough, as for radio and most audio, twice as many fit in a vector. */
 #include "host/samples.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw samples are copie
 
 #define SPECIALISED static inline __attribute__((always_inline))
 #ifdef __x86_64__
-#define VECTORISED static __attribute__((target_clones("avx2", "default")))
+#define VECTORISED static __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define VECTORISED static
 #endif
@@ -100,8 +101,6 @@ SPECIALISED size_t convert(const uint8_t *restrict in, Sample from, uint8_t *res
         double value = load(in + i * types[from].size, from);
         if (scaled && to == stored)
             value = value * full_scale(stored) + centre(stored);
-        else if (scaled && to == SAMPLE_F32) /* the faster product rounds to the same float as the quotient */
-            value = (value - centre(stored)) * (1 / full_scale(stored));
         else if (scaled)
             value = (value - centre(stored)) / full_scale(stored);
         if (!host_sample_is_float(to)) {
@@ -116,8 +115,47 @@ SPECIALISED size_t convert(const uint8_t *restrict in, Sample from, uint8_t *res
     return clipped;
 }
 
+SPECIALISED void decode_floats(const uint8_t *restrict in, Sample stored, float *restrict out, size_t count) {
+    /* Dividing by 127.5 is slow, and one product would be off in the last bit. With the reciprocal in two parts, the
+     * first of which multiplies exactly, the sum is the rounded quotient. */
+    float high = stored == SAMPLE_U8 ? 0x1.01p-7F : (float)(1 / full_scale(stored));
+    float low = (float)(1 / full_scale(stored) - high);
+    for (size_t i = 0; i < count; i++) {
+        float value = (float)load(in + i * types[stored].size, stored) - (float)centre(stored);
+        out[i] = stored == SAMPLE_U8 ? value * high + value * low : value * high;
+    }
+}
+
+SPECIALISED size_t encode_floats(const float *restrict in, uint8_t *restrict out, Sample stored, size_t count) {
+    float least = (float)types[stored].least, most = (float)types[stored].most;
+    uint32_t clipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        float rounded = rintf(in[i] * (float)full_scale(stored) + (float)centre(stored));
+        float value = isnan(rounded) ? (float)ceil(centre(stored)) : rounded;
+        value = value > least ? value : least;
+        value = value < most ? value : most;
+        clipped += value != rounded;
+        store(out + i * types[stored].size, stored, value);
+    }
+    return clipped;
+}
+
+SPECIALISED void widen(const uint8_t *restrict in, Sample stored, int32_t *restrict out, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = (int32_t)load(in + i * types[stored].size, stored);
+}
+
 SPECIALISED size_t convert_cells(const void *in, void *out, Sample stored, Sample cell, bool encodes, size_t count) {
-    return encodes ? convert(in, cell, out, stored, stored, count) : convert(in, stored, out, cell, stored, count);
+    bool narrow = types[stored].size < sizeof(float), in_floats = narrow && cell == SAMPLE_F32 && stored != SAMPLE_U16;
+    if (encodes)
+        return in_floats ? encode_floats(in, out, stored, count) : convert(in, cell, out, stored, stored, count);
+    if (in_floats || (cell == SAMPLE_F32 && stored == SAMPLE_S32))
+        decode_floats(in, stored, out, count);
+    else if (narrow && cell == SAMPLE_S32)
+        widen(in, stored, out, count);
+    else
+        convert(in, stored, out, cell, stored, count);
+    return 0;
 }
 
 SPECIALISED size_t for_each_cell(const void *in, void *out, Sample stored, weir_cell cell, bool encodes, size_t count) {

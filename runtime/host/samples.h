@@ -29,7 +29,7 @@ Sample host_sample_of_cell(weir_cell cell);
 
 /* Integer samples are scaled to and from -1..1 for floating-point cells, and keep their values for int cells. */
 void host_decode(const void *samples, Sample sample, void *cells, weir_cell cell, size_t count);
-/* Rounds to nearest. Returns how many were out of range or NaN. */
+/* Rounds to nearest. Returns how many were out of range or NaN. `count` is under 2^32. */
 size_t host_encode(const void *cells, weir_cell cell, void *samples, Sample sample, size_t count);
 void host_swap_bytes(void *samples, Sample sample, size_t count);
 /* Copies `count` pieces of `size` bytes that lie the given steps apart: one channel into or out of frames. */

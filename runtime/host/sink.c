@@ -3,7 +3,6 @@
 
 #include "host/sigmf.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* Interleaved channels stay so if a steady state gives whole frames. A mixer gives fewer, and I/Q is demodulated. */
@@ -42,14 +41,11 @@ Signal host_describe_output(const weir_port *port, const weir_source *input, con
     Signal signal = {.cell = port->cell, .kind = port->kind};
     signal.channels = options->out_channels ? options->out_channels : channels_out(port, input);
     signal.iq = port->kind == WEIR_COMPLEX;
-    signal.most_cells = options->limited ? (double)options->limit * port->width : INFINITY;
     find_rate(&signal, port, input, options);
     if (!input)
         return signal;
     signal.iq |= input->decoder->iq && input->port->kind != WEIR_COMPLEX && signal.channels == input->decoder->channels;
     signal.input_sample = input->decoder->sample;
-    if (input->reader->regular && input->items && item_ratio(port, input) > 0)
-        signal.most_cells = fmin(signal.most_cells, (double)input->items * item_ratio(port, input) * port->width);
     return signal;
 }
 

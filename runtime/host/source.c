@@ -211,6 +211,10 @@ static size_t read_mixed(weir_source *source, void *cells, size_t items, bool wa
 
 static size_t read_interleaved(weir_source *source, void *cells, size_t items, bool wait) {
     size_t width = (size_t)source->port->width, size = host_cell_size(source->port->cell);
+    size_t channels = (size_t)source->decoder->channels;
+    /* Whole frames that are whole items need no stop in the block. */
+    if (source->start == source->end && channels % width == 0 && items * width >= channels)
+        return decode(source, cells, items * width / channels, wait) * (channels / width);
     while (source->end - source->start < width) {
         source->end -= source->start;
         memmove(source->block, source->block + source->start * size, source->end * size);
@@ -220,7 +224,7 @@ static size_t read_interleaved(weir_source *source, void *cells, size_t items, b
             host_reader_fail(source->reader, " is truncated: its last item has %zu of %zu numbers", source->end, width);
         if (!frames)
             return 0;
-        source->end += frames * (size_t)source->decoder->channels;
+        source->end += frames * channels;
     }
     items = host_min(items, (source->end - source->start) / width);
     memcpy(cells, source->block + source->start * size, items * width * size);

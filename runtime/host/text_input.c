@@ -5,6 +5,7 @@
 #include "host/text_row.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     uint64_t line;     /* the number of the line last taken */
     bool after_return; /* that line ended in CR, so an LF may follow */
     bool unfinished;   /* only a piece of it was taken */
+    bool named;        /* a heading has shown that commas part the columns */
     size_t columns;    /* that every row must have, or 0 for a list */
     double *values;    /* parsed and not yet read */
     size_t start, end;
@@ -36,9 +38,10 @@ static size_t measure_line(Reader *reader, bool wait) {
 }
 
 static size_t last_gap(const char *line, size_t length) {
-    while (--length && !strchr(" \t,;", line[length]))
-        continue;
-    return length;
+    size_t gap = length - 1;
+    while (gap && !strchr(" \t,;", line[gap]))
+        gap--;
+    return gap;
 }
 
 /* The next line, which lasts until the reader is next used. NULL if there is none now. */
@@ -90,9 +93,10 @@ static const char *comma_advice(const char *line) {
 static size_t add_row(TextDecoder *text, const char *line) {
     Row row = host_row_parse(&text->syntax, line, text->values + text->end);
     if (row.problem) {
+        bool numeric = strspn(row.field, "\"+-0123456789") && row.field_length;
         host_reader_fail(text->base.reader, ":%" PRIu64 ": '%.*s' %s%s", text->line,
                          (int)host_min((size_t)row.field_length, MOST_QUOTED), row.field, row.problem,
-                         comma_advice(line));
+                         numeric ? comma_advice(line) : "");
         return 0;
     }
     if (text->columns && (row.count != text->columns || text->unfinished)) {
@@ -141,22 +145,28 @@ static const char *take_first_row(TextDecoder *text) {
     Reader *reader = text->base.reader;
     const char *line = take_row(text, true);
     int headings = 0;
-    for (; line && headings <= MOST_HEADINGS && host_row_is_heading(line); headings++)
+    char last[MOST_QUOTED + 1];
+    for (; line && headings <= MOST_HEADINGS && host_row_is_heading(line); headings++) {
+        snprintf(last, sizeof last, "%s", line);
+        text->named = host_row_names_columns(line);
         line = take_row(text, true);
+    }
     if (headings > MOST_HEADINGS || (headings && !line)) {
         host_reader_fail(reader, ":%" PRIu64 ": no line so far starts with a number", text->line);
         return NULL;
     }
     if (headings)
-        host_note("%s: skipped %d heading line%s; the numbers start on line %" PRIu64, reader->name, headings,
-                  host_plural((uint64_t)headings), text->line);
+        host_note("%s: skipped %d heading line%s, up to '%s'; the numbers start on line %" PRIu64, reader->name,
+                  headings, host_plural((uint64_t)headings), last, text->line);
+    if (!line && reader->ended && !reader->failure)
+        host_note("%s holds no numbers", reader->name);
     return line;
 }
 
 /* Learns the number of columns from the first row. */
 static void find_columns(TextDecoder *text, const char *line, weir_channel_mode mode) {
     size_t width = (size_t)text->syntax.port->width;
-    if (width == 1 && mode == WEIR_CHANNELS_AUTO && host_row_may_be_one_number(line)) {
+    if (width == 1 && mode == WEIR_CHANNELS_AUTO && !text->named && host_row_may_be_one_number(line)) {
         host_reader_fail(text->base.reader,
                          ":%" PRIu64 ": '%.*s' may be several columns, or one number with a decimal comma or a "
                          "thousands separator; give --in-channels for columns, or write numbers with a point only",

@@ -68,6 +68,10 @@ bool host_row_is_heading(const char *line) {
            !is_spreadsheet_error(line);
 }
 
+bool host_row_names_columns(const char *heading) {
+    return matches(heading, "^[^,]*(,[^, ][^,]*)+$");
+}
+
 bool host_row_may_be_one_number(const char *line) {
     return matches(line, "^[-+]?(([0-9]+|[0-9]{1,3}(\\.[0-9]{3})+),[0-9]+(e[-+]?[0-9]+)?|"
                          "[0-9]{1,3}(,[0-9]{3})+(\\.[0-9]*)?)$");
@@ -106,7 +110,7 @@ static const char *scan_complex(RowSyntax *syntax, const char *text, double *par
     return after;
 }
 
-/* A number in any quotes and brackets. */
+/* A number in any quotes. Only a complex one may be in brackets: accountants write -5 as (5). */
 static const char *scan_field(RowSyntax *syntax, const char *text, double *parts) {
     char closers[2];
     int depth = 0;
@@ -115,7 +119,7 @@ static const char *scan_field(RowSyntax *syntax, const char *text, double *parts
     const char *end = scan_complex(syntax, text, parts);
     while (end && depth--) {
         end = skip_blanks(end);
-        end = *end == closers[depth] ? end + 1 : NULL;
+        end = *end == closers[depth] && (*end != ')' || syntax->pairs) ? end + 1 : NULL;
     }
     return end;
 }

@@ -20,6 +20,8 @@ typedef struct {
 char *host_row_trim(char *line);
 /* Whether a trimmed line starts with a word, as a title or a row of column names does. */
 bool host_row_is_heading(const char *line);
+/* Whether a heading is names with commas between, as a program writes them and a sentence does not: left,right. */
+bool host_row_names_columns(const char *heading);
 /* Whether a trimmed line could be a single number written with commas: 1,5 or 1,234.5. */
 bool host_row_may_be_one_number(const char *line);
 /* `values` has room for one more value than the trimmed line has bytes. */

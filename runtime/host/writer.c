@@ -1,6 +1,7 @@
 /* writer.c: write in large pieces, and never leave half an output in place of a good one.
  *
- * A regular file is written under a temporary name beside its target, and renamed when the run's outcome is known. */
+ * A file that exists is replaced only when the run's outcome is known; until then the output has a temporary name
+ * beside it. A new file is written in place, where it can be watched as it grows. */
 #include "host/writer.h"
 
 #include "host/signals.h"
@@ -46,37 +47,38 @@ static int attach(Writer *writer, int descriptor) {
 
 static int attach_stdout(Files *files, Writer *writer) {
     struct stat status;
-    if (fstat(STDOUT_FILENO, &status) == 0 && host_claim_output(files, writer->name, &status, NULL))
+    if (fstat(STDOUT_FILENO, &status) == 0 && host_claim_output(files, writer->name, &status))
         return WEIR_EXIT_FAILURE;
     return attach(writer, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
 }
 
-static mode_t new_file_permissions(void) {
-    mode_t mask = umask(0);
-    umask(mask);
-    return NEW_FILE_PERMISSIONS & ~mask;
+static int attach_new(Files *files, Writer *writer) {
+    if (attach(writer, open(writer->name, O_WRONLY | O_CREAT | O_CLOEXEC, NEW_FILE_PERMISSIONS)))
+        return WEIR_EXIT_FAILURE;
+    struct stat status;
+    writer->target = realpath(writer->name, NULL);
+    if (!writer->target || stat(writer->target, &status) != 0)
+        return cannot_write(writer, strerror(errno));
+    return host_claim_output(files, writer->name, &status);
 }
 
-/* `old` describes the file that is there now, or is NULL. */
-static int attach_temporary(Files *files, Writer *writer, const struct stat *old) {
-    writer->replaces = old != NULL;
-    writer->target = host_resolve_target(writer->name);
-    if (!writer->target)
-        return cannot_write(writer, strerror(errno));
-    if (host_claim_output(files, writer->name, old, writer->target))
-        return WEIR_EXIT_FAILURE;
+static int attach_temporary(Writer *writer, mode_t permissions) {
     /* A rename would get past the file's own protection. */
-    if (old && access(writer->target, W_OK) != 0)
+    char target[PATH_MAX];
+    if (!realpath(writer->name, target) || access(target, W_OK) != 0)
         return cannot_write(writer, strerror(errno));
-    const char *base = host_base_name(writer->target);
-    char *temporary = host_string("%.*s%.200s.XXXXXX", (int)(base - writer->target), writer->target, base);
-    if (attach(writer, mkostemp(temporary, O_CLOEXEC))) {
+    const char *base = host_base_name(target);
+    char *temporary = host_string("%.*s%.200s.XXXXXX", (int)(base - target), target, base);
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0) {
+        host_error("cannot replace %s, since no file can be made beside it: %s", writer->name, strerror(errno));
         free(temporary);
         return WEIR_EXIT_FAILURE;
     }
+    writer->target = host_string("%s", target);
     writer->temporary = temporary;
-    fchmod(writer->descriptor, old ? old->st_mode & PERMISSIONS : new_file_permissions());
-    return WEIR_EXIT_OK;
+    fchmod(descriptor, permissions);
+    return attach(writer, descriptor);
 }
 
 /* Whoever holds such a descriptor would not see a file that was renamed over it. */
@@ -91,11 +93,11 @@ static bool names_a_descriptor(const char *path) {
 static int attach_path(Files *files, Writer *writer) {
     struct stat status;
     if (stat(writer->name, &status) != 0)
-        return errno == ENOENT ? attach_temporary(files, writer, NULL) : cannot_write(writer, strerror(errno));
-    if (S_ISREG(status.st_mode) && !names_a_descriptor(writer->name))
-        return attach_temporary(files, writer, &status);
-    if (host_claim_output(files, writer->name, &status, NULL))
+        return errno == ENOENT ? attach_new(files, writer) : cannot_write(writer, strerror(errno));
+    if (host_claim_output(files, writer->name, &status))
         return WEIR_EXIT_FAILURE;
+    if (S_ISREG(status.st_mode) && !names_a_descriptor(writer->name))
+        return attach_temporary(writer, status.st_mode & PERMISSIONS);
     return attach(writer, open(writer->name, O_WRONLY | O_TRUNC | O_CLOEXEC));
 }
 
@@ -105,9 +107,10 @@ Writer *host_writer_open(Files *files, const char *path) {
         return attach_path(files, writer) ? NULL : writer;
     }
     for (Writer *writer = files->writers; writer; writer = writer->next)
-        if (!writer->target && strcmp(writer->name, "stdout") == 0)
+        if (writer->standard)
             return writer;
     Writer *writer = add_writer(files, "stdout");
+    writer->standard = true;
     return attach_stdout(files, writer) ? NULL : writer;
 }
 
@@ -194,19 +197,23 @@ static void keep_partial(const Files *files, const Writer *writer) {
     free(partial);
 }
 
-int host_writer_settle(const Files *files, Writer *writer, Outcome outcome) {
-    if (!writer->temporary)
+static int replace_target(const Writer *writer) {
+    if (rename(writer->temporary, writer->target) == 0)
         return WEIR_EXIT_OK;
+    return host_error("cannot replace %s: %s; the output is in %s", writer->name, strerror(errno), writer->temporary);
+}
+
+int host_writer_settle(const Files *files, Writer *writer, Outcome outcome) {
     int status = WEIR_EXIT_OK;
-    if (outcome == OUTCOME_DISCARDED)
-        unlink(writer->temporary);
-    else if (outcome == OUTCOME_PARTIAL && writer->replaces)
+    if (outcome == OUTCOME_DISCARDED && writer->target)
+        unlink(writer->temporary ? writer->temporary : writer->target);
+    else if (outcome == OUTCOME_PARTIAL && writer->temporary)
         keep_partial(files, writer);
-    else if (rename(writer->temporary, writer->target) != 0)
-        status =
-            host_error("cannot replace %s: %s; the output is in %s", writer->name, strerror(errno), writer->temporary);
+    else if (writer->temporary)
+        status = replace_target(writer);
+    free(writer->target);
     free(writer->temporary);
-    writer->temporary = NULL;
+    writer->target = writer->temporary = NULL;
     return status;
 }
 
@@ -218,7 +225,6 @@ void host_writers_free(Files *files) {
             close(writer->descriptor);
         host_writer_settle(files, writer, OUTCOME_DISCARDED);
         free(writer->name);
-        free(writer->target);
         free(writer->failure);
         free(writer);
     }

@@ -1,4 +1,4 @@
-/* writer.h: buffered bytes to a pipe, a device, or a file that takes its name only once it is complete. */
+/* writer.h: buffered bytes to a pipe, a device, or a file that replaces an older one only once it is complete. */
 #ifndef WEIR_HOST_WRITER_H
 #define WEIR_HOST_WRITER_H
 
@@ -12,9 +12,10 @@ enum { WRITER_BYTES = 1 << 18 };
 struct Writer {
     Writer *next;
     char *name;
-    char *target, *temporary; /* NULL where the bytes go straight to their place */
+    char *target;    /* the regular file to be made or replaced, past any links; else NULL */
+    char *temporary; /* where the bytes wait, if `target` was there before */
     int descriptor;
-    bool replaces; /* `target` was there before */
+    bool standard; /* it is stdout */
     bool regular, seekable, terminal;
     bool closed;   /* the other end of the pipe has gone, which is no error */
     char *failure; /* after this or `closed`, bytes are dropped */
@@ -58,7 +59,7 @@ static inline bool host_writer_is_done(const Writer *writer) {
 
 /* Flushes and closes. Returns an exit status, having reported any write that failed. */
 int host_writer_close(Writer *writer);
-/* Renames or removes a closed writer's temporary file. Returns an exit status. */
+/* Puts a closed writer's file in place, or removes it. Returns an exit status. */
 int host_writer_settle(const Files *files, Writer *writer, Outcome outcome);
 /* Frees every writer, and discards what was not settled. */
 void host_writers_free(Files *files);
