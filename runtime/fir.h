@@ -94,26 +94,4 @@ WEIR_INLINE weir_vf weir_fir_offsets(const float *offset, size_t channels) {
     return offset ? weir_repeat(offset, channels) : weir_splat_f(0);
 }
 
-/* Keeps a value in a register, where the compiler would rather load it again for each use. */
-WEIR_INLINE weir_vf weir_hold(weir_vf value) {
-#if defined(WEIR_AVX512)
-    __asm__("" : "+v"(value));
-#elif defined(WEIR_AVX) || defined(WEIR_SSE)
-    __asm__("" : "+x"(value));
-#endif
-    return value;
-}
-
-/* The same, and each such value is finished before the next: compilers interleave long sums until they spill. */
-WEIR_INLINE weir_vf weir_finish(weir_vf value) {
-#if defined(WEIR_AVX512)
-    __asm__ volatile("" : "+v"(value));
-#elif defined(WEIR_AVX) || defined(WEIR_SSE)
-    __asm__ volatile("" : "+x"(value));
-#elif defined(WEIR_NEON)
-    __asm__ volatile("" : "+w"(value));
-#endif
-    return value;
-}
-
 #endif

@@ -120,8 +120,9 @@ WEIR_INLINE int weir_banded_vector(float *out, size_t periods, size_t vector, si
 /* One vector in each of `periods` periods, one at a time. It starts at output `place`, which may be before the span. */
 WEIR_INLINE void weir_banded_apart(float *out, weir_fir_span span, size_t place, size_t periods, size_t vector,
                                    const float *in, const weir_banded_form *form, const weir_banded_tables *tables) {
+    const size_t end = weir_least(span.end, place + periods * form->firings * form->rates.push);
     WEIR_ROLLED
-    for (; periods > 0 && place < span.end; periods--) {
+    while (place < end) {
         weir_vf spare[2];
         float *to = place < span.first ? (float *)spare : out + (place - span.first);
         weir_banded_vector(to, 1, vector, span.end - place, in, form, tables);

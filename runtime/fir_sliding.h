@@ -49,6 +49,8 @@ WEIR_INLINE void weir_sliding_row(weir_vf *sums, size_t vectors, const float *in
                 term = mirror_sign > 0 ? term + backward[loaded - tap] : term - backward[loaded - tap];
             sums[output] = weir_multiply_add(weights[tap], term, sums[output]);
         }
+        if (depth > 1)
+            sums[output] = weir_finish(sums[output]);
     }
 }
 

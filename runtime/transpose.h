@@ -1,9 +1,9 @@
 /* transpose.h: moves a tape to and from planes, so that each firing of a kernel has a lane.
  *
  * A column is one firing's `width` cells, and plane r holds cell r of every column. Inside, sizes count 4-byte words,
- * and `unit` is the words in a cell. There are two methods. Any CPU can load 16-byte pieces of several columns into
+ * and `unit` is the words in a cell. There are three methods. Any CPU can load 16-byte pieces of several columns into
  * one vector and transpose within the pieces. AVX-512 can also pick freely from two vectors, which makes a network of
- * log2(width) steps cheaper. */
+ * log2(width) steps cheaper. Columns of three or five cells need little more than blends. */
 #ifndef WEIR_TRANSPOSE_H
 #define WEIR_TRANSPOSE_H
 
@@ -81,6 +81,62 @@ WEIR_INLINE void weir_collect_pieces(float *out, const float *planes, size_t pit
         weir_store_piece(out + column * width, tile[column % (4 / unit)], (int)(column * unit / 4));
 }
 
+/* ---- By blends ----
+ *
+ * When the cells in a column are odd in number, a plane's cells all fall in different lanes of the tape's vectors. So
+ * blending those vectors gathers the plane, and one shuffle puts it in order. */
+
+WEIR_INLINE int weir_suits_blends(size_t width, size_t unit) {
+    return WEIR_LANES >= 8 && (width == 3 * unit || width == 5 * unit);
+}
+
+/* Takes each lane from the one of `count` vectors that the constant `choice` names. */
+WEIR_INLINE weir_vi weir_blend(const weir_vf *vectors, int count, weir_vi choice) {
+    weir_vi blend = (weir_vi)vectors[0];
+    WEIR_UNROLL
+    for (int i = 1; i < count; i++)
+        blend = weir_permute(blend, (weir_vi)vectors[i], WEIR_LANE_NUMBERS + ((choice == i) & WEIR_LANES));
+    return (weir_vi)weir_hold((weir_vf)blend);
+}
+
+/* Which word of the tape each word of a plane is. */
+WEIR_INLINE weir_vi weir_tape_places(int plane, int count, int unit) {
+    return (WEIR_LANE_NUMBERS / unit * count + plane) * unit + WEIR_LANE_NUMBERS % unit;
+}
+
+/* For each lane, which column has its cell of `plane` there. 11 * 3 and 13 * 5 are 1 modulo the lanes. */
+WEIR_INLINE weir_vi weir_columns_by_lane(int plane, int count, int unit) {
+    return (WEIR_LANE_NUMBERS / unit - plane) * (count == 3 ? 11 : 13) & (WEIR_LANES / unit - 1);
+}
+
+WEIR_INLINE void weir_deal_blends(float *planes, size_t pitch, const float *in, int count, int rows, int unit) {
+    weir_vf tape[5];
+    WEIR_UNROLL
+    for (int i = 0; i < count; i++)
+        tape[i] = weir_hold(weir_load_f(in + i * WEIR_LANES));
+    WEIR_UNROLL
+    for (int plane = 0; plane < rows; plane++) {
+        const weir_vi cells = weir_columns_by_lane(plane, count, unit) * count + plane;
+        const weir_vi blend = weir_blend(tape, count, cells * unit / WEIR_LANES);
+        const weir_vi lanes = weir_tape_places(plane, count, unit) % WEIR_LANES;
+        weir_store_f(planes + (size_t)plane * pitch, (weir_vf)weir_permute(blend, blend, lanes));
+    }
+}
+
+WEIR_INLINE void weir_collect_blends(float *out, const float *planes, size_t pitch, int count, int unit) {
+    weir_vf placed[5];
+    WEIR_UNROLL
+    for (int plane = 0; plane < count; plane++) {
+        const weir_vi cells = (weir_vi)weir_load_f(planes + (size_t)plane * pitch);
+        const weir_vi lanes = weir_columns_by_lane(plane, count, unit) * unit + WEIR_LANE_NUMBERS % unit;
+        placed[plane] = weir_hold((weir_vf)weir_permute(cells, cells, lanes));
+    }
+    WEIR_UNROLL
+    for (int i = 0; i < count; i++)
+        weir_store_i((int32_t *)out + i * WEIR_LANES,
+                     weir_blend(placed, count, (WEIR_LANE_NUMBERS + i * WEIR_LANES) / unit % count));
+}
+
 /* ---- By a network ----
  *
  * A vector holds `span` words of each of WEIR_LANES / span columns, which are `stride` apart. A step of dealing turns
@@ -124,7 +180,7 @@ WEIR_INLINE void weir_deal_network(weir_vi *rows, const float *in, size_t width,
     weir_vi stages[5][WEIR_LANES];
     WEIR_UNROLL
     for (int i = 0; i < count; i++)
-        stages[0][i] = (weir_vi)weir_load_f(in + (size_t)(i * (WEIR_LANES / span)) * width);
+        stages[0][i] = (weir_vi)weir_hold(weir_load_f(in + (size_t)(i * (WEIR_LANES / span)) * width));
     const int steps = __builtin_ctz((unsigned)count);
     WEIR_UNROLL
     for (int step = 0; step < steps; step++)
@@ -135,7 +191,34 @@ WEIR_INLINE void weir_deal_network(weir_vi *rows, const float *in, size_t width,
         rows[i] = stages[steps][i];
 }
 
+/* A square tile is its own inverse, and needs only shuffles with fixed patterns, which are quicker. */
+#define WEIR_UNZIP_PIECES(i, odd) ((i) / 4 * 8 + (i) % 4 + 4 * (odd))
+WEIR_INLINE void weir_transpose_square(float *to, size_t to_pitch, const float *from, size_t from_pitch, size_t unit) {
+    const size_t quarter = 4 / unit;
+    weir_vf stages[3][WEIR_LANES];
+    WEIR_UNROLL
+    for (size_t i = 0; i < 4 * quarter; i++)
+        stages[0][i] = weir_hold(weir_load_f(from + i * from_pitch));
+    WEIR_UNROLL
+    for (size_t i = 0; i < 4 * quarter; i++) {
+        const size_t step = i / (2 * quarter), low = i % (2 * quarter), first = low + low / quarter * quarter;
+        const weir_vf a = stages[step][first], b = stages[step][first + quarter];
+        stages[step + 1][low] = weir_hold(WEIR_SHUFFLE(a, b, WEIR_UNZIP_PIECES, 0));
+        stages[step + 1][low + 2 * quarter] = weir_hold(WEIR_SHUFFLE(a, b, WEIR_UNZIP_PIECES, 1));
+    }
+    WEIR_UNROLL
+    for (size_t i = 0; i < 4 * quarter; i++) {
+        if (i % quarter == 0)
+            weir_transpose_pieces(stages[2] + i, unit);
+        weir_store_f(to + i * to_pitch, stages[2][i]);
+    }
+}
+
 WEIR_INLINE void weir_deal_tile(float *planes, size_t pitch, const float *in, size_t width, size_t words, size_t unit) {
+    if (words == WEIR_LANES) {
+        weir_transpose_square(planes, pitch, in, width, unit);
+        return;
+    }
     weir_vi rows[WEIR_LANES];
     weir_deal_network(rows, in, width, words, unit);
     WEIR_UNROLL
@@ -145,6 +228,10 @@ WEIR_INLINE void weir_deal_tile(float *planes, size_t pitch, const float *in, si
 
 WEIR_INLINE void weir_collect_tile(float *out, const float *planes, size_t pitch, size_t width, size_t words,
                                    size_t unit) {
+    if (words == WEIR_LANES) {
+        weir_transpose_square(out, width, planes, pitch, unit);
+        return;
+    }
     const int span = weir_network_span(words), count = span / (int)unit, steps = __builtin_ctz((unsigned)count);
     weir_vi stages[5][WEIR_LANES];
     WEIR_UNROLL
@@ -218,6 +305,8 @@ WEIR_INLINE void weir_deal_columns(float *planes, size_t pitch, const float *in,
                                    size_t words, size_t unit) {
     if (width == unit) {
         weir_store_f(planes, weir_load_f(in));
+    } else if (weir_suits_blends(width, unit)) {
+        weir_deal_blends(planes, pitch, in, (int)(width / unit), (int)(words / unit), (int)unit);
     } else if (width <= WEIR_TILE_WORDS && width <= 8) {
         weir_deal_tile(planes, pitch, in, width, width, unit);
     } else {
@@ -251,6 +340,8 @@ WEIR_INLINE void weir_collect(float *out, const float *planes, size_t pitch, siz
     for (size_t done = 0; done < columns; done += WEIR_LANES / unit) {
         if (width == unit) {
             weir_store_f(out, weir_load_f(planes));
+        } else if (weir_suits_blends(width, unit)) {
+            weir_collect_blends(out, planes, pitch, (int)(width / unit), (int)unit);
         } else if (width <= WEIR_TILE_WORDS) {
             weir_collect_tile(out, planes, pitch, width, width, unit);
         } else {

@@ -92,6 +92,28 @@ WEIR_INLINE size_t weir_least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* Keeps a value in a register, where the compiler would load it again for each use or merge it into a shuffle. */
+WEIR_INLINE weir_vf weir_hold(weir_vf value) {
+#if defined(WEIR_AVX512)
+    __asm__("" : "+v"(value));
+#elif defined(WEIR_AVX) || defined(WEIR_SSE)
+    __asm__("" : "+x"(value));
+#endif
+    return value;
+}
+
+/* The same, and each such value is finished before the next: compilers interleave long sums until they spill. */
+WEIR_INLINE weir_vf weir_finish(weir_vf value) {
+#if defined(WEIR_AVX512)
+    __asm__ volatile("" : "+v"(value));
+#elif defined(WEIR_AVX) || defined(WEIR_SSE)
+    __asm__ volatile("" : "+x"(value));
+#elif defined(WEIR_NEON)
+    __asm__ volatile("" : "+w"(value));
+#endif
+    return value;
+}
+
 /* ---- Splats, loads and stores ---- */
 
 #define WEIR_DEFINE_MOVES(S, T)                                                                                        \

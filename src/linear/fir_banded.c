@@ -174,8 +174,8 @@ static int64_t table_cells(const BandedPlan *plan) {
 static double vector_cycles(const BandedPlan *plan, int periods) {
     const int groups = groups_in_vector(plan);
     const double taps = FIR_LOAD_CYCLES * (table_cells(plan) * (int64_t)sizeof(float) > CACHED_BYTES ? 3 : 1);
-    const double step =
-        fmax(fir_unaligned_cycles(plan->piece) + taps / periods, FIR_MULTIPLY_LATENCY / (periods * MIN(groups, BATCH)));
+    const int sums = periods * MIN(groups, BATCH), sharing = plan->fir->push == 1 ? sums : periods;
+    const double step = fmax(fir_unaligned_cycles(plan->piece) + taps / sharing, FIR_MULTIPLY_LATENCY / sums);
     return groups * ((double)plan->steps * step + 1) + 1;
 }
 

@@ -91,7 +91,7 @@ double fir_unaligned_cycles(int64_t cells) {
 double fir_deal_cycles(const Target *target, int64_t width, int channels) {
     if (width == channels)
         return fir_unaligned_cycles(target->lanes);
-    return width <= 4 ? 1.3 : channels == 2 ? 1.7 : 2.2;
+    return width == 2 ? 0.8 : width <= 4 ? 1.3 : channels == 2 ? 1.7 : 2.2;
 }
 
 int64_t fir_divide_up(int64_t a, int64_t b) {

@@ -37,9 +37,11 @@ static double vector_cycles(const FirProblem *problem, const TransposedPlan *pla
     const double taps = (double)fir->outputs[0].count, segments = (double)plan->segments;
     const double dealing = (double)plan->length * fir_deal_cycles(target, fir->pop * fir->channels, fir->channels);
     /* With eight lanes, a shift takes two shuffles. */
-    const double shifts = (segments - 1) * (target->lanes == 8 ? 0.8 : 0.55);
-    const double spills = fmax(0, segments + (double)(VECTORS * plan->length + plan->delay) + 4 - target->registers);
-    return 1 + taps * FIR_MULTIPLY_CYCLES + 0.6 * dealing + shifts + spills / VECTORS;
+    const double shifts = (segments - 1) * (target->lanes == 8 ? 0.6 : 0.4);
+    const double spills = (double)MAX(0, plan->segments + VECTORS * plan->length + plan->delay - target->registers);
+    const double arithmetic = 0.5 + taps * FIR_MULTIPLY_CYCLES + shifts + spills / VECTORS;
+    /* Columns of one item are simply loaded, while the arithmetic goes on. */
+    return fir->pop == 1 ? fmax(arithmetic, dealing + taps * FIR_LOAD_CYCLES / VECTORS) : arithmetic + 0.8 * dealing;
 }
 
 static void offer_with(const FirProblem *problem, GArray *offers, int spread) {
