@@ -1,0 +1,26 @@
+/* effects.h: what a piece of checked code can touch outside itself, through the functions that it calls too. */
+#ifndef WEIR_STREAMIT_EFFECTS_H
+#define WEIR_STREAMIT_EFFECTS_H
+
+#include "streamit/ast.h"
+
+enum {
+    EFFECT_JUMPS = 1 << 0,  /* leaves by `break`, `continue` or `return` */
+    EFFECT_BUILDS = 1 << 1, /* adds to the graph */
+    EFFECT_TAPES = 1 << 2,
+    EFFECT_ITER = 1 << 3,
+    EFFECT_OUTPUT = 1 << 4, /* prints or sends */
+};
+
+struct Effects {
+    unsigned flags;
+    GPtrArray *uses;   /* Symbol: declared outside it, and read or assigned */
+    GPtrArray *writes; /* Symbol: those that are assigned */
+    GPtrArray *calls;  /* Function */
+};
+
+/* Computed once for each node. */
+const Effects *effects_of(Arena *arena, Node *node);
+bool function_is_recursive(Arena *arena, const Function *function);
+
+#endif
