@@ -3,7 +3,7 @@
     items      the item types, their literals and their random values
     graph      streams, as text and as a model
     filters    filters of the kinds that people write
-    irregular filters with dynamic rates, and filters that fail
+    irregular  filters with dynamic rates, and filters that fail
     bodies     filters made of random statements
     compose    one seed's program
     trial      runs a program through weir, and compares
