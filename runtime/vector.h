@@ -98,6 +98,8 @@ WEIR_INLINE weir_vf weir_hold(weir_vf value) {
     __asm__("" : "+v"(value));
 #elif defined(WEIR_AVX) || defined(WEIR_SSE)
     __asm__("" : "+x"(value));
+#elif defined(WEIR_NEON)
+    __asm__("" : "+w"(value));
 #endif
     return value;
 }

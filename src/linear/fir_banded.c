@@ -166,8 +166,17 @@ static int64_t period_firings(const Fir *fir, int lanes) {
     }
 }
 
+/* Groups that start at the same output of a firing have the same taps. */
 static int64_t table_cells(const BandedPlan *plan) {
-    return (plan->fir->push == 1 ? 1 : count_groups(plan)) * plan->steps * plan->lanes;
+    return MIN(plan->fir->push, count_groups(plan)) * plan->steps * plan->lanes;
+}
+
+/* A decimator that moves by whole pieces keeps to the alignment of its tape, which is often a vector's. */
+static double piece_cycles(const BandedPlan *plan) {
+    const Fir *fir = plan->fir;
+    const double unaligned = fir_unaligned_cycles(plan->piece);
+    return fir->push == 1 && fir->pop * fir->channels % plan->piece == 0 ? (FIR_LOAD_CYCLES + unaligned) / 2
+                                                                         : unaligned;
 }
 
 /* For one vector of outputs, when `periods` go together. */
@@ -175,7 +184,7 @@ static double vector_cycles(const BandedPlan *plan, int periods) {
     const int groups = groups_in_vector(plan);
     const double taps = FIR_LOAD_CYCLES * (table_cells(plan) * (int64_t)sizeof(float) > CACHED_BYTES ? 3 : 1);
     const int sums = periods * MIN(groups, BATCH), sharing = plan->fir->push == 1 ? sums : periods;
-    const double step = fmax(fir_unaligned_cycles(plan->piece) + taps / sharing, FIR_MULTIPLY_LATENCY / sums);
+    const double step = fmax(piece_cycles(plan) + taps / sharing, FIR_MULTIPLY_LATENCY / sums);
     return groups * ((double)plan->steps * step + 1) + 1;
 }
 

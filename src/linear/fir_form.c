@@ -10,6 +10,8 @@ enum { MOST_ITEMS = 1 << 22 };
 /* An offer is judged mostly on long calls, and a little on calls of this many items. */
 #define SHORT_CALL_ITEMS 64.0
 #define SHORT_CALL_WEIGHT 0.05
+/* Large tables crowd the cache and keep the C compiler busy. This many bytes count as half the speed. */
+#define DOUBLING_BYTES 1e6
 
 /* ---- The standard form ---- */
 
@@ -185,8 +187,10 @@ Routine *fir_build(const FirProblem *problem, const FirOffer *offer) {
 }
 
 static double offer_cost(const Fir *fir, const FirOffer *offer) {
-    const double short_call = offer->least_cycles / fmax(1, SHORT_CALL_ITEMS / (double)fir->pop);
-    return offer->cycles + SHORT_CALL_WEIGHT * fmax(offer->cycles, short_call);
+    /* For a firing, counting only those that have an output to produce. */
+    const double short_calls = fmin((double)fir->pop / SHORT_CALL_ITEMS, (double)fir->push);
+    const double cycles = offer->cycles + SHORT_CALL_WEIGHT * fmax(offer->cycles, short_calls * offer->least_cycles);
+    return cycles * (1 + (double)offer->bytes / DOUBLING_BYTES);
 }
 
 const Routine *fir_routine(Arena *arena, const Target *target, const Fir *fir) {

@@ -39,7 +39,7 @@ static double vector_cycles(const FirProblem *problem, const TransposedPlan *pla
     /* With eight lanes, a shift takes two shuffles. */
     const double shifts = (segments - 1) * (target->lanes == 8 ? 0.6 : 0.4);
     const double spills = (double)MAX(0, plan->segments + VECTORS * plan->length + plan->delay - target->registers);
-    const double arithmetic = 0.5 + taps * FIR_MULTIPLY_CYCLES + shifts + spills / VECTORS;
+    const double arithmetic = 0.5 + taps * FIR_MULTIPLY_CYCLES + shifts + 2 * spills;
     /* Columns of one item are simply loaded, while the arithmetic goes on. */
     return fir->pop == 1 ? fmax(arithmetic, dealing + taps * FIR_LOAD_CYCLES / VECTORS) : arithmetic + 0.8 * dealing;
 }

@@ -204,12 +204,11 @@ static void check_output(const Fir *fir, const float *input, int64_t cell, float
     bool covers_bad_cell = false;
     for (int64_t k = 0; k < output->count; k++) {
         const double cell_value = window[k * fir->channels + part];
-        double term = output->taps[k] == 0 ? 0 : output->taps[k] * cell_value;
-        if (output->imaginary)
-            term += (part == 0 ? -1 : 1) * output->imaginary[k] * window[2 * k + 1 - part];
+        const double term = output->taps[k] == 0 ? 0 : output->taps[k] * cell_value;
+        const double cross = output->imaginary ? output->imaginary[k] * window[2 * k + 1 - part] : 0;
         covers_bad_cell |= !isfinite(cell_value);
-        sum += term;
-        scale += fabs(term);
+        sum += part == 0 ? term - cross : term + cross;
+        scale += fabs(term) + fabs(cross);
     }
     if (!isfinite(sum))
         g_assert_false(isfinite(got));

@@ -123,7 +123,7 @@ static void try_samples(Trial *trial, GRand *random, int count) {
         try(trial, (g_rand_int(random) >> (i % 32)) * G_PI_2, any);
         if (trial->function->binary) {
             try(trial, any, any * small);
-            try(trial, fabsf(any), medium / log(fabsf(any)));
+            try(trial, fabsf(any), medium / logf(fabsf(any)));
             try(trial, fabs(small), medium / log(fabs(small)));
         }
     }
