@@ -153,6 +153,7 @@ typedef struct {
     GPtrArray *functions; /* Function */
     GPtrArray *handlers;  /* Function */
     Function *init, *prework, *work;
+    GHashTable *by_name; /* the functions and handlers, once the checker has entered them */
 } Members;
 
 struct StreamDecl {

@@ -12,8 +12,10 @@ const Type *check_error(Checker *checker, Loc loc, const char *format, ...) {
     return type_basic(TYPE_ERROR);
 }
 
-/* Searching every name for each of thousands of errors would take long, and only the first are shown. */
-enum { ERRORS_WITH_SUGGESTIONS = 20 };
+bool worth_suggesting(const Checker *checker) {
+    enum { SHOWN_ERRORS = 20 };
+    return checker->diags->errors < SHOWN_ERRORS;
+}
 
 static void offer_built_ins(const Checker *checker, const GHashTable *table, Suggestion *near) {
     static const char *const streams[] = {"Identity", "FileReader", "FileWriter"};
@@ -32,7 +34,7 @@ void *check_lookup(Checker *checker, GHashTable *table, const char *what, const 
         return meaning;
     Suggestion near = {.wanted = name};
     offer_built_ins(checker, table, &near);
-    if (checker->diags->errors < ERRORS_WITH_SUGGESTIONS)
+    if (worth_suggesting(checker))
         suggestion_offer_keys(&near, table);
     if (table == checker->structs && strcmp(name, "bool") == 0)
         near.best = "boolean";
@@ -181,10 +183,10 @@ static void enter_functions(Checker *checker, const GPtrArray *functions, GHashT
     }
 }
 
-static void enter_members(Checker *checker, const Members *members) {
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    enter_functions(checker, members->functions, names);
-    enter_functions(checker, members->handlers, names);
+static void enter_members(Checker *checker, Members *members) {
+    members->by_name = arena_table(checker->arena, g_str_hash, g_str_equal);
+    enter_functions(checker, members->functions, members->by_name);
+    enter_functions(checker, members->handlers, members->by_name);
 }
 
 static void check_filter(Checker *checker, const StreamDecl *filter) {

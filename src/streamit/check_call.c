@@ -156,14 +156,6 @@ static const Type *check_built_in(Checker *checker, Node *node, const BuiltIn *b
     }
 }
 
-static Function *find_function(const GPtrArray *functions, const char *name) {
-    EACH_IN(Function, function, functions) {
-        if (strcmp(function->name, name) == 0)
-            return function;
-    }
-    return NULL;
-}
-
 static void offer_functions(Suggestion *near, const GPtrArray *functions) {
     EACH_IN(Function, function, functions)
         suggestion_offer(near, function->name);
@@ -175,15 +167,17 @@ static const Type *call_function(Checker *checker, Node *node, Function *functio
     return function->result;
 }
 
-/* A call to one of `functions`, which belong to `owner`. */
-static const Type *call_member(Checker *checker, Node *node, const GPtrArray *functions, const char *owner,
-                               const char *what) {
-    Function *function = find_function(functions, node->name);
-    if (function)
+/* A call to a function of a helper, or to a handler of a filter. */
+static const Type *call_member(Checker *checker, Node *node, const Members *members, const char *owner,
+                               FunctionRole role) {
+    Function *function = g_hash_table_lookup(members->by_name, node->name);
+    if (function && function->role == role)
         return call_function(checker, node, function);
     Suggestion near = {.wanted = node->name};
-    offer_functions(&near, functions);
-    return check_error(checker, node->loc, "'%s' has no %s '%s'%s", owner, what, node->name,
+    if (worth_suggesting(checker))
+        offer_functions(&near, role == ROLE_HANDLER ? members->handlers : members->functions);
+    return check_error(checker, node->loc, "'%s' has no %s '%s'%s", owner,
+                       role == ROLE_HANDLER ? "handler" : "function", node->name,
                        suggestion_text(checker->arena, &near));
 }
 
@@ -201,7 +195,7 @@ static const Type *check_send(Checker *checker, Node *node) {
         check_as(checker, &node->b, type_basic(TYPE_INT), "a latency");
     if (node->c)
         check_as(checker, &node->c, type_basic(TYPE_INT), "a latency");
-    return call_member(checker, node, portal->receiver->members.handlers, portal->name, "handler");
+    return call_member(checker, node, &portal->receiver->members, portal->name, ROLE_HANDLER);
 }
 
 static const Type *check_qualified_call(Checker *checker, Node *node) {
@@ -210,14 +204,16 @@ static const Type *check_qualified_call(Checker *checker, Node *node) {
         return check_send(checker, node);
     const Members *helper = check_lookup(checker, checker->helpers, "helper or portal", owner->name, owner->loc);
     node->a = NULL;
-    return helper ? call_member(checker, node, helper->functions, helper->name, "function") : type_basic(TYPE_ERROR);
+    return helper ? call_member(checker, node, helper, helper->name, ROLE_FUNCTION) : type_basic(TYPE_ERROR);
 }
 
 static const char *advice_on_call(Checker *checker, const char *name) {
+    if (!worth_suggesting(checker))
+        return "";
     if (g_hash_table_contains(checker->streams, name))
         return "; it is a stream, so use 'add'";
     EACH_IN(Members, helper, checker->unit->helpers) {
-        if (find_function(helper->functions, name))
+        if (g_hash_table_contains(helper->by_name, name))
             return arena_printf(checker->arena, "; did you mean '%s.%s'?", helper->name, name);
     }
     Suggestion near = {.wanted = name};
@@ -233,8 +229,7 @@ const Type *check_call(Checker *checker, Node *node) {
     if (node->a)
         return check_qualified_call(checker, node);
     const Members *members = checker->context.members;
-    Function *function = members ? find_function(members->functions, node->name) : NULL;
-    function = function || !members ? function : find_function(members->handlers, node->name);
+    Function *function = members ? g_hash_table_lookup(members->by_name, node->name) : NULL;
     function = function ? function : g_hash_table_lookup(checker->functions, node->name);
     if (function)
         return call_function(checker, node, function);

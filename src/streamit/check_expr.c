@@ -206,27 +206,31 @@ static const Type *check_index(Checker *checker, Node *node) {
     return check_error(checker, node->loc, "only an array takes an index, but this is %s", name_of(checker, node->a));
 }
 
-static bool names_field(Node *node, Suggestion *near, const char *name, int field) {
-    node->field = field;
-    suggestion_offer(near, name);
-    return strcmp(node->name, name) == 0;
+static const Type *check_struct_field(Checker *checker, Node *node, const StructDecl *record) {
+    node->field = 0;
+    EACH_IN(Symbol, field, record->fields) {
+        if (strcmp(node->name, field->name) == 0)
+            return field->type;
+        node->field++;
+    }
+    Suggestion near = {.wanted = node->name};
+    for (guint i = 0; worth_suggesting(checker) && i < record->fields->len; i++)
+        suggestion_offer(&near, ((const Symbol *)record->fields->pdata[i])->name);
+    return check_error(checker, node->loc, "%s has no field '%s'%s", record->name, node->name,
+                       suggestion_text(checker->arena, &near));
 }
 
 static const Type *check_field(Checker *checker, Node *node) {
     const Type *whole = check_expression(checker, node->a);
-    Suggestion near = {.wanted = node->name};
     if (whole->kind == TYPE_ERROR)
         return whole;
-    if (whole->kind == TYPE_COMPLEX && (names_field(node, &near, "real", 0) || names_field(node, &near, "imag", 1)))
+    if (whole->kind == TYPE_STRUCT)
+        return check_struct_field(checker, node, whole->record);
+    node->field = strcmp(node->name, "imag") == 0;
+    if (whole->kind == TYPE_COMPLEX && (node->field || strcmp(node->name, "real") == 0))
         return type_basic(TYPE_FLOAT);
-    for (guint i = 0; whole->kind == TYPE_STRUCT && i < whole->record->fields->len; i++) {
-        const Symbol *field = whole->record->fields->pdata[i];
-        if (names_field(node, &near, field->name, (int)i))
-            return field->type;
-    }
     return check_error(checker, node->loc, "%s has no field '%s'%s", name_of(checker, node->a), node->name,
-                       whole->kind == TYPE_COMPLEX ? "; it has 'real' and 'imag'"
-                                                   : suggestion_text(checker->arena, &near));
+                       whole->kind == TYPE_COMPLEX ? "; it has 'real' and 'imag'" : "");
 }
 
 /* Why the code being checked may not assign to `symbol`, or NULL. */

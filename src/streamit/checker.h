@@ -30,6 +30,8 @@ struct Checker {
 
 /* Reports an error, and returns TYPE_ERROR for the expression that has it. */
 const Type *check_error(Checker *checker, Loc loc, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Searching every name for each of thousands of errors would take long, and only the first are shown. */
+bool worth_suggesting(const Checker *checker);
 /* What `name` means in `table`. If nothing, reports an unknown `what`. */
 void *check_lookup(Checker *checker, GHashTable *table, const char *what, const char *name, Loc loc);
 void scope_open(Checker *checker);

@@ -7,8 +7,8 @@ static void spend_code(Evaluator *ev, int size) {
     ev->code += size;
     ev->kernel_code += size;
     if (ev->at.firing && ev->kernel_code > MAX_FILTER_CODE)
-        eval_fail(ev, *ev->loc, "filter '%s' has more than %d operations once its functions are inlined",
-                  ev->at.firing->kernel->name, MAX_FILTER_CODE);
+        eval_fail(ev, *ev->loc, "%s has more than %d operations once its functions are inlined", ev->at.title,
+                  MAX_FILTER_CODE);
     if (ev->code > MAX_PROGRAM_CODE)
         eval_fail(ev, *ev->loc, "the program is too large: its filters have more than %d operations in all",
                   MAX_PROGRAM_CODE);

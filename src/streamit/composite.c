@@ -37,7 +37,7 @@ static bool fits(const Shape *a, const Shape *b) {
     return a == b || (is_whole(a) && is_whole(b));
 }
 
-/* "'Name'", or "this pipeline" for an anonymous one. */
+/* "'Name'", or "the pipeline" for an anonymous one. */
 static const char *title(Evaluator *ev, const Built *built) {
     const Stream *stream = built->stream;
     bool anonymous = g_str_equal(stream->name, stream_kind_name(stream->kind));
@@ -102,13 +102,15 @@ static int64_t *splitjoin_weights(Evaluator *ev, Composite *composite, bool inpu
     const Junction *junction = input ? &composite->split : &composite->join;
     require_weight_count(ev, junction, composite->children->len);
     int64_t *weights = NEW_ARRAY(ev->arena, int64_t, composite->children->len);
-    for (guint i = 0; i < composite->children->len; i++) {
+    const Shape **own = input ? &composite->built.input : &composite->built.output;
+    /* A bare `split roundrobin` has nothing to deal out if the splitjoin is declared to take void. */
+    bool idle = input && *own && is_void(*own) && junction->node->list && !junction->node->list->len;
+    for (guint i = 0; i < composite->children->len && !idle; i++) {
         const Built *child = child_at(composite, i);
         weights[i] = weight_of(ev, junction, i, input ? child->input : child->output, child);
         if (weights[i])
             require_end(ev, &composite->built, child, input);
     }
-    const Shape **own = input ? &composite->built.input : &composite->built.output;
     *own = *own ? *own : ev->basic_shapes[TYPE_VOID];
     return weights;
 }
@@ -226,6 +228,9 @@ Built build_stream(Evaluator *ev, const Node *child) {
                   MAX_STREAM_DEPTH, declaration->name);
     ev->at.stream = declaration;
     ev->at.added = child;
+    const char *kind = stream_kind_name(declaration->kind);
+    ev->at.title = child->name ? arena_printf(ev->arena, "%s '%s'", kind, child->name)
+                               : arena_printf(ev->arena, "the anonymous %s", kind);
     Built built = {.stream = stream_new(ev->arena, declaration->kind, declaration->name, child->loc, (ItemType){0},
                                         (ItemType){0})};
     if (declaration->input) {

@@ -46,6 +46,7 @@ static void visit(Walk *walk, const Node *node) {
     if (!node)
         return;
     Effects *effects = walk->effects;
+    effects->nodes++;
     effects->flags |= own_flags(walk, node->kind);
     if (node->kind == NODE_DECLARE) {
         visit_type(walk, node->symbol->type);
@@ -73,7 +74,7 @@ const Effects *effects_of(Arena *arena, Node *node) {
         return node->effects;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
-    Effects effects = {0, arena_list(arena), arena_list(arena), arena_list(arena)};
+    Effects effects = {.uses = arena_list(arena), .writes = arena_list(arena), .calls = arena_list(arena)};
     Walk walk = {.effects = &effects, .seen = seen, .written = written};
     visit(&walk, node);
     walk.in_callee = true;
@@ -85,8 +86,4 @@ const Effects *effects_of(Arena *arena, Node *node) {
         visit(&walk, callee->body);
     }
     return node->effects = CLONE(arena, Effects, &effects);
-}
-
-bool function_is_recursive(Arena *arena, const Function *function) {
-    return g_ptr_array_find(effects_of(arena, function->body)->calls, function, NULL);
 }

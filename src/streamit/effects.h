@@ -17,10 +17,10 @@ struct Effects {
     GPtrArray *uses;   /* Symbol: declared outside it, and read or assigned */
     GPtrArray *writes; /* Symbol: those that are assigned */
     GPtrArray *calls;  /* Function */
+    int64_t nodes;     /* that were visited to find all this */
 };
 
 /* Computed once for each node. */
 const Effects *effects_of(Arena *arena, Node *node);
-bool function_is_recursive(Arena *arena, const Function *function);
 
 #endif

@@ -3,7 +3,7 @@
 #include "kernel/walk.h"
 #include "streamit/evaluator.h"
 
-enum { STEPS_AN_ATTEMPT = 20 * 1000 * 1000, STEPS_A_CALL = 4, FRAME_BYTES = 128 };
+enum { STEPS_AN_ATTEMPT = 20 * 1000 * 1000, STEPS_A_CALL = 6, FRAME_BYTES = 128 };
 
 /* A recursive function, and the state through which its callers reach it. */
 typedef struct {
@@ -21,12 +21,14 @@ static bool can_lend(Evaluator *ev, Node *call, const Node *argument, const Symb
     if (!shape_is_aggregate(value->shape) || value->place.packed || parameter->assigned)
         return false;
     const Symbol *root = node_root(argument);
-    GPtrArray *writes = effects_of(ev->arena, call)->writes;
+    GPtrArray *writes = effects_in(ev, call)->writes;
     spend_steps(ev, writes->len);
     return !root || !g_ptr_array_find(writes, root, NULL);
 }
 
 static Place eval_argument(Evaluator *ev, Node *call, Node *argument, const Symbol *parameter) {
+    if (argument->kind == NODE_NAME && !argument->symbol->assigned && !parameter->assigned)
+        return eval_place(ev, argument);
     Value value = eval_value(ev, argument);
     /* A kernel cannot read a local of the setup code, so a stream gets no place whose offset is in one. */
     if (value.place.fresh || !can_lend(ev, call, argument, parameter, &value) ||
@@ -60,7 +62,7 @@ void run_function(Evaluator *ev, const Function *function, const Place *result) 
             if (parameter->assigned)
                 place_unsettle(ev, bound(ev, parameter));
         }
-    } else if (ev->causes && (effects_of(ev->arena, function->body)->flags & EFFECT_JUMPS) &&
+    } else if (ev->causes && (effects_in(ev, function->body)->flags & EFFECT_JUMPS) &&
                should_defer(ev, function->body)) {
         /* Where it returns may depend on an open parameter. */
         if (result)
@@ -72,7 +74,7 @@ void run_function(Evaluator *ev, const Function *function, const Place *result) 
 }
 
 static bool is_constant_call(Evaluator *ev, const Function *function) {
-    const Effects *effects = effects_of(ev->arena, function->body);
+    const Effects *effects = effects_in(ev, function->body);
     EACH_IN(Symbol, symbol, effects->writes) {
         if (symbol->function != function)
             return false;
@@ -236,7 +238,7 @@ static void hand_over(Evaluator *ev, Tape *tape, Var *counter) {
 
 static void call_recursive(Evaluator *ev, const Node *call, const Place *result) {
     Firing *firing = ev->at.firing;
-    if (!firing || !firing->phase || !(effects_of(ev->arena, call->function->body)->flags & EFFECT_TAPES)) {
+    if (!firing || !firing->phase || !(effects_in(ev, call->function->body)->flags & EFFECT_TAPES)) {
         call_outline(ev, call->function, result);
         return;
     }
@@ -254,7 +256,7 @@ static void call_recursive(Evaluator *ev, const Node *call, const Place *result)
 static void write_call(Evaluator *ev, const Node *call, const Place *result) {
     if (is_constant_call(ev, call->function) && try_now(ev, call->function, result))
         return;
-    if (function_is_recursive(ev->arena, call->function))
+    if (g_ptr_array_find(effects_in(ev, call->function->body)->calls, call->function, NULL))
         call_recursive(ev, call, result);
     else
         run_function(ev, call->function, result);

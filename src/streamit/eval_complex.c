@@ -2,6 +2,7 @@
 #include "streamit/evaluator.h"
 
 static Number binary(Evaluator *ev, Op op, Number a, Number b) {
+    spend_steps(ev, 1);
     return number_apply(ev, op, SCALAR_FLOAT, a, b);
 }
 
@@ -133,7 +134,7 @@ static Complex eval_binary(Evaluator *ev, Node *node) {
 }
 
 Complex eval_complex(Evaluator *ev, Node *node) {
-    spend_steps(ev, 2);
+    spend_steps(ev, 1);
     switch (node->kind) {
     case NODE_NUMBER:
         return (Complex){known(0), known((float)node->value)};

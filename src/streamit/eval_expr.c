@@ -10,10 +10,7 @@ static const Place *variable(Evaluator *ev, const Node *node) {
 
 /* Where a run-time error happens, for the end of its message. */
 static const char *whereabouts(Evaluator *ev) {
-    const StreamDecl *stream = ev->at.stream;
-    if (!stream || (ev->at.added->stream && !ev->at.added->name))
-        return "";
-    return arena_printf(ev->arena, " in %s '%s'", stream_kind_name(stream->kind), stream->name);
+    return ev->at.title ? arena_printf(ev->arena, " in %s", ev->at.title) : "";
 }
 
 static Number check_index(Evaluator *ev, const Node *node, const Shape *array, Number index) {
@@ -29,7 +26,7 @@ static Number check_index(Evaluator *ev, const Node *node, const Shape *array, N
 }
 
 static bool may_change_things(Evaluator *ev, Node *node) {
-    const Effects *effects = effects_of(ev->arena, node);
+    const Effects *effects = effects_in(ev, node);
     return (effects->flags & EFFECT_TAPES) || effects->writes->len;
 }
 

@@ -75,7 +75,7 @@ static void restart_ladder(Evaluator *ev, Standing top, Mark start) {
 
 /* Sets `*rest` to the end of the one arm that goes on, if all the others surely jump. */
 static Flow write_if(Evaluator *ev, Node *node, guint arm, Number condition, Standing *rest) {
-    if (ev->at.depth == 0 && (effects_of(ev->arena, node)->flags & (EFFECT_BUILDS | EFFECT_JUMPS)))
+    if (ev->at.depth == 0 && (effects_in(ev, node)->flags & (EFFECT_BUILDS | EFFECT_JUMPS)))
         fail_unknown(ev, condition.code, node_item(node, arm)->loc, "a condition that decides the graph or its prints");
     Standing outer = ev->at, going_on = {0};
     begin_code(ev, node, condition.code);
@@ -197,7 +197,7 @@ static Flow write_while_turn(Evaluator *ev, Node *loop, Number *condition) {
     if (!ev->at.block->first)
         *condition = test;
     if (!test.code && test.constant == 0)
-        return stop_unless(ev, test);
+        return ev->at.block->first ? stop_unless(ev, test) : FLOW_BREAK;
     if (!ev->at.block->first || !test.code)
         return write_turn(ev, loop);
     Standing outer = ev->at;
@@ -244,7 +244,7 @@ static Flow run_turns(Evaluator *ev, Node *loop) {
 
 /* A loop that returns can be deferred only with its whole function, which has had its chance. */
 static bool should_defer_loop(Evaluator *ev, Node *loop) {
-    return ev->at.depth == 0 && should_defer(ev, loop) && !(effects_of(ev->arena, loop)->flags & EFFECT_JUMPS);
+    return ev->at.depth == 0 && should_defer(ev, loop) && !(effects_in(ev, loop)->flags & EFFECT_JUMPS);
 }
 
 static Flow run_loop(Evaluator *ev, Node *loop) {

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-enum { SCRATCH_BYTES = 1 << 20, LARGE_BYTES = 1 << 15, BYTES_A_STEP = 32 };
+enum { SCRATCH_BYTES = 1 << 20, LARGE_BYTES = 1 << 15, BYTES_A_STEP = 32, STEPS_A_VISIT = 8 };
 
 typedef struct {
     void *memory;
@@ -72,6 +72,12 @@ void eval_exhausted(Evaluator *ev) {
         eval_fail(ev, *ev->loc, "building the program takes more than %d million steps; does this loop ever end?",
                   MAX_STEPS / 1000000);
     eval_fail(ev, *ev->loc, "calls, streams and expressions are nested too deeply here");
+}
+
+const Effects *effects_in(Evaluator *ev, Node *node) {
+    if (!node->effects)
+        spend_steps(ev, STEPS_A_VISIT * effects_of(ev->arena, node)->nodes);
+    return node->effects;
 }
 
 void spend_memory(Evaluator *ev, int64_t bytes) {

@@ -81,6 +81,7 @@ typedef struct {
     Composite *composite;
     const StreamDecl *stream;
     const Node *added; /* the statement that added `stream` */
+    const char *title; /* of `stream`, for messages: "filter 'Fir'" */
     const char *cause; /* the open parameter that decides whether this code runs */
 } Standing;
 
@@ -128,6 +129,8 @@ typedef struct {
 Evaluator *evaluator_new(const Loader *loader, const Unit *unit);
 _Noreturn void eval_fail(Evaluator *ev, Loc loc, const char *format, ...) G_GNUC_PRINTF(3, 4);
 _Noreturn void eval_exhausted(Evaluator *ev);
+/* effects_of, paid for in steps. */
+const Effects *effects_in(Evaluator *ev, Node *node);
 /* Accounts for memory that lasts. */
 void spend_memory(Evaluator *ev, int64_t bytes);
 /* Zeroed memory, which lasts to the end of the scope. */

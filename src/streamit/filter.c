@@ -18,8 +18,7 @@ static int64_t eval_rate(Evaluator *ev, const Rate *rate, const Shape *item, con
     if (rate->max && most < least)
         eval_fail(ev, rate->loc, "this rate's minimum, %d, is above its maximum, %d", least, most);
     if (item->kind == TYPE_VOID && most > 0 && !rate->range)
-        eval_fail(ev, rate->loc, "the %s of filter '%s' is void, so this rate must be 0, not %d", end,
-                  ev->at.stream->name, most);
+        eval_fail(ev, rate->loc, "the %s of %s is void, so this rate must be 0, not %d", end, ev->at.title, most);
     int64_t cells = (int64_t)(rate->range ? MAX(most, 1) : most) * item->cells;
     if (cells > MAX_RATE_CELLS && rate->range)
         return item->cells;
@@ -47,7 +46,7 @@ static bool is_dynamic(const Phase *phase) {
 static void make_state(Evaluator *ev, const Function *function) {
     if (!function)
         return;
-    EACH_IN(Symbol, symbol, effects_of(ev->arena, function->body)->writes) {
+    EACH_IN(Symbol, symbol, effects_in(ev, function->body)->writes) {
         if (symbol->kind == SYMBOL_FIELD)
             place_make_state(ev, &ev->bindings[symbol->id]->place);
     }

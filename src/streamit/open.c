@@ -68,7 +68,7 @@ GArray *number_candidates(Evaluator *ev, Number number, Loc loc, const char *wha
 
 /* Some part of a variable that `node` uses and that is not known; or NULL. */
 static const Expr *unknown_use(Evaluator *ev, Node *node) {
-    const Effects *effects = effects_of(ev->arena, node);
+    const Effects *effects = effects_in(ev, node);
     spend_steps(ev, effects->uses->len + 8 * (int64_t)effects->calls->len);
     EACH_IN(Symbol, symbol, effects->uses) {
         const Place *place = ev->bindings[symbol->id] ? &ev->bindings[symbol->id]->place : NULL;
@@ -87,7 +87,7 @@ bool reads_only_known(Evaluator *ev, Node *node) {
 }
 
 bool should_defer(Evaluator *ev, Node *node) {
-    return ev->causes && !(effects_of(ev->arena, node)->flags & (EFFECT_BUILDS | EFFECT_OUTPUT)) &&
+    return ev->causes && !(effects_in(ev, node)->flags & (EFFECT_BUILDS | EFFECT_OUTPUT)) &&
            !reads_only_known(ev, node);
 }
 
@@ -97,7 +97,7 @@ void begin_code(Evaluator *ev, Node *node, const Expr *condition) {
     ev->at.cause = cause_of(ev, condition ? condition : unknown_use(ev, node));
     /* What the recursive functions knew when they were last written may have changed. */
     ev->outlines = (Outlines){0};
-    EACH_IN(Symbol, symbol, effects_of(ev->arena, node)->writes) {
+    EACH_IN(Symbol, symbol, effects_in(ev, node)->writes) {
         if (ev->bindings[symbol->id])
             place_unsettle(ev, &ev->bindings[symbol->id]->place);
     }

@@ -165,6 +165,8 @@ static StructDecl *parse_struct(Parser *parser) {
             g_ptr_array_add(record.fields, parse_symbol(parser, type));
         while (parser_accept(parser, ","));
         parser_expect(parser, ";");
+        if (record.fields->len > MAX_STRUCT_LEAVES)
+            parser_fail(parser, name->loc, "struct '%s' has more than %d fields", name->text, MAX_STRUCT_LEAVES);
     }
     return CLONE(parser->arena, StructDecl, &record);
 }

@@ -22,7 +22,7 @@ static Place next_item(Evaluator *ev, const Node *node, Tape *tape, int64_t rate
     const Firing *firing = ev->at.firing;
     if (tape->count)
         emit_check(ev, node->loc, int_apply(ev, OP_LT, number_in(ev, tape->count), known((double)rate)), known(0),
-                   "filter '%s' %s more than the %s that its '%s' declares", firing->kernel->name,
+                   "%s %s more than the %s that its '%s' declares", ev->at.title,
                    wait == STMT_AWAIT_ROOM ? "pushes" : "pops", items(ev, tape, rate), phase_name(firing));
     if (kernel_is_dynamic(firing->kernel))
         emit(ev, wait, expr_int(ev->arena, tape->item->cells));
@@ -65,14 +65,14 @@ static void check_peek(Evaluator *ev, const Node *node, Number index) {
     if (phase->dynamic_input) {
         phase->unbounded_peek |= index.code || (index.constant + 1) * width > (double)phase->peek;
         emit_check(ev, node->loc, int_apply(ev, OP_AND, ahead, int_apply(ev, OP_LT, index, known(furthest))), index,
-                   "peek({}) is out of range: filter '%s' can peek from 0 to %d", firing->kernel->name, furthest - 1);
+                   "peek({}) is out of range: %s can peek from 0 to %d", ev->at.title, furthest - 1);
         return;
     }
     Number cells_left = int_apply(ev, OP_SUB, known((double)phase->peek), number_in(ev, tape->count));
     Number inside = int_apply(ev, OP_LT, index, int_apply(ev, OP_DIV, cells_left, known(width)));
     emit_check(ev, node->loc, int_apply(ev, OP_AND, ahead, inside), index,
-               "peek({}) is outside the %s that the '%s' of filter '%s' declares, counting those popped",
-               items(ev, tape, phase->peek), phase_name(firing), firing->kernel->name);
+               "peek({}) is outside the %s that the '%s' of %s declares, counting those popped",
+               items(ev, tape, phase->peek), phase_name(firing), ev->at.title);
 }
 
 Place eval_peek(Evaluator *ev, Node *node) {
@@ -104,9 +104,8 @@ static void end_tape(Evaluator *ev, const Tape *tape, const Rate *declared, int6
         return;
     Number count = number_in(ev, tape->count);
     emit_check(ev, declared->loc, int_apply(ev, OP_EQ, count, known((double)rate)),
-               int_apply(ev, OP_DIV, count, known(tape->item->cells)),
-               "filter '%s' %s only {} of the %s that its '%s' declares", ev->at.firing->kernel->name, verb,
-               items(ev, tape, rate), phase_name(ev->at.firing));
+               int_apply(ev, OP_DIV, count, known(tape->item->cells)), "%s %s only {} of the %s that its '%s' declares",
+               ev->at.title, verb, items(ev, tape, rate), phase_name(ev->at.firing));
 }
 
 void tapes_end(Evaluator *ev, const Function *work) {
