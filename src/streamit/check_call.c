@@ -102,8 +102,8 @@ static const Type *check_tape(Checker *checker, const Node *node) {
     const StreamDecl *filter = checker->context.stream;
     const Type *item = node->kind == NODE_PUSH ? filter->output : filter->input;
     if (item->kind == TYPE_VOID)
-        return check_error(checker, node->loc, "filter '%s' cannot %s, because its %s is void", filter->name,
-                           node->name, node->kind == NODE_PUSH ? "output" : "input");
+        return check_error(checker, node->loc, "this filter cannot %s, because its %s is void", node->name,
+                           node->kind == NODE_PUSH ? "output" : "input");
     return item;
 }
 

@@ -12,7 +12,7 @@ static bool is_whole(TypeKind kind) {
 }
 
 static bool in_error(const Node *node) {
-    return node && node->type->kind == TYPE_ERROR;
+    return node->type->kind == TYPE_ERROR;
 }
 
 static const char *name_of(const Checker *checker, const Node *node) {
@@ -29,12 +29,14 @@ static bool same_type(const Type *a, const Type *b) {
 
 /* Makes a float expression compute in double, from the full precision of its literals. */
 static void widen(Node *node) {
-    if (!node || node->type->kind != TYPE_FLOAT)
+    if (node->type->kind != TYPE_FLOAT)
         return;
     node->type = type_basic(TYPE_DOUBLE);
-    widen(node->a);
-    widen(node->b);
-    widen(node->c);
+    Node *operands[] = {node->a, node->b, node->c};
+    for (size_t i = 0; i < G_N_ELEMENTS(operands); i++) {
+        if (operands[i])
+            widen(operands[i]);
+    }
 }
 
 static void adapt(Node *node, const Type *type) {
@@ -81,7 +83,8 @@ static void check_list(Checker *checker, Node *list, const Type *type) {
     if (!list->list->len)
         check_error(checker, list->loc, "a list needs at least one element");
     for (guint i = 0; i < list->list->len; i++)
-        check_as(checker, (Node **)&list->list->pdata[i], type->element ? type->element : type, "an element");
+        check_as(checker, (Node **)&list->list->pdata[i], type->kind == TYPE_ARRAY ? type->element : type,
+                 "an element");
 }
 
 void check_as(Checker *checker, Node **node, const Type *type, const char *what) {
@@ -108,7 +111,7 @@ static TypeKind kind_beside(const Node *node, const Node *other) {
 }
 
 const Type *common_number_type(Checker *checker, const Node *user, const Node *a, const Node *b, TypeKind least) {
-    if (in_error(a) || in_error(b))
+    if (in_error(a) || (b && in_error(b)))
         return type_basic(TYPE_ERROR);
     TypeKind left = b ? kind_beside(a, b) : a->type->kind, right = b ? kind_beside(b, a) : left;
     if (!is_number(left) || !is_number(right))

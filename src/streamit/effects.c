@@ -55,8 +55,10 @@ static void visit(Walk *walk, const Node *node) {
     } else if (node->symbol) {
         note_symbol(walk, node->symbol, walk->seen, effects->uses);
     }
-    if (node->kind == NODE_ASSIGN || node->kind == NODE_STEP || node->kind == NODE_RANDOM)
-        note_symbol(walk, node->a ? node_root(node->a) : node->symbol, walk->written, effects->writes);
+    bool assigns = node->kind == NODE_ASSIGN || node->kind == NODE_STEP;
+    Symbol *written = assigns ? node_root(node->a) : node->kind == NODE_RANDOM ? node->symbol : NULL;
+    if (written)
+        note_symbol(walk, written, walk->written, effects->writes);
     if (node->kind == NODE_CALL && g_hash_table_add(walk->seen, node->function))
         g_ptr_array_add(effects->calls, node->function);
     walk->loops += node->kind == NODE_LOOP;

@@ -7,23 +7,14 @@ typedef struct {
     Value value;
 } Arm;
 
-static Arm write_arm(Evaluator *ev, Node *node) {
+static Arm write_arm(Evaluator *ev, Node *whole, Number condition, Node *operand) {
     Standing outer = ev->at;
     Arm arm = {0};
+    begin_code(ev, whole, condition.code);
     ev->at.block = &arm.block;
-    arm.value = eval_value(ev, node);
+    arm.value = eval_value(ev, operand);
     ev->at = outer;
     return arm;
-}
-
-static void write_arms(Evaluator *ev, Node *node, Number condition, Node *const operands[2], Arm arms[2]) {
-    Standing outer = ev->at;
-    begin_code(ev, node, condition.code);
-    for (int i = 0; i < 2; i++) {
-        if (operands[i])
-            arms[i] = write_arm(ev, operands[i]);
-    }
-    ev->at = outer;
 }
 
 static Value branch(Evaluator *ev, Number condition, const Arm arms[2]) {
@@ -44,7 +35,8 @@ static Value branch(Evaluator *ev, Number condition, const Arm arms[2]) {
 
 static Value choose(Evaluator *ev, Node *node, Number condition) {
     Arm arms[2];
-    write_arms(ev, node, condition, (Node *[]){node->b, node->c}, arms);
+    arms[0] = write_arm(ev, node, condition, node->b);
+    arms[1] = write_arm(ev, node, condition, node->c);
     Value value = arms[0].value;
     require_shape(ev, arms[1].value.shape, value.shape, node->c->loc);
     if (arms[0].block.first || arms[1].block.first || shape_is_aggregate(value.shape))
@@ -68,15 +60,12 @@ Value eval_choice(Evaluator *ev, Node *node) {
 }
 
 static Number short_circuit(Evaluator *ev, Node *node, Number a) {
-    int skipped = node->op == OP_AND;
-    Arm arms[2];
-    Node *operands[2] = {node->b, node->b};
-    operands[skipped] = NULL;
-    arms[skipped] = (Arm){.value = {.shape = ev->basic_shapes[TYPE_BOOLEAN], .number.real = known(!skipped)}};
-    write_arms(ev, node, a, operands, arms);
-    if (arms[!skipped].block.first)
-        return branch(ev, a, arms).number.real;
-    return int_apply(ev, node->op, a, arms[!skipped].value.number.real);
+    bool both = node->op == OP_AND;
+    Arm evaluated = write_arm(ev, node, a, node->b);
+    if (!evaluated.block.first)
+        return int_apply(ev, node->op, a, evaluated.value.number.real);
+    Arm skipped = {.value = {.shape = ev->basic_shapes[TYPE_BOOLEAN], .number.real = known(!both)}};
+    return branch(ev, a, (Arm[]){both ? evaluated : skipped, both ? skipped : evaluated}).number.real;
 }
 
 Number eval_logic(Evaluator *ev, Node *node) {

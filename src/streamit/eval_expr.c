@@ -203,7 +203,7 @@ void eval_assignment(Evaluator *ev, Node *node) {
     Mark mark = {ev->at.block, ev->at.block->last};
     /* NODE_TARGET is the first thing that the right side evaluates, so no other assignment comes between. */
     ev->target = &place;
-    if (place.shape->fields || place.shape->element) {
+    if (type_is_aggregate(node->a->type) || node->a->type->kind == TYPE_COMPLEX) {
         Value value = eval_value(ev, node->b);
         place.offset = number_since(ev, mark, "index", place.offset);
         require_shape(ev, value.shape, place.shape, node->b->loc);
