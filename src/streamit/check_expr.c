@@ -171,7 +171,8 @@ static const Type *check_operator(Checker *checker, Node *node) {
 static const Type *check_choice(Checker *checker, Node *node) {
     check_as(checker, &node->a, type_basic(TYPE_BOOLEAN), "the condition");
     const Type *type = check_expression(checker, node->b);
-    if (is_number(check_expression(checker, node->c)->kind) && is_number(type->kind))
+    check_expression(checker, node->c);
+    if (is_number(node->b->type->kind) && is_number(node->c->type->kind))
         type = common_number_type(checker, node, node->b, node->c, TYPE_BIT);
     if (type->kind == TYPE_VOID)
         return check_error(checker, node->b->loc, "this has no value to choose");

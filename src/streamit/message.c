@@ -33,11 +33,8 @@ void register_receiver(Evaluator *ev, Node *portal, Kernel *kernel) {
 static int eval_latency(Evaluator *ev, const Node *node) {
     int low = node->b ? eval_known_int(ev, node->b, "a latency") : 0;
     int high = node->c ? eval_known_int(ev, node->c, "a latency") : low;
-    if (node->c && high < low)
+    if (node->b && node->c && high < low)
         eval_fail(ev, node->c->loc, "the latency [%d:%d] ends before it starts", low, high);
-    if (high < 0)
-        eval_fail(ev, (node->c ? node->c : node->b)->loc, "a message cannot arrive before it is sent, but this is %d",
-                  high);
     return high;
 }
 
