@@ -8,7 +8,7 @@ enum {
     MAX_DATA_BYTES = 256 << 20, /* of a file of numbers */
     MAX_NESTING = 200,          /* of brackets, statements and imports; C compilers stop at 256 */
     MAX_EXPRESSION_HEIGHT = 2000,
-    MAX_CALL_DEPTH = 2000,
+    MAX_CALL_DEPTH = 1000,
     MAX_STREAM_DEPTH = 500,
     MAX_STREAMS = 200000,
     MAX_STEPS = 400000000,
