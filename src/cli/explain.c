@@ -23,10 +23,9 @@ static const char *describe(const Request *request, const Plan *plan) {
 }
 
 static bool write_flops(const Request *request, const Plan *plan) {
-    FlopsPerOutput flops = explain_flops(request->arena, plan);
     /* A figure that is not finite has no JSON number, and becomes null. */
-    return write_stats(request, json_pack("{s:{s:o?,s:o?}}", "flops_per_output", "before", json_real(flops.before),
-                                          "after", json_real(flops.after)));
+    return write_stats(request, json_pack("{s:{s:o?,s:o?}}", "flops_per_output", "before",
+                                          json_real(plan->flops_written), "after", json_real(plan->flops_planned)));
 }
 
 static int explain(Request *request) {

@@ -206,8 +206,13 @@ static GPtrArray *clone_procedures(Arena *arena, const GPtrArray *procedures) {
 Kernel *merge_kernels(Arena *arena, const GPtrArray *kernels, const Merge *merge) {
     g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) renamed = g_hash_table_new(NULL, NULL);
-    Merger merger = {arena, merge, kernels->len, NEW_ARRAY(arena, GPtrArray *, kernels->len),
-                     NEW_ARRAY(arena, GPtrArray *, kernels->len), merged, 0};
+    Merger merger = {arena,
+                     merge,
+                     kernels->len,
+                     NEW_ARRAY(arena, GPtrArray *, kernels->len),
+                     NEW_ARRAY(arena, GPtrArray *, kernels->len),
+                     merged,
+                     0};
     for (guint i = 0; i < kernels->len; i++) {
         merger.variables[i] = kernel_variables(arena, kernels->pdata[i]);
         merger.constants[i] = list_constants(arena, kernels->pdata[i]);

@@ -71,7 +71,9 @@ static void write_value(Writer *writer, const Value *value, int uses) {
     code->b = code_of(writer, code->b);
     code->c = code_of(writer, code->c);
     /* A product stays with the sum that uses it, so that the C compiler can fuse the two. */
-    bool named = !leaf && (uses > 1 || (nesting >= MAX_NESTING && code->op != OP_MUL) || nesting > MAX_NESTING);
+    bool deep = (nesting >= MAX_NESTING && code->op != OP_MUL) || nesting > MAX_NESTING;
+    /* Tapes may share an array once filters are fused, so a cell is loaded once and not again after each store. */
+    bool named = leaf ? uses > 1 && value_input_cell(&value->expr) >= 0 : uses > 1 || deep;
     writer->code[value->id] =
         named ? block_let(writer->arena, &writer->block, writer->loc, value->name ? value->name : "t", code) : code;
     writer->nesting[value->id] = named || leaf ? 0 : nesting;
@@ -106,7 +108,8 @@ static void write_updates(Writer *writer) {
         const Expr *code = only_counts(update) ? update->value : code_of(writer, update->value);
         bool settled = code->op == OP_CONSTANT || (code->op == OP_LOAD && code->var->storage == STORAGE_LOCAL);
         if (!settled && !only_counts(update))
-            code = block_let(arena, &writer->block, writer->loc, arena_printf(arena, "new_%s", update->var->name), code);
+            code =
+                block_let(arena, &writer->block, writer->loc, arena_printf(arena, "new_%s", update->var->name), code);
         block_assign(arena, &stores, writer->loc, update->var,
                      update->var->length ? expr_int(arena, update->cell) : NULL, code);
     }

@@ -35,8 +35,8 @@ static guint hash_value(const void *key) {
 
 static gboolean same_value(const void *left, const void *right) {
     const Expr *a = left, *b = right;
-    bool same_number = (a->value == b->value && signbit(a->value) == signbit(b->value)) ||
-                       (isnan(a->value) && isnan(b->value));
+    bool same_number =
+        (a->value == b->value && signbit(a->value) == signbit(b->value)) || (isnan(a->value) && isnan(b->value));
     return a->op == b->op && a->type == b->type && a->a == b->a && a->b == b->b && a->c == b->c && a->var == b->var &&
            same_number;
 }
@@ -96,7 +96,8 @@ static const Expr *current(Tracer *tracer, Var *var, int cell) {
         return tracer->cells[var->slot][cell];
     double value = 0;
     const TraceOptions *options = tracer->options;
-    if (var->storage == STORAGE_STATE && !(options->known_state && options->known_state(options->context, var, cell, &value)))
+    if (var->storage == STORAGE_STATE &&
+        !(options->known_state && options->known_state(options->context, var, cell, &value)))
         return trace_cell(tracer->trace, var, cell);
     return constant(tracer->trace, var->type, value);
 }
@@ -157,7 +158,8 @@ static void run_block(Tracer *tracer, const Block *block);
 static GArray *run_arm(Tracer *tracer, const Block *arm, const Expr *condition) {
     const Expr *path = tracer->path;
     guint start = tracer->changes->len;
-    tracer->path = trace_intern(tracer->trace, path ? expr_binary(tracer->scratch, OP_AND, path, condition) : condition);
+    tracer->path =
+        trace_intern(tracer->trace, path ? expr_binary(tracer->scratch, OP_AND, path, condition) : condition);
     run_block(tracer, arm);
     tracer->path = path;
     GArray *results = g_array_new(FALSE, FALSE, sizeof(Change));

@@ -9,10 +9,9 @@ const char *explain_text(Arena *arena, const Plan *plan);
 /* The graph as written and as run, for Graphviz. */
 const char *explain_dot(Arena *arena, const Plan *plan);
 
-typedef struct {
-    double before, after;
-} FlopsPerOutput;
-
-FlopsPerOutput explain_flops(Arena *arena, const Plan *plan);
+/* "pop 1 peek 64 push 1", in items. */
+const char *explain_rates(Arena *arena, const Node *node);
+/* How a node of the plan's graph runs. */
+const char *explain_form(Arena *arena, const Plan *plan, const Node *node);
 
 #endif

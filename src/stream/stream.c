@@ -13,11 +13,41 @@ Stream *stream_child(const Stream *stream, guint index) {
     return g_ptr_array_index(stream->children, index);
 }
 
+Stream *stream_pipeline(Arena *arena, const GPtrArray *streams, guint first, guint count) {
+    Stream *head = streams->pdata[first], *tail = streams->pdata[first + count - 1];
+    if (count == 1)
+        return head;
+    const char *name = g_str_equal(head->name, tail->name)
+                           ? head->name
+                           : arena_printf(arena, "%.40s to %.40s", head->name, tail->name);
+    Stream *pipeline = stream_new(arena, STREAM_PIPELINE, name, head->loc, head->input, tail->output);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(pipeline->children, streams->pdata[first + i]);
+    return pipeline;
+}
+
+int stream_filters(const Stream *stream) {
+    if (stream->fusion)
+        return stream->fusion->filters;
+    int filters = stream->children->len == 0 && stream->kind != STREAM_WIRE;
+    EACH_IN(Stream, child, stream->children)
+        filters += stream_filters(child);
+    return filters;
+}
+
+void stream_walk(Stream *stream, void (*visit)(void *context, Stream *stream), void *context) {
+    visit(context, stream);
+    EACH_IN(Stream, child, stream->children)
+        stream_walk(child, visit, context);
+}
+
 void stream_note(Arena *arena, Stream *stream, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    g_ptr_array_add(stream->notes, arena_adopt(arena, g_strdup_vprintf(format, values), g_free));
+    char *note = arena_adopt(arena, g_strdup_vprintf(format, values), g_free);
     va_end(values);
+    if (!g_ptr_array_find_with_equal_func(stream->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(stream->notes, note);
 }
 
 static void print_weights(GString *text, const char *label, const int64_t *weights, guint count) {

@@ -29,6 +29,16 @@ typedef enum {
 typedef struct Routine Routine;
 
 typedef struct Stream Stream;
+
+typedef struct {
+    /* For each cell pushed, the input cells that must be there for it, if some need less than the whole peek. */
+    const int64_t *need;
+    int filters;   /* as written */
+    int branches;  /* that run side by side in the lanes of its vectors; 0 if its code is scalar */
+    int strands;   /* registers that one of those vectors takes */
+    int64_t slack; /* cells past its input that the spare lanes read */
+} Fusion;
+
 struct Stream {
     StreamKind kind;
     const char *name; /* the declaration's, or for an anonymous stream its kind */
@@ -44,7 +54,8 @@ struct Stream {
     Loc split_loc, join_loc;
     const double *items; /* cells that are there at the start: a WIRE's, or what a FEEDBACK enqueued */
     int64_t item_cells;
-    GPtrArray *notes; /* strings for `weir explain`: what the optimiser did here, and why not more */
+    const Fusion *fusion; /* a FILTER that was made from several streams */
+    GPtrArray *notes;     /* strings for `weir explain`: what the optimiser did here, and why not more */
 };
 
 /* A top-level parameter whose value comes at run time. */
@@ -71,6 +82,13 @@ typedef struct {
 /* A stream with no children and no notes. */
 Stream *stream_new(Arena *arena, StreamKind kind, const char *name, Loc loc, ItemType input, ItemType output);
 Stream *stream_child(const Stream *stream, guint index);
+/* A pipeline of `count` of `streams`, from `first`, which take their input and output from their neighbours. */
+Stream *stream_pipeline(Arena *arena, const GPtrArray *streams, guint first, guint count);
+/* The filters, readers and writers in it, counting those that have been fused. */
+int stream_filters(const Stream *stream);
+/* Calls `visit` on the stream and then on all that are in it. */
+void stream_walk(Stream *stream, void (*visit)(void *context, Stream *stream), void *context);
+/* Adds a remark for `weir explain`, unless it is there already. */
 void stream_note(Arena *arena, Stream *stream, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* The tree as text, with each filter's IR if `kernels`. */
 void stream_print(GString *text, const Stream *stream, bool kernels);

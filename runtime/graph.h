@@ -1,0 +1,190 @@
+/* graph.h: a compiled stream graph as constant tables, and the state of one running instance of it.
+ *
+ * Sizes count cells unless they say bytes. Offsets are bytes from the start of the instance. */
+#ifndef WEIR_GRAPH_H
+#define WEIR_GRAPH_H
+
+#include "block.h"
+#include "program.h"
+#include "scalar.h"
+
+#include <string.h>
+
+/* Generated code turns off the parts of the scheduler that its graph does not need. */
+#ifndef WEIR_ROUTERS
+#define WEIR_ROUTERS 1
+#define WEIR_DYNAMIC_RATES 1
+#define WEIR_MESSAGES 1
+#endif
+
+enum {
+    WEIR_NONE = -1,
+    WEIR_ALIGNMENT = 64,
+    WEIR_PLANE_ITEMS = 256 /* from one plane of a transposing router to the next */
+};
+
+typedef struct weir_instance weir_instance;
+typedef struct weir_call weir_call;
+
+/* Fires a filter up to `firings` times, and returns how many it finished. */
+typedef size_t weir_work(weir_call *call, void *state, const void *input, void *output, size_t firings);
+
+typedef struct {
+    weir_work *work;
+    size_t pop, peek, push;
+} weir_phase;
+
+typedef enum {
+    WEIR_FILTER,  /* fixed rates; it is told how often to fire */
+    WEIR_ROUTINE, /* fixed rates; it does what its block allows */
+    WEIR_DYNAMIC, /* it runs until it has to wait, and later goes on from there */
+    WEIR_READER,
+    WEIR_WRITER,
+    WEIR_DUPLICATE,
+    WEIR_SPLIT,
+    WEIR_JOIN
+} weir_kind;
+
+typedef struct {
+    const int *at;
+    int count;
+} weir_list;
+
+typedef struct {
+    weir_kind kind;
+    int input, output;  /* channels, or WEIR_NONE */
+    weir_list branches; /* a router's other channels */
+    /* A reader's or writer's rate is one item, and a router's is one round. A router with `work` transposes planes. */
+    weir_phase work, prework;
+    size_t grain; /* the firings that it does as cheaply as one; 0 for 1 */
+    /* Filters fused into one: for each cell pushed, the input that they needed for it as written. Its state is then
+     * followed by room for a copy. */
+    const uint32_t *need;
+    int number; /* its port, or which of the filters that share its code it is */
+    size_t state, state_bytes;
+    const void *first_state;   /* NULL for zeros */
+    weir_list sends, receives; /* routes */
+    int component;             /* nodes with no path between them, either way, differ in this */
+    bool wanted;               /* the run lasts while this node can still fire */
+    bool fed;                  /* it fires on input, and not merely ahead of need */
+    const char *position;
+} weir_node;
+
+typedef struct {
+    int producer, consumer;
+    size_t offset, cell_bytes;
+    size_t limit,
+        capacity;       /* it may hold `limit`, which grows up to `capacity` if the program cannot go on otherwise */
+    size_t split, join; /* its weights, if it is a branch */
+    const void *first_cells;
+    size_t first_count;
+} weir_channel;
+
+typedef void weir_handler(weir_call *call, void *state, const double *message);
+
+/* From one statement that sends a message to one receiver. A message from the sender's firing n is due when the
+ * receiver has fired due[n] times. Past the table, each `sender_period` adds `receiver_period`. */
+typedef struct {
+    int site, channel;
+    size_t cells;
+    weir_handler *handler;
+    const int64_t *due;
+    int64_t due_count, sender_period, receiver_period;
+} weir_route;
+
+typedef struct {
+    const weir_node *nodes; /* producers first, but for feedback */
+    const weir_channel *channels;
+    const weir_route *routes;
+    int node_count, channel_count;
+    size_t batch; /* the most firings in a turn of a filter that no channel holds back */
+    bool one_way; /* fixed rates, no cycle, no message and at most one reader */
+    bool frugal;  /* buffers have no room for their contents to drift along */
+    size_t fifos, statuses, scratch, error, error_bytes;
+} weir_graph;
+
+typedef struct {
+    size_t head, tail, limit;
+} weir_fifo;
+
+/* Why a node did not go on at its last turn. */
+typedef enum { WEIR_ON_PRODUCER, WEIR_ON_ROOM, WEIR_ON_PORT, WEIR_AT_END, WEIR_RETIRED, WEIR_BROKEN } weir_wait;
+
+typedef struct {
+    uint64_t fired;
+    size_t ahead;  /* cells that a router has moved for `branch`, or that fused filters have pushed early */
+    size_t wanted; /* cells that a dynamic filter waits for */
+    size_t idle;   /* its firings since it last did anything */
+    int branch, channel;
+    weir_wait wait;
+    int32_t shown;
+    const char *message; /* WEIR_BROKEN: a format for `shown` */
+} weir_node_status;
+
+struct weir_instance {
+    const weir_graph *graph;
+    const weir_io *io;
+    uint64_t prints, messages, rounds;
+    int troubled;  /* the component in which a filter first failed, or WEIR_NONE */
+    bool settling; /* this round does all that it can, and not only what is efficient */
+    bool held;     /* a node in this round had more to do than it could */
+    bool stopping, halted, failed;
+};
+
+struct weir_call {
+    weir_block block;
+    weir_instance *self;
+    const weir_node *node;
+    weir_node_status *status;
+    bool crowded; /* a sender should end its turn */
+};
+
+WEIR_HELPER size_t weir_smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+WEIR_HELPER void *weir_at(weir_instance *self, size_t offset) {
+    return (char *)self + offset;
+}
+
+WEIR_HELPER weir_fifo *weir_fifo_of(weir_instance *self, int channel) {
+    return (weir_fifo *)weir_at(self, self->graph->fifos) + channel;
+}
+
+WEIR_HELPER weir_node_status *weir_status_of(weir_instance *self, int node) {
+    return (weir_node_status *)weir_at(self, self->graph->statuses) + node;
+}
+
+/* These return false, as a node that waits has not moved. */
+WEIR_HELPER bool weir_wait_for_input(weir_call *call, int channel) {
+    call->status->wait = WEIR_ON_PRODUCER;
+    call->status->channel = channel;
+    return false;
+}
+
+WEIR_HELPER bool weir_wait_for_room(weir_call *call, int channel) {
+    call->status->wait = WEIR_ON_ROOM;
+    call->status->channel = channel;
+    call->self->held = true;
+    return false;
+}
+
+/* Stops the filter for good. The rest of the graph goes on, since its outputs may come before this error. */
+WEIR_HELPER void weir_fail(weir_call *call, const char *message, int32_t shown) {
+    call->status->wait = WEIR_BROKEN;
+    call->status->message = message;
+    call->status->shown = shown;
+    if (call->self->troubled == WEIR_NONE)
+        call->self->troubled = call->node->component;
+}
+
+WEIR_HELPER bool weir_print(weir_call *call, const weir_part *parts, int count, bool newline) {
+    weir_instance *self = call->self;
+    self->prints++;
+    if (self->io->print(self->io->context, parts, count, newline))
+        return true;
+    self->halted = true;
+    return false;
+}
+
+#endif

@@ -1,0 +1,34 @@
+/* preamble.h: what generated code asks of the C compiler, so that it needs no flags to be right or quiet. */
+#ifndef WEIR_PREAMBLE_H
+#define WEIR_PREAMBLE_H
+
+/* The code follows a StreamIt program, which may well have unused variables and needless comparisons. */
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#pragma GCC diagnostic ignored "-Wself-assign"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#endif
+
+/* Whether a product and a sum may be rounded once, from here on. */
+#if defined(__clang__)
+#define WEIR_FUSE_PRODUCTS _Pragma("clang fp contract(fast)")
+#define WEIR_ROUND_PRODUCTS _Pragma("clang fp contract(off)")
+#elif defined(__GNUC__)
+#define WEIR_FUSE_PRODUCTS _Pragma("GCC optimize(\"fp-contract=fast\")")
+#define WEIR_ROUND_PRODUCTS _Pragma("GCC optimize(\"fp-contract=off\")")
+#else
+#define WEIR_FUSE_PRODUCTS
+#define WEIR_ROUND_PRODUCTS _Pragma("STDC FP_CONTRACT OFF")
+#endif
+
+#endif

@@ -1,0 +1,221 @@
+/* scheduler.h: runs a graph in rounds, in which each node has one turn, until it can do no more.
+ *
+ * While input flows, nodes fire only in whole grains, which fill their vectors. When it runs short, a settling round
+ * does everything that is possible, so batching never holds an output back. */
+#ifndef WEIR_SCHEDULER_H
+#define WEIR_SCHEDULER_H
+
+#include "float_modes.h"
+#include "routing.h"
+#include "turns.h"
+
+#include <stdio.h>
+
+/* Behind a filter that has gone quiet, a grain might never fill. */
+enum { WEIR_ROUNDS_TO_SETTLE = 256 };
+
+/* Puts the graph in its first state. It leaves the buffers' stale cells, and whatever else the instance holds. */
+WEIR_HELPER void weir_start(weir_instance *self, const weir_graph *graph) {
+    *self = (weir_instance){.graph = graph, .troubled = WEIR_NONE};
+    for (int i = 0; i < graph->channel_count; i++) {
+        const weir_channel *channel = &graph->channels[i];
+        *weir_fifo_of(self, i) = (weir_fifo){0, channel->first_count, channel->limit};
+        if (channel->first_cells)
+            memcpy(weir_head(self, i), channel->first_cells, channel->first_count * channel->cell_bytes);
+        else
+            memset(weir_head(self, i), 0, channel->first_count * channel->cell_bytes);
+    }
+    for (int i = 0; i < graph->node_count; i++) {
+        const weir_node *node = &graph->nodes[i];
+        *weir_status_of(self, i) = (weir_node_status){.channel = WEIR_NONE};
+        if (node->first_state)
+            memcpy(weir_at(self, node->state), node->first_state, node->state_bytes);
+        else
+            memset(weir_at(self, node->state), 0, node->state_bytes);
+    }
+}
+
+static weir_call weir_call_to(weir_instance *self, int node) {
+    return (weir_call){.self = self, .node = &self->graph->nodes[node], .status = weir_status_of(self, node)};
+}
+
+static bool weir_take_turn(weir_call *call) {
+    switch (call->node->kind) {
+    case WEIR_FILTER:
+        return weir_filter_turn(call);
+    case WEIR_ROUTINE:
+        return weir_routine_turn(call);
+    case WEIR_DYNAMIC:
+        return WEIR_DYNAMIC_RATES && weir_dynamic_turn(call);
+    case WEIR_READER:
+        return weir_read(call, false);
+    case WEIR_WRITER:
+        return weir_write(call);
+    case WEIR_DUPLICATE:
+        return WEIR_ROUTERS && weir_duplicate(call);
+    default:
+        return WEIR_ROUTERS && weir_round_robin(call);
+    }
+}
+
+typedef struct {
+    bool anywhere, near_trouble;
+} weir_movement;
+
+static weir_movement weir_play_round(weir_instance *self) {
+    weir_movement movement = {false, false};
+    self->held = !self->graph->one_way;
+    for (int i = 0; i < self->graph->node_count && !self->halted; i++) {
+        weir_call call = weir_call_to(self, i);
+        if (call.node->component != WEIR_NONE && call.status->wait < WEIR_AT_END && weir_take_turn(&call)) {
+            movement.anywhere = true;
+            movement.near_trouble |= call.node->component == self->troubled;
+        }
+    }
+    return movement;
+}
+
+/* The node that a waiting node is waiting for in the end, or one of a ring that wait for each other. */
+static int weir_find_cause(weir_instance *self, int node) {
+    for (int steps = 0; steps < self->graph->node_count; steps++) {
+        const weir_node_status *status = weir_status_of(self, node);
+        if (status->wait != WEIR_ON_PRODUCER || status->channel == WEIR_NONE)
+            break;
+        node = self->graph->channels[status->channel].producer;
+    }
+    return node;
+}
+
+static bool weir_grow(weir_instance *self, int channel) {
+    weir_fifo *fifo = weir_fifo_of(self, channel);
+    const size_t limit = fifo->limit;
+    fifo->limit = weir_smaller(2 * limit, self->graph->channels[channel].capacity);
+    return fifo->limit > limit;
+}
+
+/* What holds up the nodes that the run is for: one node for each reason, or WEIR_NONE. */
+typedef struct {
+    int cause[WEIR_BROKEN + 1];
+    bool grew;
+} weir_diagnosis;
+
+static weir_diagnosis weir_diagnose(weir_instance *self, int component) {
+    weir_diagnosis diagnosis = {{WEIR_NONE, WEIR_NONE, WEIR_NONE, WEIR_NONE, WEIR_NONE, WEIR_NONE}, false};
+    for (int i = 0; i < self->graph->node_count && !diagnosis.grew; i++) {
+        const weir_node *node = &self->graph->nodes[i];
+        if (!node->wanted || (component != WEIR_NONE && node->component != component))
+            continue;
+        const int cause = weir_find_cause(self, i);
+        const weir_node_status *status = weir_status_of(self, cause);
+        diagnosis.cause[status->wait] = cause;
+        diagnosis.grew = status->wait == WEIR_ON_ROOM && weir_grow(self, status->channel);
+    }
+    return diagnosis;
+}
+
+static weir_status weir_report_status(weir_instance *self, const weir_node_status *status, const char *position) {
+    char *text = weir_at(self, self->graph->error);
+    const char *stuck = status->wait == WEIR_ON_ROOM
+                            ? "a channel here is full and cannot grow: its producer runs too far ahead of its consumer"
+                            : "deadlock: this stream waits for items that depend on its own output";
+    if (status->wait == WEIR_BROKEN)
+        snprintf(text, self->graph->error_bytes, status->message, (long)status->shown);
+    else
+        snprintf(text, self->graph->error_bytes, "%s: error: %s", position, stuck);
+    self->failed = true;
+    return WEIR_FAILED;
+}
+
+static weir_status weir_report(weir_instance *self, int node) {
+    return weir_report_status(self, weir_status_of(self, node), self->graph->nodes[node].position);
+}
+
+/* Runs the code that depends on parameters which were open until now. */
+WEIR_HELPER void weir_set_up(weir_instance *self, weir_work *setup, void *state) {
+    weir_node_status status = {.channel = WEIR_NONE};
+    weir_call call = {.self = self, .node = self->graph->nodes, .status = &status};
+    call.block.scratch = weir_at(self, self->graph->scratch);
+    setup(&call, state, NULL, NULL, 1);
+    if (status.wait == WEIR_BROKEN)
+        weir_report_status(self, &status, "");
+}
+
+/* How a run ends when nothing is left to do. A source that failed while running ahead has harmed nothing. */
+static weir_status weir_conclude(weir_instance *self, const weir_diagnosis *diagnosis) {
+    for (int i = self->graph->node_count - 1; i >= 0 && self->troubled != WEIR_NONE; i--) {
+        if (weir_status_of(self, i)->wait == WEIR_BROKEN && self->graph->nodes[i].fed)
+            return weir_report(self, i);
+    }
+    if (diagnosis->cause[WEIR_AT_END] != WEIR_NONE || diagnosis->cause[WEIR_RETIRED] != WEIR_NONE)
+        return WEIR_DRAINED;
+    const int stuck = diagnosis->cause[diagnosis->cause[WEIR_ON_ROOM] != WEIR_NONE ? WEIR_ON_ROOM : WEIR_ON_PRODUCER];
+    return stuck == WEIR_NONE ? WEIR_DRAINED : weir_report(self, stuck);
+}
+
+/* After a settling round that left nothing to do, in the whole graph or where a filter failed. Returns whether the
+ * run can go on, and if not sets `result`. */
+static bool weir_unblock(weir_instance *self, bool everywhere, weir_status *result) {
+    for (;;) {
+        const weir_diagnosis diagnosis = weir_diagnose(self, everywhere ? WEIR_NONE : self->troubled);
+        if (diagnosis.grew || (!everywhere && diagnosis.cause[WEIR_BROKEN] == WEIR_NONE))
+            return true;
+        if (diagnosis.cause[WEIR_BROKEN] != WEIR_NONE) {
+            *result = weir_report(self, diagnosis.cause[WEIR_BROKEN]);
+            return false;
+        }
+        if (diagnosis.cause[WEIR_ON_PORT] == WEIR_NONE) {
+            *result = weir_conclude(self, &diagnosis);
+            return false;
+        }
+        weir_call reader = weir_call_to(self, diagnosis.cause[WEIR_ON_PORT]);
+        if (weir_read(&reader, true))
+            return true;
+    }
+}
+
+static weir_status weir_play_rounds(weir_instance *self) {
+    weir_status result = WEIR_DRAINED;
+    for (bool stalled = false;;) {
+        const bool settles = stalled || self->troubled != WEIR_NONE || ++self->rounds % WEIR_ROUNDS_TO_SETTLE == 0;
+        self->settling = settles;
+        const weir_movement movement = weir_play_round(self);
+        if (self->halted || self->stopping || (self->io->interrupted && self->io->interrupted(self->io->context)))
+            return WEIR_STOPPED;
+        /* A reader that runs short makes the round settle from there on, which is all of it if it comes first. */
+        const bool settled = settles || (self->settling && self->graph->nodes[0].kind == WEIR_READER &&
+                                         weir_status_of(self, 0)->wait == WEIR_ON_PORT && self->graph->one_way);
+        const bool quiet = !movement.anywhere || (!self->held && self->troubled == WEIR_NONE);
+        const bool quiet_near_trouble = self->troubled != WEIR_NONE && !movement.near_trouble;
+        if (settled && (quiet || quiet_near_trouble) && !weir_unblock(self, quiet, &result))
+            return result;
+        stalled = !movement.anywhere;
+    }
+}
+
+static weir_status weir_run(void *instance, const weir_io *io) {
+    weir_instance *self = instance;
+    if (self->failed || self->halted)
+        return self->failed ? WEIR_FAILED : WEIR_STOPPED;
+    self->io = io;
+    self->stopping = false;
+    for (int i = 0; i < self->graph->node_count; i++) {
+        if (weir_status_of(self, i)->wait == WEIR_AT_END)
+            weir_status_of(self, i)->wait = WEIR_ON_PORT;
+    }
+    const unsigned long modes = weir_swap_modes(WEIR_FILTER_MODES);
+    const weir_status status = weir_play_rounds(self);
+    weir_swap_modes(modes);
+    return status;
+}
+
+WEIR_HELPER const char *weir_error(const void *instance) {
+    const weir_instance *self = instance;
+    return self->failed ? (const char *)instance + self->graph->error : NULL;
+}
+
+/* Where the instance lies in the memory that its user gave. */
+static void *weir_aligned(const void *memory) {
+    return (char *)memory + (0 - (uintptr_t)memory) % WEIR_ALIGNMENT;
+}
+
+#endif

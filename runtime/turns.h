@@ -1,0 +1,167 @@
+/* turns.h: the turn of a filter, a reader or a writer. Each returns whether the node moved, and if not notes why. */
+#ifndef WEIR_TURNS_H
+#define WEIR_TURNS_H
+
+#include "messages.h"
+
+enum { WEIR_MOST_IDLE_FIRINGS = 1 << 20 };
+
+/* The firings that the block allows. Unless the round is settling, they are a whole number of grains. */
+static size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
+    const weir_block *block = &call->block;
+    weir_wait_for_input(call, call->node->input);
+    if (block->available < phase->peek)
+        return 0;
+    const size_t by_input = phase->pop > 0 ? (block->available - phase->peek) / phase->pop + 1 : SIZE_MAX;
+    size_t firings = by_input;
+    if (phase->push > 0 && (phase->pop == 0 || block->room < (uint64_t)firings * phase->push))
+        firings = block->room / phase->push;
+    else if (phase->pop == 0)
+        firings = call->self->graph->batch;
+    if (firings < by_input)
+        weir_wait_for_room(call, call->node->output);
+    const size_t grain = call->node->grain;
+    return grain == 0 || call->self->settling ? firings : firings - firings % grain;
+}
+
+/* Of the cells just written, keeps those that have not been pushed already. */
+static void weir_drop_early_cells(weir_call *call, size_t written) {
+    const size_t cell_bytes = call->self->graph->channels[call->node->output].cell_bytes, early = call->status->ahead;
+    call->block.produced = written - early;
+    memmove(call->block.out, (char *)call->block.out + early * cell_bytes, call->block.produced * cell_bytes);
+}
+
+/* Pushes what fused filters would have pushed by now as written. It fires them on a copy of their state, with stale
+ * cells for the input still to come, on which none of these outputs depends. */
+static bool weir_fire_early(weir_call *call) {
+    const weir_node *node = call->node;
+    weir_block *block = &call->block;
+    weir_open_block(call);
+    size_t ready = call->status->ahead;
+    while (ready < node->work.push && node->need[ready] <= block->available)
+        ready++;
+    if (ready == call->status->ahead || block->available >= node->work.peek)
+        return false;
+    if (block->room < node->work.push)
+        return weir_wait_for_room(call, node->output);
+    void *copy = memcpy((char *)block->state + node->state_bytes, block->state, node->state_bytes);
+    node->work.work(call, copy, block->in, block->out, 1);
+    weir_drop_early_cells(call, ready);
+    call->status->ahead = ready;
+    return weir_close_block(call);
+}
+
+static bool weir_fire(weir_call *call) {
+    const weir_node *node = call->node;
+    weir_block *block = &call->block;
+    const bool first = node->prework.work && call->status->fired == 0;
+    const weir_phase *phase = first ? &node->prework : &node->work;
+    weir_open_block(call);
+    size_t firings = weir_count_firings(call, phase);
+    if (first && firings > 0) {
+        firings = 1;
+        call->self->held = true;
+    }
+    if (WEIR_MESSAGES && firings > 0)
+        firings = weir_attend_to_messages(call, firings);
+    if (firings == 0)
+        return false;
+    firings = phase->work(call, block->state, block->in, block->out, firings);
+    call->status->fired += firings;
+    block->consumed = firings * phase->pop;
+    block->produced = firings * phase->push;
+    if (call->status->ahead > 0) {
+        weir_drop_early_cells(call, block->produced);
+        call->status->ahead = 0;
+    }
+    weir_close_block(call);
+    return true;
+}
+
+static bool weir_filter_turn(weir_call *call) {
+    const bool fired = weir_fire(call);
+    return (call->node->need && call->self->settling && weir_fire_early(call)) || fired;
+}
+
+static bool weir_routine_turn(weir_call *call) {
+    const weir_phase *phase = &call->node->work;
+    weir_block *block = &call->block;
+    weir_open_block(call);
+    const size_t firings = weir_count_firings(call, phase);
+    if (!call->self->settling) {
+        if (firings == 0)
+            return false;
+        block->available = (firings - 1) * phase->pop + phase->peek;
+    }
+    if (block->room < phase->push)
+        return weir_wait_for_room(call, call->node->output);
+    phase->work(call, block->state, block->in, block->out, firings);
+    call->self->held |=
+        block->available - block->consumed >= phase->peek || block->room - block->produced < phase->push;
+    return weir_close_block(call);
+}
+
+/* A filter that goes on firing without any effect has nothing left to give, and is retired. */
+static bool weir_dynamic_turn(weir_call *call) {
+    weir_node_status *status = call->status;
+    weir_block *block = &call->block;
+    weir_open_block(call);
+    if ((status->wait == WEIR_ON_ROOM ? block->room : block->available) < status->wanted)
+        return false;
+    size_t firings = call->self->graph->batch;
+    if (WEIR_MESSAGES && status->wanted == 0)
+        firings = weir_attend_to_messages(call, firings);
+    else if (call->node->receives.count > 0)
+        firings = 1;
+    if (firings == 0)
+        return false;
+    const uint64_t prints = call->self->prints;
+    status->wanted = 0;
+    firings = call->node->work.work(call, block->state, block->in, block->out, firings);
+    status->fired += firings;
+    const bool effective = weir_close_block(call) || call->self->prints != prints;
+    status->idle = effective ? 0 : status->idle + firings;
+    if (status->idle >= WEIR_MOST_IDLE_FIRINGS && status->wait != WEIR_BROKEN)
+        status->wait = WEIR_RETIRED;
+    return effective || firings > 0;
+}
+
+/* For a dynamic filter that is about to end its turn. */
+WEIR_HELPER void weir_await(weir_call *call, bool room, int32_t cells) {
+    call->status->wanted = (size_t)cells;
+    if (room)
+        weir_wait_for_room(call, call->node->output);
+    else
+        weir_wait_for_input(call, call->node->input);
+}
+
+static bool weir_read(weir_call *call, bool wait) {
+    const weir_node *node = call->node;
+    weir_instance *self = call->self;
+    weir_open_block(call);
+    const size_t asked = call->block.room / node->work.push;
+    if (asked == 0)
+        return weir_wait_for_room(call, node->output);
+    const size_t items = self->io->read(self->io->context, node->number, call->block.out, asked, wait);
+    call->status->wait = wait && items == 0 ? WEIR_AT_END : WEIR_ON_PORT;
+    self->settling |= items < asked;
+    self->held |= items == asked;
+    call->block.produced = items * node->work.push;
+    return weir_close_block(call);
+}
+
+static bool weir_write(weir_call *call) {
+    const weir_node *node = call->node;
+    weir_instance *self = call->self;
+    weir_open_block(call);
+    const size_t items = call->block.available / node->work.pop;
+    weir_wait_for_input(call, node->input);
+    if (items == 0)
+        return false;
+    const size_t taken = self->io->write(self->io->context, node->number, call->block.in, items);
+    self->stopping |= taken < items;
+    call->block.consumed = taken * node->work.pop;
+    return weir_close_block(call);
+}
+
+#endif

@@ -1,0 +1,112 @@
+/* hosted.c: describes a program to the host that gives it input and takes its output, as runtime/program.h has it. */
+#include "emit/emit.h"
+
+#include "emit/program.h"
+
+#include <inttypes.h>
+
+static const char *const part_kinds[] = {"WEIR_PART_INT", "WEIR_PART_FLOAT", "WEIR_PART_DOUBLE"};
+
+static const char *port_role(const Node *port) {
+    if (!port->stream || port->stream->path)
+        return port->stream ? "WEIR_PORT_FILE" : "WEIR_PORT_TOP";
+    return port->stream->newline ? "WEIR_PORT_PRINTLN" : "WEIR_PORT_PRINT";
+}
+
+static bool deals_items(const Node *node) {
+    bool deals = node->kind == NODE_SPLIT;
+    EACH_IN(Channel, branch, node->outputs)
+        deals &= branch->from.rate == branch->type.width;
+    return deals;
+}
+
+static void write_port(const Unit *unit, GString *text, const Node *port) {
+    static const char *const kinds[] = {"WEIR_NUMBER", "WEIR_BIT", "WEIR_BOOLEAN", "WEIR_COMPLEX", "WEIR_NUMBER"};
+    static const char *const cells[] = {"WEIR_INT", "WEIR_FLOAT", "WEIR_DOUBLE"};
+    Arena *arena = unit->arena;
+    const Plan *plan = unit->plan;
+    const Stream *stream = port->stream ? port->stream : plan->program->top;
+    bool reads = port->kind == NODE_READER;
+    const ItemType *type = reads == (port->stream != NULL) ? &stream->output : &stream->input;
+    const Node *first = (plan->inputs->len ? plan->inputs : plan->outputs)->pdata[0];
+    const End *taker = port == plan->graph->input ? &node_output(plan->written->input)->to : NULL;
+    g_string_append_printf(
+        text, "    {%s, %s, %s, %s, %s, %s, %d, %" PRId64 ", %" PRId64 ", %s},\n", port_role(port),
+        port->stream && stream->path ? c_string(arena, stream->path) : "NULL",
+        c_string(arena, loc_text(arena, port->loc)), c_string(arena, type->name), kinds[type->kind],
+        cells[unit_type(unit, type->cell)], type->width, port->group == first->group ? port->steady : 0,
+        taker ? MAX(taker->rate / type->width, 1) : 1, taker && deals_items(taker->node) ? "true" : "false");
+}
+
+static const char *write_ports(const Unit *unit, GString *text, const char *name, const GPtrArray *ports) {
+    if (ports->len == 0)
+        return "NULL";
+    g_string_append_printf(text, "static const weir_port %s[] = {\n", name);
+    EACH_IN(Node, port, ports)
+        write_port(unit, text, port);
+    g_string_append(text, "};\n\n");
+    return name;
+}
+
+static const char *write_parameters(const Unit *unit, GString *text) {
+    const GPtrArray *parameters = unit->plan->program->parameters;
+    if (parameters->len == 0)
+        return "NULL";
+    g_string_append(text, "static const weir_parameter weir_parameters[] = {\n");
+    EACH_IN(Parameter, parameter, parameters)
+        g_string_append_printf(text, "    {%s, %s},\n", c_string(unit->arena, parameter->name),
+                               parameter->boolean ? "WEIR_PART_BOOLEAN" : part_kinds[parameter->var->type]);
+    g_string_append(text, "};\n\n");
+    return "weir_parameters";
+}
+
+static void write_init_print(const Unit *unit, GString *text, const InitPrint *print) {
+    g_string_append(text, print->part_count ? "    {(const weir_part[]){" : "    {NULL");
+    for (int i = 0; i < print->part_count; i++) {
+        const PrintPart *part = &print->parts[i];
+        if (part->kind == PRINT_TEXT)
+            g_string_append_printf(text, "{WEIR_PART_TEXT, %s, 0}", c_string(unit->arena, part->text));
+        else
+            g_string_append_printf(text, "{%s, NULL, %s}",
+                                   part->kind == PRINT_BOOLEAN ? "WEIR_PART_BOOLEAN" : part_kinds[part->value->type],
+                                   c_number(unit->arena, SCALAR_DOUBLE, part->value->value));
+        g_string_append(text, i + 1 < print->part_count ? ", " : "}");
+    }
+    g_string_append_printf(text, ", %d, %s},\n", print->part_count, print->newline ? "true" : "false");
+}
+
+static void write_entry_points(const Unit *unit, GString *text) {
+    const Program *program = unit->plan->program;
+    g_string_append(text, "static const weir_remark weir_remarks[] = {\n");
+    for (guint i = 0; i < program->init_prints->len; i++)
+        write_init_print(unit, text, &g_array_index(program->init_prints, InitPrint, i));
+    g_string_append_printf(
+        text,
+        "    {NULL, 0, false}};\n\n"
+        "static void *weir_init(void *memory, const double *parameters) {\n"
+        "    weir_memory *self = weir_aligned(memory);\n"
+        "    for (int i = 0; i < %u; i++)\n        self->parameters[i] = parameters[i];\n"
+        "    weir_begin(self);\n    return self;\n}\n\n"
+        "static weir_status weir_prepare_and_run(void *instance, const weir_io *io) {\n"
+        "    weir_memory *self = instance;\n"
+        "    if (!self->prepared) {\n        weir_print_remarks(&self->core, io, weir_remarks, %u);\n"
+        "        weir_prepare(self);\n    }\n    return weir_run(instance, io);\n}\n\n",
+        program->parameters->len, program->init_prints->len);
+}
+
+const char *emit_hosted(Arena *arena, const Plan *plan) {
+    Unit *unit = unit_new(arena, plan);
+    unit_require(unit, "hosted.h");
+    GString *text = emit_program(unit);
+    const char *inputs = write_ports(unit, text, "weir_inputs", plan->inputs);
+    const char *outputs = write_ports(unit, text, "weir_outputs", plan->outputs);
+    const char *parameters = write_parameters(unit, text);
+    write_entry_points(unit, text);
+    g_string_append_printf(
+        text,
+        "const weir_program weir_main_program = {\n    %s, weir_cpu_features, %s, %s, %u, %u, %s, %s, %u,\n"
+        "    sizeof(weir_memory) + WEIR_ALIGNMENT, weir_init, weir_prepare_and_run, weir_error};\n",
+        c_string(arena, plan->program->top->name), inputs, outputs, plan->inputs->len, plan->outputs->len,
+        plan->prints || plan->program->init_prints->len ? "true" : "false", parameters, plan->program->parameters->len);
+    return text->str;
+}

@@ -1,0 +1,194 @@
+/* library.c: a program as a C library, whose functions run it between the caller's arrays. */
+#include "emit/emit.h"
+
+#include "emit/program.h"
+#include "kernel/walk.h"
+#include "plan/steps.h"
+#include "stream/rates.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    Unit *unit;
+    Arena *arena;
+    const Stream *top;
+    const char *name;
+    GString *header, *source;
+} Interface;
+
+static bool is_keyword(const char *name) {
+    static const char keywords[] =
+        " alignas alignof and asm auto bool break case catch char class const continue default delete do double else "
+        "enum"
+        " explicit export extern false float for friend goto if inline int long mutable namespace new not operator or"
+        " private protected public register restrict return short signed sizeof static struct switch template this "
+        "throw"
+        " true try typedef typename typeof union unsigned using virtual void volatile while xor memory self linux "
+        "unix ";
+    g_autofree char *word = g_strdup_printf(" %s ", name);
+    return strstr(keywords, word) != NULL;
+}
+
+static const char *plain_name(Arena *arena, const char *wish) {
+    const char *name = c_identifier(arena, wish);
+    return is_keyword(name) ? arena_printf(arena, "%s_", name) : name;
+}
+
+static bool refuse(Diags *diags, Loc loc, const char *who, const char *what) {
+    diag_error(diags, loc, "%s %s, which a library must not do; pass the items through the top-level stream instead",
+               who, what);
+    return false;
+}
+
+static bool suits_library(Arena *arena, Diags *diags, const Plan *plan) {
+    const Stream *top = plan->program->top;
+    EACH_IN(Node, node, plan->written->nodes) {
+        if (node->stream && node->stream->path)
+            return refuse(diags, node->loc, node_description(arena, node), "uses a file");
+        if (node_prints(node))
+            return refuse(diags, node->loc, node_description(arena, node), "prints");
+    }
+    if (plan->program->init_prints->len ||
+        (plan->setup && block_find(&plan->setup->kernel->work.body, KIND(STMT_PRINT))))
+        return refuse(diags, top->loc, arena_printf(arena, "'%s'", top->name), "prints as it starts");
+    if (!top->output.width)
+        diag_error(diags, top->loc, "'%s' has no output, so a library of it could give its caller nothing", top->name);
+    return top->output.width > 0;
+}
+
+/* Declares a function in the header, and defines it. "@" stands for the library's name. */
+static void add_function(Interface *api, const char *comment, const char *signature, const char *body) {
+    GString *text = g_string_append(arena_string(api->arena), signature);
+    g_string_replace(text, "@", api->name, 0);
+    g_string_append_printf(api->header, "/* %s */\n%s;\n\n", comment, text->str);
+    /* The type's plain name could be that of a function in libm. */
+    g_string_assign(text, signature);
+    g_string_replace(text, "@ *", "struct @ *", 0);
+    g_string_append_printf(text, " {\n%s}\n\n", body);
+    g_string_replace(text, "@", api->name, 0);
+    g_string_append(api->source, text->str);
+}
+
+static void add_lifecycle(Interface *api) {
+    const GPtrArray *parameters = api->unit->plan->program->parameters;
+    GString *list = arena_string(api->arena), *body = arena_string(api->arena);
+    for (guint i = 0; i < parameters->len; i++) {
+        const Parameter *parameter = parameters->pdata[i];
+        const char *name = arena_printf(api->arena, "%s_", c_identifier(api->arena, parameter->name));
+        g_string_append_printf(list, ", %s %s",
+                               parameter->boolean ? "bool" : unit_type_name(api->unit, parameter->var->type), name);
+        g_string_append_printf(body, "    ((weir_memory *)weir_aligned(memory))->parameters[%u] = %s;\n", i, name);
+    }
+    add_function(api, "Bytes of state.", "size_t @_size(void)", "    return sizeof(weir_memory) + WEIR_ALIGNMENT;\n");
+    add_function(api, "Back to the first state, with the same parameters.", "void @_reset(@ *self)",
+                 "    weir_begin(weir_aligned(self));\n    weir_prepare(weir_aligned(self));\n");
+    add_function(api, "`memory` is aligned as malloc aligns it, and is what this returns. Nothing else is allocated.",
+                 arena_printf(api->arena, "@ *@_init(void *memory%s)", list->str),
+                 arena_printf(api->arena, "%s    @_reset(memory);\n    return memory;\n", body->str));
+    add_function(api, "NULL, or the run-time error after which it gives no more: \"file:line:column: error: cause\".",
+                 "const char *@_error(const @ *self)", "    return weir_error(weir_aligned(self));\n");
+}
+
+/* The outputs that items held over from earlier calls, or there from the start, could add to a call's share. */
+static double most_held_over(const Graph *graph) {
+    double outputs = 0;
+    EACH_IN(Channel, channel, graph->channels) {
+        const End *from = &channel->from, *to = &channel->to;
+        if (to->node->group != graph->output->group || to->rate == 0)
+            continue;
+        int64_t held =
+            to->rate - (node_is_router(to->node) && to->node->kind != NODE_DUPLICATE ? 0 : channel->type.width);
+        held += MAX(to->first_peek - to->first_rate - (to->peek - to->rate), 0) + MAX(to->rate - to->first_rate, 0);
+        bool has_prework =
+            from->first_rate != from->rate ||
+            (node_input(from->node) && node_input(from->node)->to.first_rate != node_input(from->node)->to.rate);
+        held += channel->cell_count + (has_prework ? from->first_rate : 0);
+        outputs += (double)held * (double)graph->output->steady / ((double)to->rate * (double)to->node->steady);
+    }
+    return outputs;
+}
+
+static const char *run_arrays(const Interface *api, const char *in, const char *count, const char *capacity) {
+    const ItemType *input = &api->top->input, *output = &api->top->output;
+    return arena_printf(api->arena,
+                        "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0};\n    "
+                        "weir_run_arrays(self, &arrays);\n",
+                        in, input->width * scalar_bytes(input->cell), output->width * scalar_bytes(output->cell), count,
+                        capacity);
+}
+
+static void add_fixed_rate_calls(Interface *api, const char *in, const char *out) {
+    const Graph *graph = api->unit->plan->written;
+    int64_t common = greatest_common_divisor(graph->input->steady, graph->output->steady);
+    int64_t takes = graph->input->steady / common, gives = graph->output->steady / common;
+    const char *share = takes == 1 ? "" : arena_printf(api->arena, " / %" PRId64, takes);
+    const char *rest =
+        takes == 1
+            ? ""
+            : arena_printf(api->arena, " + (size_t)ceil((double)(count %% %" PRId64 ") * %" PRId64 " / %" PRId64 ")",
+                           takes, gives, takes);
+    add_function(api, "The room that `out` needs for `count` items of input.", "size_t @_max_output(size_t count)",
+                 arena_printf(api->arena, "    return count%s * %" PRId64 "%s + %.0f;\n", share, gives, rest,
+                              ceil(most_held_over(graph))));
+    add_function(
+        api, "Takes all `count` items, writes every item that the input so far allows, and returns how many.",
+        arena_printf(api->arena, "size_t @_process(@ *self, const %s *in, size_t count, %s *out)", in, out),
+        arena_printf(api->arena, "%s    return arrays.produced;\n", run_arrays(api, "in", "count", "SIZE_MAX")));
+}
+
+static void add_calls(Interface *api) {
+    const Graph *graph = api->unit->plan->written;
+    const char *in = unit_type_name(api->unit, api->top->input.cell),
+               *out = unit_type_name(api->unit, api->top->output.cell);
+    if (!graph->input) {
+        add_function(
+            api, "Writes the next `count` items, and returns how many: fewer only if the program has ended.",
+            arena_printf(api->arena, "size_t @_generate(@ *self, %s *out, size_t count)", out),
+            arena_printf(api->arena, "%s    return arrays.produced;\n", run_arrays(api, "NULL", "0", "count")));
+        return;
+    }
+    if (graph->input->group == graph->output->group)
+        add_fixed_rate_calls(api, in, out);
+    add_function(
+        api,
+        "Writes at most `capacity` items and returns how many. It takes `*consumed` of the input; give it the rest\n"
+        " * again. A call that fills `out` may have more to write, even for a `count` of 0.",
+        arena_printf(api->arena,
+                     "size_t @_process_some(@ *self, const %s *in, size_t count, %s *out, size_t capacity,\n        "
+                     "size_t *consumed)",
+                     in, out),
+        arena_printf(api->arena, "%s    *consumed = arrays.consumed;\n    return arrays.produced;\n",
+                     run_arrays(api, "in", "count", "capacity")));
+}
+
+static void open_header(Interface *api) {
+    Arena *arena = api->arena;
+    const Stream *top = api->top;
+    const char *guard = arena_adopt(arena, g_ascii_strup(api->name, -1), g_free);
+    g_string_append_printf(
+        api->header,
+        "/* %s, from %s. Generated by weir, and yours to use with no conditions.\n *\n"
+        " * Counts are in items: %s in, of %d numbers each, and %s out, of %d. Instances are independent. No call\n"
+        " * allocates, prints or changes the floating-point modes. `in` may equal `out` if the rates are 1:1. */\n"
+        "#ifndef %s_STREAM_H\n#define %s_STREAM_H\n\n#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n"
+        "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\ntypedef struct %s %s;\n\n",
+        c_comment(arena, top->name), c_comment(arena, loc_text(arena, top->loc)), c_comment(arena, top->input.name),
+        top->input.width, c_comment(arena, top->output.name), top->output.width, guard, guard, api->name, api->name);
+}
+
+const Library *emit_library(Arena *arena, Diags *diags, const Plan *plan, const char *stem) {
+    if (!suits_library(arena, diags, plan))
+        return NULL;
+    Interface api = {unit_new(arena, plan), arena, plan->program->top, plain_name(arena, stem),
+                     arena_string(arena),   NULL};
+    unit_require(api.unit, "library.h");
+    api.source = emit_program(api.unit);
+    g_string_append_printf(api.source, "struct %s;\n\n", api.name);
+    open_header(&api);
+    add_lifecycle(&api);
+    add_calls(&api);
+    g_string_append(api.header, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+    return CLONE(arena, Library, &((Library){api.name, api.header->str, api.source->str}));
+}

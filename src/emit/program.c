@@ -1,0 +1,122 @@
+/* program.c: puts a generated file together: the runtime, the instance, the filters, the graph and its setup. */
+#include "emit/program.h"
+
+#include "base/embedded.h"
+#include "emit/code.h"
+
+#include <inttypes.h>
+
+static void write_switches(const Unit *unit, GString *text) {
+    const Plan *plan = unit->plan;
+    bool routers = false, dynamic = false;
+    EACH_IN(Node, node, plan->graph->nodes) {
+        routers |= node_is_router(node);
+        dynamic |= node_kernel(node) && kernel_is_dynamic(node_kernel(node));
+    }
+    g_string_append_printf(
+        text,
+        "#define WEIR_LANES %d\n#define WEIR_ROUTERS %d\n#define WEIR_DYNAMIC_RATES %d\n#define WEIR_MESSAGES %d\n\n",
+        plan->target->lanes, routers, dynamic, plan->routes->len > 0);
+    g_string_append(text, embedded_file("preamble.h")->data);
+    g_string_append(text, plan->target->exact || !plan->target->optimise ? "WEIR_ROUND_PRODUCTS\n\n"
+                                                                         : "WEIR_FUSE_PRODUCTS\n\n");
+}
+
+static void write_open_members(const Unit *unit, GString *text) {
+    if (unit->open->len == 0)
+        return;
+    g_string_append(text, "    struct {\n");
+    EACH_IN(Var, var, unit->open) {
+        const char *size =
+            var->length ? arena_printf(unit->arena, "[%" PRId64 "]", unit_padded(unit, var->length)) : "";
+        g_string_append_printf(text, "        %s%s %s%s;\n", var->length ? unit_alignment(unit) : "",
+                               unit_type_name(unit, var->type), (const char *)g_hash_table_lookup(unit->names, var),
+                               size);
+    }
+    g_string_append(text, "    } open;\n");
+}
+
+static void write_memory_type(const Unit *unit, GString *text) {
+    const Plan *plan = unit->plan;
+    g_string_append_printf(
+        text,
+        "typedef struct {\n    weir_instance core;\n    weir_fifo fifos[%u];\n    weir_node_status statuses[%u];\n"
+        "    double parameters[%u];\n    bool prepared;\n    char error[%zu];\n",
+        MAX(plan->graph->channels->len + plan->routes->len, 1), plan->graph->nodes->len,
+        MAX(plan->program->parameters->len, 1), unit->longest_error + 1);
+    write_open_members(unit, text);
+    g_string_append_printf(text, "%s    %sdouble scratch[%" PRId64 "];\n} weir_memory;\n\n", unit->members->str,
+                           unit_alignment(unit), unit->scratch_bytes / 8 + 1);
+    if (unit->open->len)
+        g_string_append(text, "#define WEIR_OPEN(instance) (((weir_memory *)(instance))->open)\n\n");
+}
+
+static void write_open_values(Unit *unit, GString *text) {
+    if (unit->open->len)
+        g_string_append(text, "    memset(&self->open, 0, sizeof self->open);\n");
+    EACH_IN(Var, var, unit->open) {
+        if (unit_initialiser(unit, var->type, var->values, var_cells(var)))
+            g_string_append_printf(text, "    memcpy(&self->open.%s, %s, %d * sizeof(%s));\n", unit_global(unit, var),
+                                   unit_table(unit, var->name, var->type, var->values, var_cells(var)), var_cells(var),
+                                   unit_type_name(unit, var->type));
+    }
+}
+
+/* Writes the setup function, and returns the statements that call it. */
+static const char *write_setup(Unit *unit, GString *text) {
+    const Code *code = unit->plan->setup;
+    if (!code)
+        return "";
+    g_string_append(text, "/* What `init` does with the open parameters, rounded as it would have been at compile time "
+                          "*/\nWEIR_ROUND_PRODUCTS\n");
+    const CodeNames *names = emit_code(unit, code, text);
+    if (!names->state)
+        return arena_printf(unit->arena, "    weir_set_up(&self->core, %s, NULL);\n", names->work);
+    GString *calls = g_string_append(arena_string(unit->arena), "    memset(&self->setup, 0, sizeof self->setup);\n");
+    g_string_append_printf(unit->members, "    %s setup;\n", names->state);
+    for (guint i = 0; i < code->state->len; i++) {
+        const Var *var = code->state->pdata[i];
+        if (var->values)
+            g_string_append_printf(
+                calls, "    memcpy(&self->setup.%s, %s, sizeof self->setup.%s);\n", names->members[i],
+                unit_table(unit, var->name, var->type, var->values, var_cells(var)), names->members[i]);
+    }
+    g_string_append_printf(calls, "    weir_set_up(&self->core, %s, &self->setup);\n", names->work);
+    return calls->str;
+}
+
+static const char *write_preparation(Unit *unit, const char *copies) {
+    const GPtrArray *parameters = unit->plan->program->parameters;
+    GString *text = arena_string(unit->arena), *given = arena_string(unit->arena);
+    const char *setup = write_setup(unit, text);
+    for (guint i = 0; i < parameters->len; i++) {
+        Var *var = ((Parameter *)parameters->pdata[i])->var;
+        g_string_append_printf(given, "    self->open.%s = (%s)self->parameters[%u];\n", unit_global(unit, var),
+                               unit_type_name(unit, var->type), i);
+    }
+    g_string_append(text,
+                    "static void weir_begin(weir_memory *self) {\n    weir_start(&self->core, &weir_this_graph);\n"
+                    "    self->prepared = false;\n}\n\nstatic void weir_prepare(weir_memory *self) {\n");
+    write_open_values(unit, text);
+    g_string_append_printf(text, "%s%s%s    self->prepared = true;\n}\n\n", given->str, setup, copies);
+    return text->str;
+}
+
+GString *emit_program(Unit *unit) {
+    Arena *arena = unit->arena;
+    const Stream *top = unit->plan->program->top;
+    GString *copies = arena_string(arena), *text = arena_string(arena);
+    unit_require(unit, "scheduler.h");
+    emit_graph(unit, copies);
+    const char *preparation = write_preparation(unit, copies->str);
+    g_string_append_printf(text,
+                           "/* %s, from %s. Generated by weir, and yours to use with no conditions.\n"
+                           " * The run-time support comes first; the program starts at \"The program\". */\n",
+                           c_comment(arena, top->name), c_comment(arena, loc_text(arena, top->loc)));
+    write_switches(unit, text);
+    unit_paste_runtime(unit, text);
+    g_string_append_printf(text, "/* ==== The program ==== */\n\n%s", unit->types->str);
+    write_memory_type(unit, text);
+    g_string_append_printf(text, "%s\n%s%s%s", unit->tables->str, unit->functions->str, unit->graph->str, preparation);
+    return text;
+}

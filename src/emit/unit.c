@@ -1,0 +1,168 @@
+/* unit.c: names, literals and tables. Whatever text came from the user leaves here as harmless C. */
+#include "emit/unit.h"
+
+#include "base/embedded.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_IDENTIFIER = 48, TABLE_COLUMNS = 112 };
+
+Unit *unit_new(Arena *arena, const Plan *plan) {
+    Unit unit = {.arena = arena, .plan = plan, .runtime_files = arena_list(arena), .open = arena_list(arena)};
+    unit.types = arena_string(arena);
+    unit.tables = arena_string(arena);
+    unit.functions = arena_string(arena);
+    unit.graph = arena_string(arena);
+    unit.members = arena_string(arena);
+    unit.taken = arena_table(arena, g_str_hash, g_str_equal);
+    unit.names = arena_table(arena, NULL, NULL);
+    unit.table_texts = arena_table(arena, g_str_hash, g_str_equal);
+    return CLONE(arena, Unit, &unit);
+}
+
+void unit_require(Unit *unit, const char *runtime_file) {
+    if (!g_ptr_array_find_with_equal_func(unit->runtime_files, runtime_file, g_str_equal, NULL))
+        g_ptr_array_add(unit->runtime_files, (char *)runtime_file);
+}
+
+static void paste_file(GString *text, GHashTable *pasted, const char *name) {
+    static const char include[] = "#include \"";
+    if (!g_hash_table_add(pasted, g_strdup(name)))
+        return;
+    g_auto(GStrv) lines = g_strsplit(embedded_file(name)->data, "\n", -1);
+    g_autoptr(GString) own = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        if (g_str_has_prefix(*line, include))
+            paste_file(text, pasted, g_strdelimit(*line + strlen(include), "\"", '\0'));
+        else
+            g_string_append_printf(own, "%s\n", *line);
+    }
+    g_string_append(text, own->str);
+}
+
+void unit_paste_runtime(const Unit *unit, GString *text) {
+    g_autoptr(GHashTable) pasted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH_IN(char, name, unit->runtime_files)
+        paste_file(text, pasted, name);
+}
+
+const char *c_identifier(Arena *arena, const char *wish) {
+    wish += strspn(wish, "_");
+    bool needs_prefix = !g_ascii_isalpha(*wish) || g_ascii_strncasecmp(wish, "weir", 4) == 0;
+    char *name = arena_printf(arena, "%s%.*s", needs_prefix ? "stream_" : "", LONGEST_IDENTIFIER, wish);
+    return g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+}
+
+const char *unique_name(Arena *arena, GHashTable *taken, const char *wish, const char *suffix) {
+    const char *stem = c_identifier(arena, wish);
+    char *first = arena_printf(arena, "%s%s", stem, suffix), *name = first;
+    /* The first name of a stem remembers the last number that was given out. */
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(taken, first));
+    while (g_hash_table_contains(taken, name))
+        name = arena_printf(arena, "%s%u%s", stem, ++number, suffix);
+    g_hash_table_insert(taken, name, GUINT_TO_POINTER(1));
+    g_hash_table_insert(taken, first, GUINT_TO_POINTER(MAX(number, 1)));
+    return name;
+}
+
+const char *c_string(Arena *arena, const char *text) {
+    GString *literal = g_string_append(arena_string(arena), arena_adopt(arena, g_strescape(text, NULL), g_free));
+    g_string_replace(literal, "?", "\\?", 0);
+    return arena_printf(arena, "\"%s\"", literal->str);
+}
+
+const char *c_comment(Arena *arena, const char *text) {
+    return g_strcanon(arena_printf(arena, "%s", text),
+                      G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " !\"#$%&'()+,-./:;<=>@[]^_`{|}~", '_');
+}
+
+const char *c_number(Arena *arena, Scalar type, double value) {
+    if (type == SCALAR_INT)
+        return value == INT32_MIN ? "INT32_MIN" : arena_printf(arena, "%d", (int)value);
+    if (!isfinite(value))
+        return isnan(value) ? "NAN" : value > 0 ? "INFINITY" : "-INFINITY";
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    bool single = type == SCALAR_FLOAT;
+    g_ascii_formatd(digits, sizeof digits, single ? "%.6g" : "%.15g", value);
+    if (convert_constant(type, g_ascii_strtod(digits, NULL)) != value)
+        g_ascii_formatd(digits, sizeof digits, single ? "%.9g" : "%.17g", value);
+    return arena_printf(arena, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", single ? "F" : "");
+}
+
+Scalar unit_type(const Unit *unit, Scalar type) {
+    return type == SCALAR_FLOAT && unit->plan->target->reference ? SCALAR_DOUBLE : type;
+}
+
+const char *unit_type_name(const Unit *unit, Scalar type) {
+    static const char *const names[] = {"int32_t", "float", "double"};
+    return names[unit_type(unit, type)];
+}
+
+const char *unit_alignment(const Unit *unit) {
+    return unit->plan->target->lanes > 1 ? "_Alignas(WEIR_ALIGNMENT) " : "";
+}
+
+const char *unit_initialiser(const Unit *unit, Scalar type, const double *values, int64_t count) {
+    while (values && count > 0 && values[count - 1] == 0 && !signbit(values[count - 1]))
+        count--;
+    if (!values || count == 0)
+        return NULL;
+    Arena *scratch = arena_new();
+    GString *text = g_string_append(arena_string(unit->arena), count > 4 ? "{\n    " : "{");
+    for (size_t i = 0, line_start = 0; i < (size_t)count; i++) {
+        const char *number = c_number(scratch, unit_type(unit, type), values[i]);
+        bool wraps = text->len - line_start + strlen(number) > TABLE_COLUMNS;
+        g_string_append(text, i == 0 ? "" : wraps ? ",\n    " : ", ");
+        line_start = wraps ? text->len : line_start;
+        g_string_append(text, number);
+    }
+    arena_free(scratch);
+    return g_string_append_c(text, '}')->str;
+}
+
+int64_t unit_padded(const Unit *unit, int64_t cells) {
+    int lanes = unit->plan->target->lanes;
+    return (cells + lanes - 1) / lanes * lanes;
+}
+
+const char *unit_table(Unit *unit, const char *wish, Scalar type, const double *values, int64_t count) {
+    const char *contents = unit_initialiser(unit, type, values, count);
+    char *key =
+        arena_printf(unit->arena, "%d[%" PRId64 "] = %s", type, unit_padded(unit, count), contents ? contents : "{0}");
+    const char *name = g_hash_table_lookup(unit->table_texts, key);
+    if (name)
+        return name;
+    name = unique_name(unit->arena, unit->taken, wish, "_table");
+    g_hash_table_insert(unit->table_texts, key, (char *)name);
+    g_string_append_printf(unit->tables, "%sstatic const %s %s%s;\n", unit_alignment(unit), unit_type_name(unit, type),
+                           name, strchr(key, '['));
+    return name;
+}
+
+const char *unit_global(Unit *unit, Var *var) {
+    const char *name = g_hash_table_lookup(unit->names, var);
+    if (name)
+        return name;
+    if (var->storage == STORAGE_OPEN) {
+        name = unique_name(unit->arena, unit->taken, var->name, "_");
+        g_ptr_array_add(unit->open, var);
+    } else {
+        name = unit_table(unit, var->name, var->type, var->values, var_cells(var));
+    }
+    g_hash_table_insert(unit->names, var, (char *)name);
+    return name;
+}
+
+const char *unit_error(Unit *unit, Loc loc, const char *message) {
+    enum { LONGEST_INT = 12 };
+    GString *position = g_string_append(arena_string(unit->arena), loc_text(unit->arena, loc));
+    GString *cause = g_string_append(arena_string(unit->arena), message);
+    g_string_replace(position, "%", "%%", 0);
+    g_string_replace(cause, "%", "%%", 0);
+    g_string_replace(cause, "{}", "%ld", 1);
+    const char *format = arena_printf(unit->arena, "%s: error: %s", position->str, cause->str);
+    unit->longest_error = MAX(unit->longest_error, strlen(format) + LONGEST_INT);
+    return c_string(unit->arena, format);
+}

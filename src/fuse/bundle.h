@@ -1,0 +1,11 @@
+/* bundle.h: runs the like branches of a split-join side by side, one in each lane. It suits filters with state, whose
+ * firings have to come one after another. */
+#ifndef WEIR_FUSE_BUNDLE_H
+#define WEIR_FUSE_BUNDLE_H
+
+#include "fuse/traits.h"
+
+/* Each branch of `splitjoin` is one filter that can be fused. NULL if it cannot be done; `obstacle` then says why. */
+Stream *bundle_branches(Fuser *fuser, Stream *splitjoin, const char **obstacle);
+
+#endif

@@ -1,0 +1,11 @@
+/* fir_find.h: recognises a filter that is one FIR as it stands. */
+#ifndef WEIR_LINEAR_FIR_FIND_H
+#define WEIR_LINEAR_FIR_FIND_H
+
+#include "kernel/trace.h"
+#include "linear/fir_form.h"
+
+/* The FIR that a firing computes, or NULL if it does anything else. */
+const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase);
+
+#endif

@@ -1,0 +1,25 @@
+/* steps.h: the steps of planning, in the order in which plan.c takes them. */
+#ifndef WEIR_PLAN_STEPS_H
+#define WEIR_PLAN_STEPS_H
+
+#include "plan/plan.h"
+
+/* Proves what it can about each filter, and tidies its code. Returns false, having reported it, if one surely fails. */
+bool prepare_kernels(Arena *arena, Diags *diags, const Target *target, Stream *top);
+/* A tree in which filters that only print are ports, and a `prework` that only pushes constants is items on a wire. */
+Stream *simplify_stream(Arena *arena, Stream *stream);
+
+/* Floating-point operations for each output of a balanced graph. */
+double flops_per_output(const Graph *graph);
+
+/* Gives each filter its Code and each task its grain. */
+void choose_forms(Plan *plan, Block *setup);
+Code *code_for_setup(Arena *arena, Kernel *setup);
+/* Finds the ports, and what each task means to the run. */
+void assign_roles(Plan *plan);
+/* Returns false, having reported it, if the buffers would be too large. */
+bool size_buffers(Plan *plan, Diags *diags);
+
+bool node_prints(const Node *node);
+
+#endif
