@@ -55,7 +55,7 @@ struct Symbol {
     int id;                   /* unique in the program, counting from 0 */
     const StreamDecl *stream; /* the innermost stream and function that declare it, or NULL */
     const Function *function;
-    bool assigned;    /* anywhere but in its declaration */
+    bool assigned;    /* anywhere but in its declaration, or through a reference */
     bool gives_size;  /* an array's size mentions it */
     Symbol *shadowed; /* the checker's: what the name meant before */
     int scope;

@@ -286,6 +286,7 @@ Checker *check_program(Arena *arena, Diags *diags, Unit *unit) {
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         *tables[i] = arena_table(arena, g_str_hash, g_str_equal);
     checker->declared = arena_list(arena);
+    checker->references = arena_list(arena);
     Symbol random = {.name = "random", .type = type_new(arena, TYPE_INT, (Loc){0}), .id = unit->symbol_count++};
     random.kind = SYMBOL_FIELD;
     unit->random_state = CLONE(arena, Symbol, &random);
@@ -304,11 +305,13 @@ Checker *check_program(Arena *arena, Diags *diags, Unit *unit) {
     checker->context = (Context){0};
     EACH_IN(StreamDecl, stream, unit->streams)
         check_stream(checker, stream);
+    check_references(checker);
     return diags->errors == errors ? checker : NULL;
 }
 
 bool check_value(Checker *checker, Node **value, const Type *type) {
     int errors = checker->diags->errors;
     check_as(checker, value, type, "the value");
+    check_references(checker);
     return checker->diags->errors == errors;
 }

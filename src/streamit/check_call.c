@@ -164,6 +164,8 @@ static void offer_functions(Suggestion *near, const GPtrArray *functions) {
 static const Type *call_function(Checker *checker, Node *node, Function *function) {
     node->function = function;
     check_arguments(checker, node, function->parameters);
+    if (node->kind == NODE_CALL)
+        note_references(checker, node);
     return function->result;
 }
 

@@ -237,8 +237,7 @@ static const Type *check_field(Checker *checker, Node *node) {
                        whole->kind == TYPE_COMPLEX ? "; it has 'real' and 'imag'" : "");
 }
 
-/* Why the code being checked may not assign to `symbol`, or NULL. */
-static const char *why_read_only(const Context *context, const Symbol *symbol) {
+const char *why_read_only(const Context *context, const Symbol *symbol) {
     if (symbol->kind == SYMBOL_STREAM_PARAMETER)
         return "it is a stream's parameter; copy it to a variable";
     if (symbol->kind == SYMBOL_STATIC)

@@ -21,6 +21,7 @@ struct Checker {
     Unit *unit;
     GHashTable *structs, *streams, *helpers, *functions, *symbols; /* by name */
     GPtrArray *declared;                                           /* Symbol: those in scope, oldest first */
+    GPtrArray *references; /* the arrays and structs passed to functions, until check_references */
     int scope;
     Context context;
     const Node *target; /* of the assignment being checked */
@@ -49,6 +50,8 @@ void check_as(Checker *checker, Node **node, const Type *type, const char *what)
 void coerce(Checker *checker, Node **node, const Type *type, const char *what);
 /* The type to which both numbers convert, at least `least`. Reports it if there is none. `b` may be NULL. */
 const Type *common_number_type(Checker *checker, const Node *user, const Node *a, const Node *b, TypeKind least);
+/* Why the code being checked may not assign to `symbol`, or NULL. */
+const char *why_read_only(const Context *context, const Symbol *symbol);
 void check_target(Checker *checker, Node *target);
 void check_printable(Checker *checker, const Node *node);
 
@@ -58,6 +61,12 @@ const Type *check_call(Checker *checker, Node *node);
 void check_arguments(Checker *checker, Node *call, const GPtrArray *parameters);
 /* For a call that is in error, whose arguments may have errors of their own. */
 void check_stray_arguments(Checker *checker, Node *call);
+
+/* ---- check_reference.c ---- */
+
+void note_references(Checker *checker, const Node *call);
+/* Marks what is assigned through the references noted so far. Every function must have been checked. */
+void check_references(Checker *checker);
 
 /* ---- check_stmt.c ---- */
 

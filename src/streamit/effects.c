@@ -42,6 +42,17 @@ static unsigned own_flags(const Walk *walk, NodeKind kind) {
     }
 }
 
+static void note_call(const Walk *walk, const Node *call) {
+    if (g_hash_table_add(walk->seen, call->function))
+        g_ptr_array_add(walk->effects->calls, call->function);
+    for (guint i = 0; i < call->list->len; i++) {
+        const Symbol *parameter = call->function->parameters->pdata[i];
+        Symbol *root = node_root(node_item(call, i));
+        if (root && parameter->assigned && type_is_aggregate(parameter->type))
+            note_symbol(walk, root, walk->written, walk->effects->writes);
+    }
+}
+
 static void visit(Walk *walk, const Node *node) {
     if (!node)
         return;
@@ -59,8 +70,8 @@ static void visit(Walk *walk, const Node *node) {
     Symbol *written = assigns ? node_root(node->a) : node->kind == NODE_RANDOM ? node->symbol : NULL;
     if (written)
         note_symbol(walk, written, walk->written, effects->writes);
-    if (node->kind == NODE_CALL && g_hash_table_add(walk->seen, node->function))
-        g_ptr_array_add(effects->calls, node->function);
+    if (node->kind == NODE_CALL)
+        note_call(walk, node);
     walk->loops += node->kind == NODE_LOOP;
     visit(walk, node->a);
     visit(walk, node->b);

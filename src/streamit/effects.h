@@ -15,7 +15,7 @@ enum {
 struct Effects {
     unsigned flags;
     GPtrArray *uses;   /* Symbol: declared outside it, and read or assigned */
-    GPtrArray *writes; /* Symbol: those that are assigned */
+    GPtrArray *writes; /* Symbol: those that are assigned, by name or through a reference */
     GPtrArray *calls;  /* Function */
     int64_t nodes;     /* that were visited to find all this */
 };

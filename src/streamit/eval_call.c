@@ -1,5 +1,6 @@
 /* eval_call.c: calls. In code, a call is worked out at once if it can be, and is otherwise inlined. Only a recursive
- * function is written as a procedure of its own. */
+ * function is written as a procedure of its own. A parameter that is an array or a struct shares the columns of its
+ * argument, so all the names of a variable agree on what is known of it. */
 #include "kernel/walk.h"
 #include "streamit/evaluator.h"
 
@@ -8,7 +9,7 @@ enum { STEPS_AN_ATTEMPT = 20 * 1000 * 1000, STEPS_A_CALL = 6, FRAME_BYTES = 128 
 /* A recursive function, and the state through which its callers reach it. */
 typedef struct {
     int site;
-    Place *arguments; /* with no shape where the argument is built in */
+    Place *arguments; /* with no shape where the argument is built in. For a reference, its offset */
     Place result;
 } Outline;
 
@@ -16,27 +17,34 @@ static Place *bound(const Evaluator *ev, const Symbol *symbol) {
     return &ev->bindings[symbol->id]->place;
 }
 
-/* Arguments are values, but an array that nothing changes during the call need not be copied. */
-static bool can_lend(Evaluator *ev, Node *call, const Node *argument, const Symbol *parameter, const Value *value) {
-    if (!shape_is_aggregate(value->shape) || value->place.packed || parameter->assigned)
+/* A stream's arguments are values, but an array that nothing changes during the `add` need not be copied. A kernel
+ * cannot read a local of the setup code, so a stream gets no place whose offset is in one. */
+static bool can_share(Evaluator *ev, Node *add, const Node *argument, const Value *value) {
+    if (!shape_is_aggregate(value->shape) || value->place.fresh || value->place.offset.code)
         return false;
     const Symbol *root = node_root(argument);
-    GPtrArray *writes = effects_in(ev, call)->writes;
+    GPtrArray *writes = effects_in(ev, add)->writes;
     spend_steps(ev, writes->len);
     return !root || !g_ptr_array_find(writes, root, NULL);
 }
 
+/* It stays where it is now, whatever happens to the variables in its indices. */
+static Place eval_reference(Evaluator *ev, Node *argument) {
+    Place place = eval_place(ev, argument);
+    if (place.offset.code && argument->kind != NODE_NAME)
+        place.offset = number_let(ev, "index", SCALAR_INT, place.offset);
+    return place;
+}
+
 static Place eval_argument(Evaluator *ev, Node *call, Node *argument, const Symbol *parameter) {
+    if (call->kind == NODE_CALL && type_is_aggregate(parameter->type) && node_root(argument))
+        return eval_reference(ev, argument);
     if (argument->kind == NODE_NAME && !argument->symbol->assigned && !parameter->assigned)
         return eval_place(ev, argument);
     Value value = eval_value(ev, argument);
-    /* A kernel cannot read a local of the setup code, so a stream gets no place whose offset is in one. */
-    if (value.place.fresh || !can_lend(ev, call, argument, parameter, &value) ||
-        (value.place.offset.code && ev->at.depth == 0))
-        return place_holding(ev, &value, parameter->name);
-    if (value.place.offset.code)
-        value.place.offset = number_let(ev, "index", SCALAR_INT, value.place.offset);
-    return value.place;
+    if (call->kind != NODE_CALL && can_share(ev, call, argument, &value))
+        return value.place;
+    return place_holding(ev, &value, parameter->name);
 }
 
 void bind_arguments(Evaluator *ev, Node *call, const GPtrArray *parameters) {
@@ -121,7 +129,8 @@ static bool try_now(Evaluator *ev, const Function *function, const Place *result
     return done;
 }
 
-/* A recursive function is written once for each value of the arguments that must be known inside it. */
+/* A recursive function is written once for each value of the arguments that must be known inside it, and for each
+ * choice of the Vars that its references reach. */
 static bool is_built_in(const Symbol *parameter, const Place *argument) {
     TypeKind kind = parameter->type->kind;
     bool needed = kind == TYPE_STRING || kind == TYPE_PORTAL || (parameter->gives_size && kind <= TYPE_DOUBLE);
@@ -137,6 +146,8 @@ static char *outline_key(Evaluator *ev, const Function *function) {
             g_string_append_printf(key, " %a", argument->columns->values[0]);
         else
             g_string_append_printf(key, " %s", parameter->type->kind == TYPE_ARRAY ? argument->shape->name : "_");
+        for (int i = 0; type_is_aggregate(parameter->type) && i < argument->shape->leaf_count; i++)
+            g_string_append_printf(key, " %p", (void *)argument->columns[i].var);
     }
     return arena_adopt(ev->arena, g_string_free(key, FALSE), g_free);
 }
@@ -172,17 +183,32 @@ static void guard_stack(Evaluator *ev, const Function *function, Block body) {
     emit_increment(ev, stack, -bytes);
 }
 
+/* What a caller hands to a procedure for one parameter. */
+static Value handed_value(Evaluator *ev, const Symbol *parameter) {
+    const Place *argument = bound(ev, parameter);
+    if (type_is_aggregate(parameter->type))
+        return (Value){.shape = ev->basic_shapes[TYPE_INT], .number.real = argument->offset};
+    return place_read(ev, *argument);
+}
+
+static void receive_argument(Evaluator *ev, const Symbol *parameter, Place handed) {
+    Place place = *bound(ev, parameter);
+    Value value = place_read(ev, handed.shape ? handed : place);
+    if (type_is_aggregate(parameter->type))
+        place.offset = number_let(ev, "index", SCALAR_INT, value.number.real);
+    else
+        place = place_holding(ev, &value, parameter->name);
+    scope_bind(ev, parameter, place);
+}
+
 static void write_procedure(Evaluator *ev, const Function *function, const Outline *outline, Procedure *procedure) {
     Standing outer = ev->at;
     Scope scope = ev->scope;
     Block body = {0};
     ev->at.block = &body;
     ev->at.depth = 1;
-    for (guint i = 0; i < function->parameters->len; i++) {
-        const Symbol *parameter = function->parameters->pdata[i];
-        Value value = place_read(ev, outline->arguments[i].shape ? outline->arguments[i] : *bound(ev, parameter));
-        scope_bind(ev, parameter, place_holding(ev, &value, parameter->name));
-    }
+    for (guint i = 0; i < function->parameters->len; i++)
+        receive_argument(ev, function->parameters->pdata[i], outline->arguments[i]);
     run_function(ev, function, &outline->result);
     ev->at.block = &procedure->body;
     guard_stack(ev, function, body);
@@ -207,7 +233,7 @@ static const Outline *find_outline(Evaluator *ev, const Function *function, cons
     for (guint i = 0; i < function->parameters->len; i++) {
         const Symbol *parameter = function->parameters->pdata[i];
         if (!is_built_in(parameter, bound(ev, parameter)))
-            outline->arguments[i] = lasting_state(ev, bound(ev, parameter)->shape,
+            outline->arguments[i] = lasting_state(ev, handed_value(ev, parameter).shape,
                                                   arena_printf(ev->arena, "%s_%s", function->name, parameter->name));
     }
     write_procedure(ev, function, outline, procedure);
@@ -215,14 +241,17 @@ static const Outline *find_outline(Evaluator *ev, const Function *function, cons
 }
 
 static void call_outline(Evaluator *ev, const Function *function, const Place *result) {
+    const GArray *loans = arrange_loans(ev, function);
     const Outline *outline = find_outline(ev, function, result->shape);
     for (guint i = 0; i < function->parameters->len; i++) {
         if (!outline->arguments[i].shape)
             continue;
-        Value value = place_read(ev, *bound(ev, function->parameters->pdata[i]));
+        Value value = handed_value(ev, function->parameters->pdata[i]);
         place_write(ev, outline->arguments[i], &value);
     }
+    exchange_loans(ev, loans);
     emit(ev, STMT_CALL, NULL)->site = outline->site;
+    exchange_loans(ev, loans);
     if (result->shape->kind != TYPE_VOID) {
         Value value = place_read(ev, outline->result);
         place_write(ev, *result, &value);

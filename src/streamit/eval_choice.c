@@ -55,7 +55,7 @@ Value eval_choice(Evaluator *ev, Node *node) {
     if (condition.code)
         return choose(ev, node, condition);
     Value value = eval_value(ev, condition.constant != 0 ? node->b : node->c);
-    /* A call takes an argument that is not a variable to be safe from its own assignments. */
+    /* A copy, as it is when the condition is not known. */
     return shape_is_aggregate(value.shape) ? place_read(ev, place_holding(ev, &value, "choice")) : value;
 }
 

@@ -88,6 +88,7 @@ typedef struct {
 /* The recursive functions that the code at hand has called. */
 typedef struct {
     GHashTable *by_key;
+    GPtrArray *slots; /* Var: see loan.c */
     Var *stack, *popped, *pushed;
 } Outlines;
 
@@ -234,6 +235,10 @@ Number place_load(Evaluator *ev, const Place *place);
 void place_store(Evaluator *ev, const Place *place, Number number);
 Value place_read(Evaluator *ev, Place place);
 void place_write(Evaluator *ev, Place place, const Value *value);
+/* A Var with the column's contents. If they are known, it is a table, or a copy if it will be `assigned`. */
+Var *column_as_var(Evaluator *ev, Column *column, bool assigned);
+/* They have the same type and length. */
+void exchange_vars(Evaluator *ev, Var *a, Var *b);
 void tables_start(Evaluator *ev);
 
 /* ---- eval_expr.c, eval_choice.c, eval_complex.c ---- */
@@ -264,6 +269,13 @@ Value eval_call(Evaluator *ev, Node *call);
 void bind_arguments(Evaluator *ev, Node *call, const GPtrArray *parameters);
 /* Runs a function whose parameters are bound. */
 void run_function(Evaluator *ev, const Function *function, const Place *result);
+
+/* ---- loan.c ---- */
+
+/* Binds the arrays and structs of a call again, to where a procedure can reach them once the loans are exchanged. */
+GArray *arrange_loans(Evaluator *ev, const Function *function);
+/* Comes before the call, and again after it. */
+void exchange_loans(Evaluator *ev, const GArray *loans);
 
 /* ---- builtin.c ---- */
 

@@ -82,6 +82,24 @@ static void copy_var(Evaluator *ev, Var *to, Var *from) {
     ev->at = outer;
 }
 
+static void exchange_cells(Evaluator *ev, Var *a, Var *b, const Expr *cell) {
+    Var *held = emit_local(ev, "held", a->type, 0, expr_load(ev->arena, a, cell));
+    emit_assign(ev, a, cell, expr_load(ev->arena, b, cell));
+    emit_assign(ev, b, cell, number_in(ev, held).code);
+}
+
+void exchange_vars(Evaluator *ev, Var *a, Var *b) {
+    if (a->length == 0) {
+        exchange_cells(ev, a, b, NULL);
+        return;
+    }
+    Standing outer = ev->at;
+    Var *counter = begin_repeat(ev, a->length);
+    exchange_cells(ev, a, b, number_in(ev, counter).code);
+    emit_increment(ev, counter, 1);
+    ev->at = outer;
+}
+
 /* Gives the column a new Var: a local in code that may not run, and otherwise one that kernels can read too. */
 static void column_move(Evaluator *ev, Column *column, const Expr *value) {
     Var *var = column_var(ev, column, ev->at.depth ? STORAGE_LOCAL : STORAGE_OPEN);
@@ -110,6 +128,18 @@ static void column_unsettle(Evaluator *ev, Column *column) {
         else
             column->var->values = keep_values(ev, column);
     }
+}
+
+Var *column_as_var(Evaluator *ev, Column *column, bool assigned) {
+    if (!column->known) {
+        column->frozen |= ev->at.firing && column->var->storage == STORAGE_OPEN;
+        return column->var;
+    }
+    if (column->leaf->array && !assigned)
+        return column_table(ev, column);
+    Column copy = *column;
+    column_unsettle(ev, &copy);
+    return copy.var;
 }
 
 void place_unsettle(Evaluator *ev, const Place *place) {
