@@ -62,15 +62,17 @@ static bool cpu_has(const char *feature, size_t length) {
 }
 
 int host_check_cpu(const weir_program *program) {
+    char lacking[512] = "";
     for (const char *feature = program->cpu_features; feature && *feature; feature += strspn(feature, " ")) {
-        size_t length = strcspn(feature, " ");
+        size_t length = strcspn(feature, " "), used = strlen(lacking);
         if (!cpu_has(feature, length))
-            return host_error("%s was built for a CPU with %.*s, which this one lacks; build it again here, or with "
-                              "another --cpu",
-                              program->name, (int)length, feature);
+            snprintf(lacking + used, sizeof lacking - used, "%.*s, ", (int)length, feature);
         feature += length;
     }
-    return WEIR_EXIT_OK;
+    if (!*lacking)
+        return WEIR_EXIT_OK;
+    return host_error("%s was built for a CPU with %swhich this one lacks; build it again here, or with another --cpu",
+                      program->name, lacking);
 }
 
 /* Returns what the value should have been, or NULL if it is sound. */

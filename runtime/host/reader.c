@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* The buffer stays in the second-level cache. From DIRECT_BYTES up, a system call costs less than a copy. */
-enum { BUFFER_BYTES = 1 << 18, DIRECT_BYTES = 1 << 16, FAILURE_BYTES = 512 };
+enum { BUFFER_BYTES = 1 << 18, DIRECT_BYTES = 12 << 10, FAILURE_BYTES = 512 };
 
 /* Returns 0 or an `errno`. */
 static int examine(Reader *reader, Files *files) {

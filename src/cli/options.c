@@ -216,10 +216,6 @@ static char **split_numbers(char **arguments) {
 static void report_unknown(const Parser *parser, const Command *command, const char *word) {
     Arena *arena = parser->request->arena;
     const char *name = arena_printf(arena, "%.*s", (int)strcspn(word, "="), word);
-    if (name[1] == '-' && find_option(parser, name)) {
-        usage_error(parser->request->diags, "%s takes no value", name);
-        return;
-    }
     Suggestion near = {.wanted = name};
     for (guint i = 0; i < parser->options->len; i++)
         suggestion_offer(&near, arena_printf(arena, "--%s", g_array_index(parser->options, Option, i).text.name));
@@ -251,6 +247,19 @@ static bool take_program(const Parser *parser, const Command *command, char **wo
     return *path != NULL;
 }
 
+/* GLib would take "--exact=no" for "--exact". */
+static bool flags_have_no_values(const Parser *parser, char **words) {
+    for (; *words; words++) {
+        const char *name = arena_printf(parser->request->arena, "%.*s", (int)strcspn(*words, "="), *words);
+        const Option *option = g_str_has_prefix(name, "--") && strchr(*words, '=') ? find_option(parser, name) : NULL;
+        if (option && !option->text.argument) {
+            usage_error(parser->request->diags, "%s takes no value", name);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool request_parse(Request *request, const Command *command, char **arguments) {
     request->compile.cpu = "native";
     request->compile.target.optimise = request->compile.target.linear = true;
@@ -258,6 +267,8 @@ bool request_parse(Request *request, const Command *command, char **arguments) {
     g_autoptr(GOptionContext) context = new_context(&parser, command);
     g_auto(GStrv) words = split_numbers(arguments);
     g_autoptr(GError) error = NULL;
+    if (!flags_have_no_values(&parser, words))
+        return false;
     if (!g_option_context_parse_strv(context, &words, &error)) {
         if (!parser.reported)
             usage_error(request->diags, "%c%s", g_ascii_tolower(error->message[0]), error->message + 1);

@@ -72,7 +72,8 @@ static const Node *first_dynamic(const Dependence *d) {
     return NULL;
 }
 
-/* The firings of `upper` that `firings` of `lower` need. Calls must not go backward. */
+/* The firings of `upper` that `firings` of `lower` need. For this, as in MIT's compiler, a splitter or joiner fires a
+ * whole round at a time. Calls must not go backward. */
 static int64_t demand(Dependence *d, int64_t firings) {
     d->steps[d->lower->index] = MAX(d->steps[d->lower->index], firings);
     for (bool again = true; again && d->work < MOST_WORK; d->work += d->between->len) {
@@ -83,6 +84,8 @@ static int64_t demand(Dependence *d, int64_t firings) {
             EACH_IN(Channel, channel, node->inputs) {
                 int producer = channel->from.node->index;
                 int64_t steps = steps_to_push(channel, cells_needed(&channel->to, d->steps[node->index]));
+                int64_t round = MAX(channel->from.node->round, 1);
+                steps = (steps + round - 1) / round * round;
                 if (!d->on_path[producer] || steps <= d->steps[producer])
                     continue;
                 d->steps[producer] = steps;
