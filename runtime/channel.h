@@ -7,7 +7,7 @@
 enum { WEIR_LEAST_DRIFT = 256, WEIR_ALIGNED_CELLS = 16 };
 
 WEIR_HELPER char *weir_cell_at(weir_instance *self, int channel, size_t position) {
-    const weir_channel *fixed = &self->graph->channels[channel];
+    const weir_channel *fixed = &weir_graph_of(self)->channels[channel];
     return (char *)weir_at(self, fixed->offset) + position * fixed->cell_bytes;
 }
 
@@ -26,16 +26,16 @@ WEIR_HELPER size_t weir_available(weir_instance *self, int channel) {
 
 /* The cells that may be pushed. It first moves the contents back to the start, once they have drifted further than
  * they are long, and lines up their end for the producer's vectors. */
-static size_t weir_make_room(weir_instance *self, int channel) {
+WEIR_TURN size_t weir_make_room(weir_instance *self, int channel) {
     weir_fifo *fifo = weir_fifo_of(self, channel);
     const size_t live = fifo->tail - fifo->head;
-    const bool frugal = self->graph->frugal;
+    const bool frugal = weir_graph_of(self)->frugal;
     if (live == 0) {
         fifo->head = fifo->tail = 0;
     } else if (frugal ? fifo->head > 0 : fifo->head >= live && fifo->head >= WEIR_LEAST_DRIFT) {
         const size_t start = frugal ? 0 : (0 - live) % WEIR_ALIGNED_CELLS;
         memmove(weir_cell_at(self, channel, start), weir_head(self, channel),
-                live * self->graph->channels[channel].cell_bytes);
+                live * weir_graph_of(self)->channels[channel].cell_bytes);
         fifo->head = start;
         fifo->tail = start + live;
     }
@@ -43,11 +43,11 @@ static size_t weir_make_room(weir_instance *self, int channel) {
 }
 
 /* Shows a node its input and its room. */
-static void weir_open_block(weir_call *call) {
+WEIR_TURN void weir_open_block(weir_call *call) {
     weir_instance *self = call->self;
     const weir_node *node = call->node;
     weir_block *block = &call->block;
-    *block = (weir_block){.state = weir_at(self, node->state), .scratch = weir_at(self, self->graph->scratch)};
+    *block = (weir_block){.state = weir_at(self, node->state), .scratch = weir_at(self, weir_graph_of(self)->scratch)};
     if (node->output != WEIR_NONE) {
         block->room = weir_make_room(self, node->output);
         block->out = weir_tail(self, node->output);
@@ -59,7 +59,7 @@ static void weir_open_block(weir_call *call) {
 }
 
 /* Takes what the node consumed and adds what it produced. Returns whether there was any. */
-static bool weir_close_block(weir_call *call) {
+WEIR_TURN bool weir_close_block(weir_call *call) {
     const weir_block *block = &call->block;
     if (block->consumed > 0)
         weir_fifo_of(call->self, call->node->input)->head += block->consumed;

@@ -139,6 +139,18 @@ struct weir_call {
     bool crowded; /* a sender should end its turn */
 };
 
+/* Where calls may be short and the graph is small, the C compiler sees the tables and writes out each node's turn. */
+#if defined(WEIR_SMALL_GRAPH) && defined(__GNUC__)
+static const weir_graph weir_this_graph;
+#define weir_graph_of(self) (&weir_this_graph)
+#define WEIR_TURN static inline __attribute__((always_inline))
+#define WEIR_EACH_NODE _Pragma("GCC unroll 16")
+#else
+#define weir_graph_of(self) ((self)->graph)
+#define WEIR_TURN static
+#define WEIR_EACH_NODE
+#endif
+
 WEIR_HELPER size_t weir_smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
@@ -148,11 +160,11 @@ WEIR_HELPER void *weir_at(weir_instance *self, size_t offset) {
 }
 
 WEIR_HELPER weir_fifo *weir_fifo_of(weir_instance *self, int channel) {
-    return (weir_fifo *)weir_at(self, self->graph->fifos) + channel;
+    return (weir_fifo *)weir_at(self, weir_graph_of(self)->fifos) + channel;
 }
 
 WEIR_HELPER weir_node_status *weir_status_of(weir_instance *self, int node) {
-    return (weir_node_status *)weir_at(self, self->graph->statuses) + node;
+    return (weir_node_status *)weir_at(self, weir_graph_of(self)->statuses) + node;
 }
 
 /* These return false, as a node that waits has not moved. */

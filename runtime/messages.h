@@ -18,12 +18,12 @@ static uint64_t weir_due(const weir_route *route, uint64_t firing) {
 WEIR_HELPER bool weir_send(weir_call *call, int site, size_t done, const double *arguments) {
     weir_instance *self = call->self;
     for (int i = 0; i < call->node->sends.count; i++) {
-        const weir_route *route = &self->graph->routes[call->node->sends.at[i]];
+        const weir_route *route = &weir_graph_of(self)->routes[call->node->sends.at[i]];
         if (route->site != site)
             continue;
         const size_t cells = WEIR_MESSAGE_HEADER + route->cells;
         call->crowded |= weir_make_room(self, route->channel) <= cells;
-        if (weir_available(self, route->channel) + cells > self->graph->channels[route->channel].capacity)
+        if (weir_available(self, route->channel) + cells > weir_graph_of(self)->channels[route->channel].capacity)
             return false;
         double *message = (double *)(void *)weir_tail(self, route->channel);
         message[WEIR_MESSAGE_DUE] = (double)weir_due(route, call->status->fired + done);
@@ -42,8 +42,8 @@ static const double *weir_first_message(weir_instance *self, const weir_route *r
 /* Senders take turns in the order of the graph, so that the order of delivery does not depend on the schedule. */
 static bool weir_comes_before(weir_instance *self, const weir_route *a, const weir_route *b) {
     const double *first = weir_first_message(self, a), *second = weir_first_message(self, b);
-    const int a_sender = self->graph->channels[a->channel].producer;
-    const int b_sender = self->graph->channels[b->channel].producer;
+    const int a_sender = weir_graph_of(self)->channels[a->channel].producer;
+    const int b_sender = weir_graph_of(self)->channels[b->channel].producer;
     if (first[WEIR_MESSAGE_DUE] != second[WEIR_MESSAGE_DUE])
         return first[WEIR_MESSAGE_DUE] < second[WEIR_MESSAGE_DUE];
     return a_sender != b_sender ? a_sender < b_sender : first[WEIR_MESSAGE_SERIAL] < second[WEIR_MESSAGE_SERIAL];
@@ -52,7 +52,7 @@ static bool weir_comes_before(weir_instance *self, const weir_route *a, const we
 static const weir_route *weir_next_route(weir_call *call) {
     const weir_route *next = NULL;
     for (int i = 0; i < call->node->receives.count; i++) {
-        const weir_route *route = &call->self->graph->routes[call->node->receives.at[i]];
+        const weir_route *route = &weir_graph_of(call->self)->routes[call->node->receives.at[i]];
         if (weir_available(call->self, route->channel) > 0 && (!next || weir_comes_before(call->self, route, next)))
             next = route;
     }
@@ -80,14 +80,14 @@ static size_t weir_attend_to_messages(weir_call *call, size_t firings) {
     weir_instance *self = call->self;
     const weir_node *node = call->node;
     for (int i = 0; i < node->sends.count; i++) {
-        const int channel = self->graph->routes[node->sends.at[i]].channel;
+        const int channel = weir_graph_of(self)->routes[node->sends.at[i]].channel;
         if (weir_make_room(self, channel) == 0)
             return weir_wait_for_room(call, channel);
     }
     for (int i = 0; i < node->receives.count; i++) {
-        const weir_route *route = &self->graph->routes[node->receives.at[i]];
+        const weir_route *route = &weir_graph_of(self)->routes[node->receives.at[i]];
         const uint64_t bound =
-            weir_due(route, weir_status_of(self, self->graph->channels[route->channel].producer)->fired);
+            weir_due(route, weir_status_of(self, weir_graph_of(self)->channels[route->channel].producer)->fired);
         if (bound <= call->status->fired)
             return weir_wait_for_input(call, route->channel);
         if (bound - call->status->fired < firings)

@@ -16,7 +16,7 @@ static bool weir_duplicate(weir_call *call) {
             weir_wait_for_room(call, node->branches.at[i]);
         }
     }
-    const size_t bytes = cells * self->graph->channels[node->input].cell_bytes;
+    const size_t bytes = cells * weir_graph_of(self)->channels[node->input].cell_bytes;
     for (int i = 0; i < node->branches.count && cells > 0; i++) {
         memcpy(weir_tail(self, node->branches.at[i]), weir_head(self, node->input), bytes);
         weir_fifo_of(self, node->branches.at[i])->tail += cells;
@@ -33,7 +33,7 @@ typedef struct {
 } weir_side;
 
 static weir_side weir_side_of(weir_instance *self, int channel, bool pushes) {
-    const weir_channel *fixed = &self->graph->channels[channel];
+    const weir_channel *fixed = &weir_graph_of(self)->channels[channel];
     weir_fifo *fifo = weir_fifo_of(self, channel);
     if (!pushes)
         return (weir_side){channel, weir_head(self, channel), weir_available(self, channel), fixed->join, &fifo->head};
@@ -51,7 +51,7 @@ static weir_side weir_branch(weir_call *call, int branch) {
 }
 
 static size_t weir_router_cell_bytes(const weir_call *call) {
-    return call->self->graph->channels[call->node->branches.at[0]].cell_bytes;
+    return weir_graph_of(call->self)->channels[call->node->branches.at[0]].cell_bytes;
 }
 
 /* Copies `count` runs. A length that the C compiler knows becomes one move. */
@@ -101,7 +101,8 @@ static bool weir_route_rounds(weir_call *call) {
     }
     if (count == 0)
         return false;
-    char *planes = round->work && count >= WORTH_TRANSPOSING ? weir_at(call->self, call->self->graph->scratch) : NULL;
+    char *planes =
+        round->work && count >= WORTH_TRANSPOSING ? weir_at(call->self, weir_graph_of(call->self)->scratch) : NULL;
     if (planes && call->node->kind == WEIR_SPLIT)
         round->work(call, NULL, trunk.at, planes, count);
     weir_move_shares(call, trunk.at, planes, count);

@@ -35,11 +35,11 @@ WEIR_HELPER void weir_start(weir_instance *self, const weir_graph *graph) {
     }
 }
 
-static weir_call weir_call_to(weir_instance *self, int node) {
-    return (weir_call){.self = self, .node = &self->graph->nodes[node], .status = weir_status_of(self, node)};
+WEIR_TURN weir_call weir_call_to(weir_instance *self, int node) {
+    return (weir_call){.self = self, .node = &weir_graph_of(self)->nodes[node], .status = weir_status_of(self, node)};
 }
 
-static bool weir_take_turn(weir_call *call) {
+WEIR_TURN bool weir_take_turn(weir_call *call) {
     switch (call->node->kind) {
     case WEIR_FILTER:
         return weir_filter_turn(call);
@@ -62,14 +62,16 @@ typedef struct {
     bool anywhere, near_trouble;
 } weir_movement;
 
-static weir_movement weir_play_round(weir_instance *self) {
+WEIR_TURN weir_movement weir_play_round(weir_instance *self) {
     weir_movement movement = {false, false};
-    self->held = !self->graph->one_way;
-    for (int i = 0; i < self->graph->node_count && !self->halted; i++) {
+    self->held = !weir_graph_of(self)->one_way;
+    WEIR_EACH_NODE
+    for (int i = 0; i < weir_graph_of(self)->node_count; i++) {
         weir_call call = weir_call_to(self, i);
-        if (call.node->component != WEIR_NONE && call.status->wait < WEIR_AT_END && weir_take_turn(&call)) {
+        const int component = call.node->component;
+        if (component != WEIR_NONE && !self->halted && call.status->wait < WEIR_AT_END && weir_take_turn(&call)) {
             movement.anywhere = true;
-            movement.near_trouble |= call.node->component == self->troubled;
+            movement.near_trouble |= component == self->troubled;
         }
     }
     return movement;
@@ -77,11 +79,11 @@ static weir_movement weir_play_round(weir_instance *self) {
 
 /* The node that a waiting node is waiting for in the end, or one of a ring that wait for each other. */
 static int weir_find_cause(weir_instance *self, int node) {
-    for (int steps = 0; steps < self->graph->node_count; steps++) {
+    for (int steps = 0; steps < weir_graph_of(self)->node_count; steps++) {
         const weir_node_status *status = weir_status_of(self, node);
         if (status->wait != WEIR_ON_PRODUCER || status->channel == WEIR_NONE)
             break;
-        node = self->graph->channels[status->channel].producer;
+        node = weir_graph_of(self)->channels[status->channel].producer;
     }
     return node;
 }
@@ -89,7 +91,7 @@ static int weir_find_cause(weir_instance *self, int node) {
 static bool weir_grow(weir_instance *self, int channel) {
     weir_fifo *fifo = weir_fifo_of(self, channel);
     const size_t limit = fifo->limit;
-    fifo->limit = weir_smaller(2 * limit, self->graph->channels[channel].capacity);
+    fifo->limit = weir_smaller(2 * limit, weir_graph_of(self)->channels[channel].capacity);
     return fifo->limit > limit;
 }
 
@@ -101,8 +103,8 @@ typedef struct {
 
 static weir_diagnosis weir_diagnose(weir_instance *self, int component) {
     weir_diagnosis diagnosis = {{WEIR_NONE, WEIR_NONE, WEIR_NONE, WEIR_NONE, WEIR_NONE, WEIR_NONE}, false};
-    for (int i = 0; i < self->graph->node_count && !diagnosis.grew; i++) {
-        const weir_node *node = &self->graph->nodes[i];
+    for (int i = 0; i < weir_graph_of(self)->node_count && !diagnosis.grew; i++) {
+        const weir_node *node = &weir_graph_of(self)->nodes[i];
         if (!node->wanted || (component != WEIR_NONE && node->component != component))
             continue;
         const int cause = weir_find_cause(self, i);
@@ -114,27 +116,27 @@ static weir_diagnosis weir_diagnose(weir_instance *self, int component) {
 }
 
 static weir_status weir_report_status(weir_instance *self, const weir_node_status *status, const char *position) {
-    char *text = weir_at(self, self->graph->error);
+    char *text = weir_at(self, weir_graph_of(self)->error);
     const char *stuck = status->wait == WEIR_ON_ROOM
                             ? "a channel here is full and cannot grow: its producer runs too far ahead of its consumer"
                             : "deadlock: this stream waits for items that depend on its own output";
     if (status->wait == WEIR_BROKEN)
-        snprintf(text, self->graph->error_bytes, status->message, (long)status->shown);
+        snprintf(text, weir_graph_of(self)->error_bytes, status->message, (long)status->shown);
     else
-        snprintf(text, self->graph->error_bytes, "%s: error: %s", position, stuck);
+        snprintf(text, weir_graph_of(self)->error_bytes, "%s: error: %s", position, stuck);
     self->failed = true;
     return WEIR_FAILED;
 }
 
 static weir_status weir_report(weir_instance *self, int node) {
-    return weir_report_status(self, weir_status_of(self, node), self->graph->nodes[node].position);
+    return weir_report_status(self, weir_status_of(self, node), weir_graph_of(self)->nodes[node].position);
 }
 
 /* Runs the code that depends on parameters which were open until now. */
 WEIR_HELPER void weir_set_up(weir_instance *self, weir_work *setup, void *state) {
     weir_node_status status = {.channel = WEIR_NONE};
-    weir_call call = {.self = self, .node = self->graph->nodes, .status = &status};
-    call.block.scratch = weir_at(self, self->graph->scratch);
+    weir_call call = {.self = self, .node = weir_graph_of(self)->nodes, .status = &status};
+    call.block.scratch = weir_at(self, weir_graph_of(self)->scratch);
     setup(&call, state, NULL, NULL, 1);
     if (status.wait == WEIR_BROKEN)
         weir_report_status(self, &status, "");
@@ -142,8 +144,8 @@ WEIR_HELPER void weir_set_up(weir_instance *self, weir_work *setup, void *state)
 
 /* How a run ends when nothing is left to do. A source that failed while running ahead has harmed nothing. */
 static weir_status weir_conclude(weir_instance *self, const weir_diagnosis *diagnosis) {
-    for (int i = self->graph->node_count - 1; i >= 0 && self->troubled != WEIR_NONE; i--) {
-        if (weir_status_of(self, i)->wait == WEIR_BROKEN && self->graph->nodes[i].fed)
+    for (int i = weir_graph_of(self)->node_count - 1; i >= 0 && self->troubled != WEIR_NONE; i--) {
+        if (weir_status_of(self, i)->wait == WEIR_BROKEN && weir_graph_of(self)->nodes[i].fed)
             return weir_report(self, i);
     }
     if (diagnosis->cause[WEIR_AT_END] != WEIR_NONE || diagnosis->cause[WEIR_RETIRED] != WEIR_NONE)
@@ -173,6 +175,12 @@ static bool weir_unblock(weir_instance *self, bool everywhere, weir_status *resu
     }
 }
 
+/* Whether a round that began with a reader running short has done all that the input allows. */
+WEIR_HELPER bool weir_has_caught_up(weir_instance *self) {
+    return self->settling && !self->held && self->troubled == WEIR_NONE &&
+           weir_graph_of(self)->nodes[0].kind == WEIR_READER;
+}
+
 static weir_status weir_play_rounds(weir_instance *self) {
     weir_status result = WEIR_DRAINED;
     for (bool stalled = false;;) {
@@ -181,14 +189,16 @@ static weir_status weir_play_rounds(weir_instance *self) {
         const weir_movement movement = weir_play_round(self);
         if (self->halted || self->stopping || (self->io->interrupted && self->io->interrupted(self->io->context)))
             return WEIR_STOPPED;
-        /* A reader that runs short makes the round settle from there on, which is all of it if it comes first. */
-        const bool settled = settles || (self->settling && self->graph->nodes[0].kind == WEIR_READER &&
-                                         weir_status_of(self, 0)->wait == WEIR_ON_PORT && self->graph->one_way);
-        const bool quiet = !movement.anywhere || (!self->held && self->troubled == WEIR_NONE);
-        const bool quiet_near_trouble = self->troubled != WEIR_NONE && !movement.near_trouble;
-        if (settled && (quiet || quiet_near_trouble) && !weir_unblock(self, quiet, &result))
-            return result;
         stalled = !movement.anywhere;
+        if (weir_has_caught_up(self)) {
+            weir_call reader = weir_call_to(self, 0);
+            if (!weir_read(&reader, true))
+                return WEIR_DRAINED;
+            stalled = false;
+        } else if (settles && (stalled || (self->troubled != WEIR_NONE && !movement.near_trouble)) &&
+                   !weir_unblock(self, stalled, &result)) {
+            return result;
+        }
     }
 }
 
@@ -198,8 +208,9 @@ static weir_status weir_run(void *instance, const weir_io *io) {
         return self->failed ? WEIR_FAILED : WEIR_STOPPED;
     self->io = io;
     self->stopping = false;
-    for (int i = 0; i < self->graph->node_count; i++) {
-        if (weir_status_of(self, i)->wait == WEIR_AT_END)
+    WEIR_EACH_NODE
+    for (int i = 0; i < weir_graph_of(self)->node_count; i++) {
+        if (weir_graph_of(self)->nodes[i].kind == WEIR_READER)
             weir_status_of(self, i)->wait = WEIR_ON_PORT;
     }
     const unsigned long modes = weir_swap_modes(WEIR_FILTER_MODES);
@@ -210,7 +221,7 @@ static weir_status weir_run(void *instance, const weir_io *io) {
 
 WEIR_HELPER const char *weir_error(const void *instance) {
     const weir_instance *self = instance;
-    return self->failed ? (const char *)instance + self->graph->error : NULL;
+    return self->failed ? (const char *)instance + weir_graph_of(self)->error : NULL;
 }
 
 /* Where the instance lies in the memory that its user gave. */

@@ -7,7 +7,7 @@
 enum { WEIR_MOST_IDLE_FIRINGS = 1 << 20 };
 
 /* The firings that the block allows. Unless the round is settling, they are a whole number of grains. */
-static size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
+WEIR_TURN size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
     const weir_block *block = &call->block;
     weir_wait_for_input(call, call->node->input);
     if (block->available < phase->peek)
@@ -17,7 +17,7 @@ static size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
     if (phase->push > 0 && (phase->pop == 0 || block->room < (uint64_t)firings * phase->push))
         firings = block->room / phase->push;
     else if (phase->pop == 0)
-        firings = call->self->graph->batch;
+        firings = weir_graph_of(call->self)->batch;
     if (firings < by_input)
         weir_wait_for_room(call, call->node->output);
     const size_t grain = call->node->grain;
@@ -26,7 +26,8 @@ static size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
 
 /* Of the cells just written, keeps those that have not been pushed already. */
 static void weir_drop_early_cells(weir_call *call, size_t written) {
-    const size_t cell_bytes = call->self->graph->channels[call->node->output].cell_bytes, early = call->status->ahead;
+    const size_t cell_bytes = weir_graph_of(call->self)->channels[call->node->output].cell_bytes,
+                 early = call->status->ahead;
     call->block.produced = written - early;
     memmove(call->block.out, (char *)call->block.out + early * cell_bytes, call->block.produced * cell_bytes);
 }
@@ -51,7 +52,7 @@ static bool weir_fire_early(weir_call *call) {
     return weir_close_block(call);
 }
 
-static bool weir_fire(weir_call *call) {
+WEIR_TURN bool weir_fire(weir_call *call) {
     const weir_node *node = call->node;
     weir_block *block = &call->block;
     const bool first = node->prework.work && call->status->fired == 0;
@@ -78,12 +79,12 @@ static bool weir_fire(weir_call *call) {
     return true;
 }
 
-static bool weir_filter_turn(weir_call *call) {
+WEIR_TURN bool weir_filter_turn(weir_call *call) {
     const bool fired = weir_fire(call);
     return (call->node->need && call->self->settling && weir_fire_early(call)) || fired;
 }
 
-static bool weir_routine_turn(weir_call *call) {
+WEIR_TURN bool weir_routine_turn(weir_call *call) {
     const weir_phase *phase = &call->node->work;
     weir_block *block = &call->block;
     weir_open_block(call);
@@ -108,7 +109,7 @@ static bool weir_dynamic_turn(weir_call *call) {
     weir_open_block(call);
     if ((status->wait == WEIR_ON_ROOM ? block->room : block->available) < status->wanted)
         return false;
-    size_t firings = call->self->graph->batch;
+    size_t firings = weir_graph_of(call->self)->batch;
     if (WEIR_MESSAGES && status->wanted == 0)
         firings = weir_attend_to_messages(call, firings);
     else if (call->node->receives.count > 0)
@@ -135,7 +136,7 @@ WEIR_HELPER void weir_await(weir_call *call, bool room, int32_t cells) {
         weir_wait_for_input(call, call->node->input);
 }
 
-static bool weir_read(weir_call *call, bool wait) {
+WEIR_TURN bool weir_read(weir_call *call, bool wait) {
     const weir_node *node = call->node;
     weir_instance *self = call->self;
     weir_open_block(call);
@@ -150,7 +151,7 @@ static bool weir_read(weir_call *call, bool wait) {
     return weir_close_block(call);
 }
 
-static bool weir_write(weir_call *call) {
+WEIR_TURN bool weir_write(weir_call *call) {
     const weir_node *node = call->node;
     weir_instance *self = call->self;
     weir_open_block(call);

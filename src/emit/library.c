@@ -183,6 +183,7 @@ const Library *emit_library(Arena *arena, Diags *diags, const Plan *plan, const 
         return NULL;
     Interface api = {unit_new(arena, plan), arena, plan->program->top, plain_name(arena, stem),
                      arena_string(arena),   NULL};
+    api.unit->short_calls = true;
     unit_require(api.unit, "library.h");
     api.source = emit_program(api.unit);
     g_string_append_printf(api.source, "struct %s;\n\n", api.name);

@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { SMALL_GRAPH_NODES = 12 };
+
 static void write_switches(const Unit *unit, GString *text) {
     const Plan *plan = unit->plan;
     bool routers = false, dynamic = false;
@@ -17,6 +19,8 @@ static void write_switches(const Unit *unit, GString *text) {
         text,
         "#define WEIR_LANES %d\n#define WEIR_ROUTERS %d\n#define WEIR_DYNAMIC_RATES %d\n#define WEIR_MESSAGES %d\n\n",
         plan->target->lanes, routers, dynamic, plan->routes->len > 0);
+    if (unit->short_calls && plan->target->optimise && !plan->frugal && plan->graph->nodes->len <= SMALL_GRAPH_NODES)
+        g_string_append(text, "#define WEIR_SMALL_GRAPH\n\n");
     g_string_append(text, embedded_file("preamble.h")->data);
     g_string_append(text, plan->target->exact || !plan->target->optimise ? "WEIR_ROUND_PRODUCTS\n\n"
                                                                          : "WEIR_FUSE_PRODUCTS\n\n");

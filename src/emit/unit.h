@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *open;                             /* Var: OPEN ones that code has named */
     int64_t scratch_bytes;
     size_t longest_error;
+    bool short_calls; /* its caller may give it a few items at a time */
 } Unit;
 
 Unit *unit_new(Arena *arena, const Plan *plan);

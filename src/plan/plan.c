@@ -29,6 +29,12 @@ Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *w
     Stream *top = program->top;
     if (!check_as_written(plan, diags, top))
         return NULL;
+    const Node *printer = target->optimise && !target->exact ? printer_of_rounded_floats(plan->written) : NULL;
+    if (printer) {
+        target->exact = true;
+        stream_note(arena, top, "floats keep every bit, as with --exact: '%s' prints integers rounded from them",
+                    printer->stream->name);
+    }
     plan->flops_written = flops_per_output(plan->written);
     Block later_setup = {0};
     if (target->optimise)

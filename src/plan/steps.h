@@ -9,6 +9,9 @@ bool prepare_kernels(Arena *arena, Diags *diags, const Target *target, Stream *t
 /* A tree in which filters that only print are ports, and a `prework` that only pushes constants is items on a wire. */
 Stream *simplify_stream(Arena *arena, Stream *stream);
 
+/* A filter that prints integers and that rounds floats to them, or follows one that does; or NULL. */
+const Node *printer_of_rounded_floats(const Graph *graph);
+
 /* Floating-point operations for each output of a balanced graph. */
 double flops_per_output(const Graph *graph);
 
