@@ -52,7 +52,10 @@ WEIR_TURN void weir_open_block(weir_call *call) {
         block->room = weir_make_room(self, node->output);
         block->out = weir_tail(self, node->output);
     }
-    if (node->input != WEIR_NONE) {
+    if (call->lent) {
+        block->available = call->lent_cells;
+        block->in = call->lent;
+    } else if (node->input != WEIR_NONE) {
         block->available = weir_available(self, node->input);
         block->in = weir_head(self, node->input);
     }
@@ -61,8 +64,13 @@ WEIR_TURN void weir_open_block(weir_call *call) {
 /* Takes what the node consumed and adds what it produced. Returns whether there was any. */
 WEIR_TURN bool weir_close_block(weir_call *call) {
     const weir_block *block = &call->block;
-    if (block->consumed > 0)
+    if (call->lent) {
+        call->lent = (const char *)call->lent +
+                     block->consumed * weir_graph_of(call->self)->channels[call->node->input].cell_bytes;
+        call->lent_cells -= block->consumed;
+    } else if (block->consumed > 0) {
         weir_fifo_of(call->self, call->node->input)->head += block->consumed;
+    }
     if (block->produced > 0)
         weir_fifo_of(call->self, call->node->output)->tail += block->produced;
     return block->consumed > 0 || block->produced > 0;

@@ -3,29 +3,37 @@
 #ifndef WEIR_FLOAT_MODES_H
 #define WEIR_FLOAT_MODES_H
 
-/* Each weir_swap_modes sets the modes and returns those that it found. */
+#include "scalar.h"
+
 #if defined(__GNUC__) && defined(__SSE2__)
 #define WEIR_FILTER_MODES 0x9FC0UL
-static inline unsigned long weir_swap_modes(unsigned long modes) {
-    const unsigned long flags = 0x3F, found = __builtin_ia32_stmxcsr();
-    if ((found ^ modes) & ~flags)
-        __builtin_ia32_ldmxcsr((unsigned)modes);
-    return found;
-}
+#define WEIR_STICKY_FLAGS 0x3FUL
+#define WEIR_GET_MODES(modes) ((modes) = __builtin_ia32_stmxcsr())
+#define WEIR_SET_MODES(modes) __builtin_ia32_ldmxcsr((unsigned)(modes))
 #elif defined(__GNUC__) && defined(__aarch64__)
 #define WEIR_FILTER_MODES (1UL << 24)
-static inline unsigned long weir_swap_modes(unsigned long modes) {
-    unsigned long found;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(found));
-    if (found != modes)
-        __asm__ volatile("msr fpcr, %0" : : "r"(modes) : "memory");
-    return found;
-}
+#define WEIR_STICKY_FLAGS 0UL
+#define WEIR_GET_MODES(modes) __asm__ volatile("mrs %0, fpcr" : "=r"(modes))
+#define WEIR_SET_MODES(modes) __asm__ volatile("msr fpcr, %0" : : "r"(modes) : "memory")
 #else
 #define WEIR_FILTER_MODES 0UL
-static inline unsigned long weir_swap_modes(unsigned long modes) {
-    return modes;
-}
+#define WEIR_STICKY_FLAGS 0UL
+#define WEIR_GET_MODES(modes) ((modes) = 0)
+#define WEIR_SET_MODES(modes) ((void)(modes))
 #endif
+
+/* Returns the caller's modes. Changing the flags too would be slower. */
+WEIR_HELPER unsigned long weir_enter_filter_modes(void) {
+    unsigned long found;
+    WEIR_GET_MODES(found);
+    if ((found & ~WEIR_STICKY_FLAGS) != WEIR_FILTER_MODES)
+        WEIR_SET_MODES(WEIR_FILTER_MODES | (found & WEIR_STICKY_FLAGS));
+    return found;
+}
+
+WEIR_HELPER void weir_leave_filter_modes(unsigned long found) {
+    if ((found & ~WEIR_STICKY_FLAGS) != WEIR_FILTER_MODES)
+        WEIR_SET_MODES(found);
+}
 
 #endif

@@ -124,6 +124,7 @@ typedef struct {
 struct weir_instance {
     const weir_graph *graph;
     const weir_io *io;
+    bool (*feed)(weir_instance *self); /* may stand in for the first reader's turn; NULL if nothing can */
     uint64_t prints, messages, rounds;
     int troubled;  /* the component in which a filter first failed, or WEIR_NONE */
     bool settling; /* this round does all that it can, and not only what is efficient */
@@ -136,6 +137,8 @@ struct weir_call {
     weir_instance *self;
     const weir_node *node;
     weir_node_status *status;
+    const void *lent; /* input from outside, in place of its channel's; or NULL */
+    size_t lent_cells;
     bool crowded; /* a sender should end its turn */
 };
 

@@ -11,6 +11,7 @@ typedef struct {
     size_t in_bytes, out_bytes; /* of an item */
     size_t count, capacity;
     size_t consumed, produced;
+    size_t margin; /* items at the end of the input that the first filter cannot read in place; 0 if that is all */
 } weir_arrays;
 
 static size_t weir_read_array(void *context, int port, void *cells, size_t items, bool wait) {
@@ -37,12 +38,58 @@ static size_t weir_write_array(void *context, int port, const void *cells, size_
     return items;
 }
 
+/* A turn of the filter after the reader, which does all that it can. */
+static void weir_first_turn(weir_instance *self, weir_call *call) {
+    const bool settling = self->settling;
+    self->settling = true;
+    weir_take_turn(call);
+    self->settling = settling;
+}
+
+/* Leaves the reader's channel empty, if it can, by firing on what earlier calls left there. Returns whether it is. */
+static bool weir_use_up_held_input(weir_instance *self, weir_arrays *arrays) {
+    const weir_node *nodes = weir_graph_of(self)->nodes;
+    const size_t width = nodes[0].work.push, window = nodes[1].work.peek;
+    weir_fifo *fifo = weir_fifo_of(self, 0);
+    if (weir_available(self, 0) > arrays->consumed * width && weir_make_room(self, 0) >= window) {
+        fifo->tail += width * weir_read_array(arrays, 0, weir_tail(self, 0), window / width, false);
+        weir_call call = weir_call_to(self, 1);
+        weir_first_turn(self, &call);
+    }
+    if (weir_available(self, 0) > arrays->consumed * width || weir_status_of(self, 1)->wait == WEIR_BROKEN)
+        return false;
+    arrays->consumed -= weir_available(self, 0) / width;
+    fifo->head = fifo->tail;
+    return true;
+}
+
+/* Saves copying a long input, by showing it to the first filter where it lies. Returns whether the reader should miss
+ * its turn, because there is more to do in this way. */
+static bool weir_feed_in_place(weir_instance *self) {
+    enum { LEAST_MARGINS = 4, LEAST_ITEMS = 512 };
+    weir_arrays *arrays = self->io->context;
+    const size_t least = LEAST_MARGINS * arrays->margin + LEAST_ITEMS, width = weir_graph_of(self)->nodes[0].work.push;
+    if (arrays->count - arrays->consumed < least || !weir_use_up_held_input(self, arrays))
+        return false;
+    weir_call call = weir_call_to(self, 1);
+    const size_t cells = (arrays->count - arrays->consumed - arrays->margin) * width;
+    call.lent = arrays->in + arrays->consumed * arrays->in_bytes;
+    call.lent_cells = cells;
+    weir_first_turn(self, &call);
+    arrays->consumed += (cells - call.lent_cells) / width;
+    const bool more = call.lent_cells < cells && arrays->count - arrays->consumed >= least;
+    self->held |= more;
+    return more;
+}
+
 WEIR_HELPER void weir_run_arrays(void *memory, weir_arrays *arrays) {
+    weir_instance *self = weir_aligned(memory);
+    self->feed = arrays->margin > 0 && arrays->in != arrays->out ? weir_feed_in_place : NULL;
     const weir_io io = {arrays, weir_read_array, weir_write_array, NULL, NULL};
     size_t moved;
     do
         moved = arrays->consumed + arrays->produced;
-    while (weir_run(weir_aligned(memory), &io) == WEIR_STOPPED && arrays->produced < arrays->capacity &&
+    while (weir_run(self, &io) == WEIR_STOPPED && arrays->produced < arrays->capacity &&
            arrays->consumed + arrays->produced > moved);
 }
 

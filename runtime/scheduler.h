@@ -48,7 +48,7 @@ WEIR_TURN bool weir_take_turn(weir_call *call) {
     case WEIR_DYNAMIC:
         return WEIR_DYNAMIC_RATES && weir_dynamic_turn(call);
     case WEIR_READER:
-        return weir_read(call, false);
+        return (call->self->feed && call->self->feed(call->self)) || weir_read(call, false);
     case WEIR_WRITER:
         return weir_write(call);
     case WEIR_DUPLICATE:
@@ -213,9 +213,9 @@ static weir_status weir_run(void *instance, const weir_io *io) {
         if (weir_graph_of(self)->nodes[i].kind == WEIR_READER)
             weir_status_of(self, i)->wait = WEIR_ON_PORT;
     }
-    const unsigned long modes = weir_swap_modes(WEIR_FILTER_MODES);
+    const unsigned long modes = weir_enter_filter_modes();
     const weir_status status = weir_play_rounds(self);
-    weir_swap_modes(modes);
+    weir_leave_filter_modes(modes);
     return status;
 }
 

@@ -110,13 +110,25 @@ static double most_held_over(const Graph *graph) {
     return outputs;
 }
 
+/* As in runtime/library.h. Reading in place takes three turns for one, which pays only for a filter that is quick. */
+static int64_t in_place_margin(const Plan *plan) {
+    enum { LONGEST_WINDOW = 256 };
+    const Channel *first = plan->graph->input ? node_output(plan->graph->input) : NULL;
+    if (!first || !plan->target->optimise || !plan->one_way || plan->frugal)
+        return 0;
+    const Node *filter = first->to.node;
+    bool suits = filter->index == 1 && plan->tasks[1].code && first->to.rate > 0 && first->to.peek <= LONGEST_WINDOW &&
+                 !(node_kernel(filter) && node_kernel(filter)->prework);
+    return suits ? plan->tasks[1].input_slack / first->type.width + 1 : 0;
+}
+
 static const char *run_arrays(const Interface *api, const char *in, const char *count, const char *capacity) {
     const ItemType *input = &api->top->input, *output = &api->top->output;
     return arena_printf(api->arena,
-                        "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0};\n    "
+                        "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0, %d};\n    "
                         "weir_run_arrays(self, &arrays);\n",
                         in, input->width * scalar_bytes(input->cell), output->width * scalar_bytes(output->cell), count,
-                        capacity);
+                        capacity, (int)in_place_margin(api->unit->plan));
 }
 
 static void add_fixed_rate_calls(Interface *api, const char *in, const char *out) {
