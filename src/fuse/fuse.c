@@ -6,8 +6,8 @@
 #include "fuse/fuse.h"
 
 #include "fuse/bundle.h"
+#include "fuse/isolate.h"
 #include "fuse/stages.h"
-#include "kernel/passes.h"
 #include "kernel/walk.h"
 
 #include <math.h>
@@ -131,7 +131,7 @@ static Stream *fuse_parts(Fuser *fuser, Stream *stream) {
 
 /* ---- Pipelines ---- */
 
-static Stream *optimise(Fuser *fuser, Stream *stream, bool tight);
+static Stream *optimise_alone(Fuser *fuser, Stream *stream, bool tight);
 
 /* Whether a stream may join a run, which has `load` with it. */
 typedef bool Joins(Fuser *fuser, Stream *stream, Load load);
@@ -141,23 +141,13 @@ static bool joins_stateless_run(Fuser *fuser, Stream *stream, Load load) {
     return !traits->obstacle && !traits->stateful && stream->output.width && fits_tapes(fuser, load);
 }
 
-static bool only_counts_firings(Fuser *fuser, Kernel *kernel) {
-    GPtrArray *state = written_state(fuser->arena, kernel);
-    int64_t amount;
-    EACH_IN(Var, var, state) {
-        if (!counts_firings(kernel, var, &amount))
-            return false;
-    }
-    return true;
-}
-
 /* A filter that would vectorise joins a scalar chain only if it does next to nothing. */
 static bool joins_chain(Fuser *fuser, Stream *stream, Load load) {
     const Traits *traits = traits_of(fuser, stream);
     if (traits->obstacle || !traits->trace || !stream->output.width || load.operations > CHAIN_OPERATIONS ||
         fmax(load.pop, load.push) > PART_CELLS)
         return false;
-    return fuser->target->lanes == 1 || !only_counts_firings(fuser, stream->kernel) ||
+    return fuser->target->lanes == 1 || traits->recurrent ||
            traits->load.cycles <= 2.5 * fmin(traits->load.pop, traits->load.push);
 }
 
@@ -205,20 +195,23 @@ static void note_boundary(Fuser *fuser, const Stream *before, Stream *stream) {
         stream_note(fuser->arena, stream, "not fused with what precedes it: it peeks");
 }
 
+/* Any other stream counts as a pipeline of one. */
 static Stream *optimise_pipeline(Fuser *fuser, Stream *pipeline, bool tight) {
-    GPtrArray *streams = stages_of(fuser, pipeline), *vectors = arena_list(fuser->arena),
-              *all = arena_list(fuser->arena);
+    GPtrArray *written = stages_of(fuser, pipeline), *streams = tight ? written : arena_list(fuser->arena);
+    for (guint i = 0; !tight && i < written->len; i++)
+        isolate_recurrence(fuser, written->pdata[i], streams);
+    GPtrArray *vectors = arena_list(fuser->arena), *all = arena_list(fuser->arena);
     for (guint first = 0, count; first < streams->len; first += count) {
         Stream *fused = fuse_run(fuser, streams, first, joins_stateless_run, &count);
         if (first > 0)
             note_boundary(fuser, streams->pdata[first - 1], streams->pdata[first]);
-        g_ptr_array_add(vectors, fused ? fused : optimise(fuser, streams->pdata[first], tight));
+        g_ptr_array_add(vectors, fused ? fused : optimise_alone(fuser, streams->pdata[first], tight));
     }
     for (guint first = 0, count; first < vectors->len; first += count) {
         Stream *fused = fuse_run(fuser, vectors, first, joins_chain, &count);
         g_ptr_array_add(all, fused ? fused : vectors->pdata[first]);
     }
-    return with_children(fuser, pipeline, all);
+    return stream_pipeline(fuser->arena, all, 0, all->len);
 }
 
 /* ---- Split-joins and feedback loops ---- */
@@ -270,9 +263,8 @@ static Stream *as_routine(Fuser *fuser, const Stream *filter, const Routine *rou
     return stream;
 }
 
-static Stream *optimise(Fuser *fuser, Stream *stream, bool tight) {
-    if (stream->kind == STREAM_PIPELINE)
-        return optimise_pipeline(fuser, stream, tight);
+/* Anything but a pipeline. */
+static Stream *optimise_alone(Fuser *fuser, Stream *stream, bool tight) {
     const Routine *routine = traits_of(fuser, stream)->routine;
     if (stream->children->len == 0)
         return routine && !tight ? as_routine(fuser, stream, routine) : stream;
@@ -281,8 +273,9 @@ static Stream *optimise(Fuser *fuser, Stream *stream, bool tight) {
         return filter;
     GPtrArray *children = arena_list(fuser->arena);
     EACH_IN(Stream, child, stream->children)
-        g_ptr_array_add(children,
-                        optimise(fuser, child, tight || (stream->kind == STREAM_FEEDBACK && loop_is_tight(stream))));
+        g_ptr_array_add(
+            children,
+            optimise_pipeline(fuser, child, tight || (stream->kind == STREAM_FEEDBACK && loop_is_tight(stream))));
     return with_children(fuser, stream, children);
 }
 
@@ -301,7 +294,7 @@ Stream *fuse_stream(Arena *arena, const Target *target, Stream *top, Block *setu
                    CODE_BUDGET,
                    TRACE_BUDGET,
                    CELL_BUDGET};
-    Stream *fused = optimise(&fuser, top, false);
+    Stream *fused = optimise_pipeline(&fuser, top, false);
     stream_walk(fused, examine, &fuser);
     return fused;
 }

@@ -131,6 +131,16 @@ static void examine_trace(Fuser *fuser, Stream *filter, Traits *traits) {
     traits->trace = straight || traits->moves_only ? trace : NULL;
 }
 
+static bool only_counts_firings(Fuser *fuser, Kernel *kernel) {
+    GPtrArray *state = written_state(fuser->arena, kernel);
+    int64_t amount;
+    EACH_IN(Var, var, state) {
+        if (!counts_firings(kernel, var, &amount))
+            return false;
+    }
+    return true;
+}
+
 static Traits filter_traits(Fuser *fuser, Stream *filter) {
     Kernel *kernel = filter->kernel;
     const Phase *work = &kernel->work;
@@ -143,6 +153,7 @@ static Traits filter_traits(Fuser *fuser, Stream *filter) {
     examine_trace(fuser, filter, &traits);
     traits.checked = !traits.moves_only && may_fail_or_spin(&work->body);
     traits.stateful = !traits.moves_only && written_state(fuser->arena, kernel)->len > 0;
+    traits.recurrent = traits.stateful && !only_counts_firings(fuser, kernel);
     traits.load.cycles = block_cost(&work->body, 1).cycles;
     traits.load.state_cycles = traits.stateful ? traits.load.cycles : 0;
     if (!traits.obstacle) {

@@ -35,7 +35,7 @@ const char *node_description(Arena *arena, const Node *node) {
     if (!node->stream)
         return node->kind == NODE_READER ? "the input" : "the output";
     const char *role = !node_is_router(node) ? "filter" : node->kind == NODE_JOIN ? "the joiner of" : "the splitter of";
-    return arena_printf(arena, "%s '%s'", role, node->stream->name);
+    return arena_printf(arena, "%s '%s' at line %d", role, node->stream->name, node->stream->loc.line);
 }
 
 bool channel_is_fixed(const Channel *channel) {
