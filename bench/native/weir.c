@@ -13,7 +13,10 @@
 /* Declared without the generated header, so that one adapter serves every item type. */
 size_t JOIN(PROGRAM, _size)(void);
 void *JOIN(PROGRAM, _init)(void *memory);
-size_t JOIN(PROGRAM, _process)(void *self, const void *in, size_t count, void *out);
+size_t JOIN(PROGRAM, _process_some)(void *self, const void *in, size_t count, void *out, size_t capacity,
+                                    size_t *consumed);
+/* A program with dynamic rates has none. */
+__attribute__((weak)) size_t JOIN(PROGRAM, _process)(void *self, const void *in, size_t count, void *out);
 
 void *stage_new(const float *coefficients) {
     (void)coefficients;
@@ -21,5 +24,8 @@ void *stage_new(const float *coefficients) {
 }
 
 size_t stage_process(void *state, const void *in, size_t count, void *out) {
+    size_t consumed;
+    if (!JOIN(PROGRAM, _process))
+        return JOIN(PROGRAM, _process_some)(state, in, count / IN_WIDTH, out, (size_t)-1, &consumed) * OUT_WIDTH;
     return JOIN(PROGRAM, _process)(state, in, count / IN_WIDTH, out) * OUT_WIDTH;
 }

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     GPtrArray *variables;
     GArray *facts, *thresholds;
+    GHashTable *dividends; /* a division or remainder by a constant, to the Range of its left operand */
     int64_t effort;
     bool wraps, certain; /* `certain`: the first firing surely gets here */
     const Stmt *failure;
@@ -47,6 +48,14 @@ static void env_merge(Prover *prover, Env *env, Env other) {
     g_free(other.ranges);
 }
 
+static void note_dividend(const Prover *prover, const Expr *division, Range dividend) {
+    Range *known = g_hash_table_lookup(prover->dividends, division);
+    if (known)
+        *known = range_join(*known, dividend);
+    else
+        g_hash_table_insert(prover->dividends, (void *)division, g_memdup2(&dividend, sizeof dividend));
+}
+
 static Range evaluate(Prover *prover, const Env *env, const Expr *expr) {
     if (!expr)
         return range_of(0);
@@ -60,6 +69,8 @@ static Range evaluate(Prover *prover, const Env *env, const Expr *expr) {
     }
     if (expr->type != SCALAR_INT || expr->op == OP_CONVERT)
         return ANY_INT;
+    if ((expr->op == OP_DIV || expr->op == OP_REM) && expr->b->op == OP_CONSTANT)
+        note_dividend(prover, expr, a);
     if (expr->op != OP_LOAD)
         return expr->a->type == SCALAR_INT ? range_apply(expr->op, a, b, &prover->wraps) : ANY_BOOLEAN;
     if (expr->var->storage == STORAGE_TABLE && a.low == a.high && a.low >= 0 && a.low < var_cells(expr->var))
@@ -303,14 +314,42 @@ static void count_trips(void *prover, Stmt *stmt) {
         stmt->trips = MAX(facts->turns / facts->visits, 0.5);
 }
 
-static void apply_facts(const Prover *prover, Block *block) {
+/* A remainder takes several times as long as an addition, and often lies on the path from one firing to the next. */
+static const Expr *divide_cheaply(Arena *arena, const Expr *division, Range dividend) {
+    const Expr *a = division->a, *b = division->b;
+    int64_t divisor = (int64_t)b->value;
+    if (dividend.low < 0 || divisor < 2)
+        return division;
+    if ((divisor & (divisor - 1)) == 0)
+        return division->op == OP_REM ? expr_binary(arena, OP_BIT_AND, a, expr_int(arena, divisor - 1))
+                                      : expr_binary(arena, OP_SHR, a, expr_int(arena, __builtin_ctzll(divisor)));
+    bool short_operand = !a->a || (!a->a->a && (!a->b || !a->b->a) && !a->c);
+    if (division->op == OP_DIV || dividend.high >= 2 * divisor || !short_operand)
+        return division;
+    return expr_select(arena, expr_binary(arena, OP_GE, a, b), expr_binary(arena, OP_SUB, a, b), a);
+}
+
+static const Expr *with_cheap_divisions(Arena *arena, const Prover *prover, const Expr *expr) {
+    if (!expr || !expr->a)
+        return expr;
+    const Expr *a = with_cheap_divisions(arena, prover, expr->a), *b = with_cheap_divisions(arena, prover, expr->b);
+    const Expr *rebuilt = expr_rebuild(arena, expr, a, b, with_cheap_divisions(arena, prover, expr->c));
+    const Range *dividend = g_hash_table_lookup(prover->dividends, expr);
+    return dividend && rebuilt->op == expr->op ? divide_cheaply(arena, rebuilt, *dividend) : rebuilt;
+}
+
+static void apply_facts(Arena *arena, const Prover *prover, Block *block) {
     Block result = {0};
     for (Stmt *stmt = block->first, *next; stmt; stmt = next) {
         next = stmt->next;
         const Facts *facts = facts_of(prover, stmt);
-        apply_facts(prover, &stmt->body);
-        apply_facts(prover, &stmt->otherwise);
+        apply_facts(arena, prover, &stmt->body);
+        apply_facts(arena, prover, &stmt->otherwise);
         stmt->cannot_wrap = facts->reached && !facts->wraps;
+        if (facts->reached) {
+            stmt->index = with_cheap_divisions(arena, prover, stmt->index);
+            stmt->value = with_cheap_divisions(arena, prover, stmt->value);
+        }
         bool decided = facts->reached && facts->was_true != facts->was_false;
         if (decided && stmt->kind == STMT_IF)
             block_splice(&result, facts->was_true ? stmt->body : stmt->otherwise);
@@ -331,9 +370,10 @@ static void report_failure(Arena *arena, Diags *diags, const Prover *prover) {
 bool prove_kernel(Arena *arena, Diags *diags, Kernel *kernel, bool apply, int64_t *effort) {
     g_autoptr(GArray) facts = g_array_new(FALSE, TRUE, sizeof(Facts));
     g_autoptr(GArray) thresholds = g_array_new(FALSE, TRUE, sizeof(int64_t));
+    g_autoptr(GHashTable) dividends = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_array_set_size(thresholds, 1);
     int64_t allowed = CLAMP(*effort, LEAST_EFFORT, KERNEL_EFFORT);
-    Prover prover = {kernel_variables(arena, kernel), facts, thresholds, .effort = allowed};
+    Prover prover = {kernel_variables(arena, kernel), facts, thresholds, dividends, .effort = allowed};
     GPtrArray *blocks = kernel_blocks(arena, kernel);
     EACH_IN(Block, block, blocks)
         walk_stmts(block, prepare_stmt, &prover);
@@ -348,7 +388,7 @@ bool prove_kernel(Arena *arena, Diags *diags, Kernel *kernel, bool apply, int64_
     EACH_IN(Block, block, blocks) {
         walk_stmts(block, count_trips, &prover);
         if (apply)
-            apply_facts(&prover, block);
+            apply_facts(arena, &prover, block);
     }
     return true;
 }
