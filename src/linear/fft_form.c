@@ -1,8 +1,190 @@
-/* fft_form.c: chooses the sizes of an FFT convolution, and builds its call. */
+/* fft_form.c: lays out the state of a planned FFT convolution, and wraps its call around that of the head's routine. */
 #include "linear/fft_form.h"
 
+#include "linear/fft_plan.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The first is what weir_fft_state may take. */
+enum { HEADER_CELLS = 32, ALIGNED_CELLS = 16 };
+
+/* One rounding of a float, against the signal. */
+#define ROUNDING_DB (-151.0)
+
+typedef struct {
+    const FirProblem *problem;
+    const FftPlan *plan;
+    Routine *routine;
+    int64_t state_cells; /* laid out so far */
+    int64_t roots[64];   /* by the bits in a size; 0 until it has a place */
+} Builder;
+
+/* ---- Memory ---- */
+
+/* A spare line after each array allows loads past its end, and keeps the arrays in different sets of the cache. */
+static int64_t reserve(Builder *builder, int64_t cells) {
+    const int64_t place = builder->state_cells;
+    builder->state_cells += (fir_divide_up(cells, ALIGNED_CELLS) + 1) * ALIGNED_CELLS;
+    return place;
+}
+
+static int64_t reserve_roots(Builder *builder, int64_t size) {
+    int64_t *place = &builder->roots[g_bit_storage(size)];
+    if (*place == 0)
+        *place = reserve(builder, 12 * builder->problem->target->lanes + 5 * size / 2);
+    return *place;
+}
+
+static int64_t largest_size(const FftPlan *plan) {
+    int64_t size = 0;
+    for (guint i = 0; i < plan->stages->len; i++)
+        size = MAX(size, g_array_index(plan->stages, FftStage, i).size);
+    return size;
+}
+
+static int64_t scratch_bytes(const Fir *fir, const FftPlan *plan) {
+    const int64_t inputs = fir->pop * fir->channels,
+                  planes = 4 * fir_divide_up(inputs, 4) + inputs + fir->push * fir->channels;
+    return (planes * 2 * largest_size(plan) + ALIGNED_CELLS) * (int64_t)sizeof(float);
+}
+
+/* ---- The parts of the call ---- */
+
+static const char *stage_list(Builder *builder) {
+    const Fir *fir = builder->problem->fir;
+    GString *list = arena_string(builder->problem->arena);
+    for (int i = 0; i < (int)builder->plan->stages->len; i++) {
+        const FftStage *stage = &g_array_index(builder->plan->stages, FftStage, i);
+        const int64_t cells = 2 * stage->size * stage->parts * fir->pop;
+        const int64_t roots = reserve_roots(builder, stage->size), spectra = reserve(builder, cells * fir->push);
+        g_string_append_printf(list,
+                               "\n        {.size = %" PRId64 ", .taps = %" PRId64 ", .parts = %" PRId64
+                               ", .roots = %" PRId64 ", .spectra = %" PRId64,
+                               stage->size, stage->taps, stage->parts, roots, spectra);
+        if (i < builder->plan->tails) {
+            const int64_t history = reserve(builder, cells * fir->channels);
+            g_string_append_printf(list,
+                                   ",\n         .history = %" PRId64 ", .pending = %" PRId64 ", .in_step = %" PRId64,
+                                   history, reserve(builder, stage->size * fir->push * fir->channels), stage->in_step);
+        }
+        g_string_append(list, "},");
+    }
+    return list->str;
+}
+
+static const char *way_list(const Builder *builder) {
+    GString *list = arena_string(builder->problem->arena);
+    for (guint i = 0; i < builder->plan->ways->len; i++) {
+        const FftWay *way = &g_array_index(builder->plan->ways, FftWay, i);
+        g_string_append_printf(list, "\n        {.least = %" PRId64 ", .tail = %d, .sweep = %d, .sweeps = %d},",
+                               way->least, way->tail, way->sweep, way->sweeps);
+    }
+    return list->str;
+}
+
+static const char *form_fields(const Builder *builder, int64_t head_state) {
+    const FftPlan *plan = builder->plan;
+    const int channels = builder->problem->fir->channels;
+    return arena_printf(builder->problem->arena,
+                        ".rates = %s,\n        .start = %" PRId64 ", .end = %" PRId64 ", .head_start = %" PRId64
+                        ", .head_state = %" PRId64 ", .most = %d,\n        .tails = %d, .stages = %u, .ways = %u",
+                        fir_rates(builder->problem), plan->window.start * channels, plan->window.end * channels,
+                        plan->head.start * channels, head_state, FFT_LONGEST_CALL, plan->tails, plan->stages->len,
+                        plan->ways->len);
+}
+
+/* The arguments `taps` and `outputs` of weir_fft_begin. */
+static const char *add_taps(const Builder *builder) {
+    Arena *arena = builder->problem->arena;
+    const Fir *fir = builder->problem->fir;
+    GArray *taps = arena_array(arena, sizeof(double));
+    double *outputs = NEW_ARRAY(arena, double, 3 * fir->push);
+    for (int64_t i = 0; i < fir->push; i++) {
+        outputs[3 * i] = (double)fir->outputs[i].first;
+        outputs[3 * i + 1] = (double)fir->outputs[i].count;
+        outputs[3 * i + 2] = taps->len;
+        if (!fir->open_taps)
+            g_array_append_vals(taps, fir->outputs[i].taps, (guint)fir->outputs[i].count);
+    }
+    const char *name = fir->open_taps ? fir_add_taps(builder->problem, builder->routine, NULL)
+                                      : fir_add_table(arena, builder->routine, "taps", SCALAR_FLOAT,
+                                                      &g_array_index(taps, double, 0), taps->len);
+    return arena_printf(arena, "%s, %s", name,
+                        fir_add_table(arena, builder->routine, "outputs", SCALAR_INT, outputs, 3 * fir->push));
+}
+
+static const char *add_needs(const Builder *builder) {
+    const Fir *fir = builder->problem->fir;
+    if (fir->outputs[0].need == fir->outputs[fir->push - 1].need)
+        return "NULL";
+    double *needs = NEW_ARRAY(builder->problem->arena, double, fir->push);
+    for (int64_t i = 0; i < fir->push; i++)
+        needs[i] = (double)(fir->outputs[i].need * fir->channels);
+    return fir_add_table(builder->problem->arena, builder->routine, "needs", SCALAR_INT, needs, fir->push);
+}
+
+/* The head's tables keep their numbers. Its open taps are the end of the whole filter's. */
+static const char *adopt_head(const Builder *builder, const Routine *head) {
+    Arena *arena = builder->problem->arena;
+    const Fir *fir = builder->problem->fir;
+    GString *call = g_string_append(arena_string(arena), head->call);
+    EACH_IN(Var, table, head->tables) {
+        const guint number = builder->routine->tables->len;
+        g_ptr_array_add(builder->routine->tables, table);
+        if (table == fir->open_taps)
+            g_string_replace(call, arena_printf(arena, "$%u", number),
+                             arena_printf(arena, "$%u + %" PRId64, number,
+                                          MAX(0, builder->plan->head.start - fir->outputs[0].first)),
+                             0);
+    }
+    return call->str;
+}
+
+static const char *call_text(Builder *builder, const Routine *head) {
+    const char *head_call = adopt_head(builder, head);
+    const char *fields = form_fields(builder, reserve(builder, head->state_bytes / (int64_t)sizeof(float)));
+    const char *taps = add_taps(builder), *needs = add_needs(builder);
+    const char *offsets = fir_add_offsets(builder->problem, builder->routine, builder->problem->target->lanes);
+    return arena_printf(builder->problem->arena,
+                        "static const weir_fft_stage stages[] = {%s\n    };\n"
+                        "    static const weir_fft_way ways[] = {%s\n    };\n"
+                        "    static const weir_fft_form whole = {\n        %s, .stage = stages, .way = ways};\n"
+                        "    weir_fft_call fft;\n"
+                        "    if (weir_fft_begin(&fft, block, &whole, %s, %s))\n        %s\n"
+                        "    weir_fft_finish(&fft, block, &whole, %s);",
+                        stage_list(builder), way_list(builder), fields, taps, needs, head_call, offsets);
+}
+
+/* ---- The routine ---- */
+
+static Routine *build(const FirProblem *problem, const FftPlan *plan) {
+    const Fir *fir = problem->fir;
+    const Routine *head = fir_build(&plan->head.problem, &plan->head.offer);
+    Routine *routine =
+        fir_routine_new(problem, plan->tails ? "partitioned overlap-save" : "fast-convolution", "fft_fir.h");
+    Builder builder = {.problem = problem, .plan = plan, .routine = routine, .state_cells = HEADER_CELLS};
+    routine->call = arena_printf(problem->arena, "{\n    %s\n    }", call_text(&builder, head));
+    /* Calls that are multiples of a power of two can be in step. */
+    routine->batch = (int64_t)1 << g_bit_storage(2 * plan->batch - 1) >> 1;
+    /* Outputs are collected a vector's worth of firings at a time, and a half-done firing is written again. */
+    routine->slack = MAX(head->slack, problem->target->lanes * (routine->push + 1)) + routine->push;
+    routine->state_bytes = builder.state_cells * (int64_t)sizeof(float);
+    routine->scratch_bytes = MAX(head->scratch_bytes, scratch_bytes(fir, plan));
+    routine->cycles = plan->cycles;
+    routine->flops = plan->flops;
+    return routine;
+}
+
 const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, double *error_db) {
-    (void)arena, (void)target, (void)fir;
-    *error_db = 0;
-    return NULL;
+    FirProblem problem;
+    const FftPlan *plan = fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
+    if (!plan)
+        return NULL;
+    const Routine *routine = build(&problem, plan);
+    if (target->memory_budget && routine->state_bytes + routine->scratch_bytes > target->memory_budget)
+        return NULL;
+    /* There are three transforms, the taps' included, and each level of one rounds about twice. */
+    *error_db = ROUNDING_DB + 10 * log10(3 * 2 * log2(2.0 * (double)largest_size(plan)));
+    return routine;
 }

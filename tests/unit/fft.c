@@ -1,0 +1,320 @@
+/* fft.c: builds FFT convolutions, feeds them calls of every length, and compares them with sums in double precision. */
+#include "block.h"
+#include "linear/fft_form.h"
+#include "native.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef enum {
+    COMPLEX_ITEMS = 1,
+    COMPLEX_TAPS = 2,
+    OFFSETS = 4,
+    OPEN_TAPS = 8,
+    RESAMPLER = 16, /* windows move along with the outputs, which are due as soon as theirs is full */
+    UNEVEN = 32,    /* windows start and end anywhere, and one is empty */
+    FOR_FLOPS = 64,
+} Trait;
+
+typedef struct {
+    int pop, push, taps, traits;
+} Shape;
+
+static const Shape SHAPES[] = {
+    {1, 1, 40, FOR_FLOPS},
+    {1, 1, 257, UNEVEN | OFFSETS},
+    {1, 1, 1024, 0},
+    {1, 1, 900, OPEN_TAPS | UNEVEN},
+    {1, 1, 20000, 0},
+    {1, 1, 700, COMPLEX_ITEMS | OFFSETS},
+    {1, 1, 600, COMPLEX_ITEMS | COMPLEX_TAPS},
+    {5, 1, 3001, RESAMPLER},
+    {3, 1, 1500, COMPLEX_ITEMS | OPEN_TAPS},
+    {1, 6, 650, UNEVEN},
+    {2, 3, 1300, RESAMPLER | OFFSETS},
+    {3, 2, 800, RESAMPLER | COMPLEX_ITEMS},
+};
+
+typedef struct {
+    Fir fir;
+    const Routine *routine;
+    double error_db;
+    void (*run)(weir_block *);
+} Case;
+
+/* ---- Filters ---- */
+
+static double *random_taps(Arena *arena, int64_t count) {
+    double *taps = NEW_ARRAY(arena, double, count + 1);
+    for (int64_t k = 0; k < count; k++)
+        taps[k] = (float)(g_test_rand_double_range(-1, 1) * sqrt(3 / (double)count));
+    return taps;
+}
+
+static FirOutput make_output(Arena *arena, const Shape *shape, int index) {
+    FirOutput output = {.count = shape->taps};
+    if (shape->traits & UNEVEN) {
+        output.first = 7 * index + 3;
+        output.count = index == 2 ? 0 : shape->taps - output.first - 20 * index;
+    }
+    if (shape->traits & RESAMPLER) {
+        output.first = (index * shape->pop + shape->push - 1) / shape->push;
+        output.need = output.first + output.count;
+    }
+    output.taps = random_taps(arena, output.count);
+    if (shape->traits & COMPLEX_TAPS)
+        output.imaginary = random_taps(arena, output.count);
+    for (int part = 0; part < 2 && (shape->traits & OFFSETS); part++)
+        output.offset[part] = (index + part + 1) / 8.0;
+    return output;
+}
+
+static Fir make_fir(Arena *arena, const Shape *shape) {
+    FirOutput *outputs = NEW_ARRAY(arena, FirOutput, shape->push);
+    Fir fir = {shape->pop, shape->pop, shape->push, (shape->traits & COMPLEX_ITEMS) ? 2 : 1, outputs, NULL};
+    for (int i = 0; i < shape->push; i++) {
+        outputs[i] = make_output(arena, shape, i);
+        fir.peek = MAX(fir.peek, outputs[i].first + outputs[i].count + 2);
+    }
+    if (shape->traits & OPEN_TAPS) {
+        fir.open_taps = var_new(arena, "taps", SCALAR_FLOAT, STORAGE_OPEN, (int)outputs[0].count);
+        fir.open_taps->values = outputs[0].taps;
+    }
+    return fir;
+}
+
+static void print_routine(GString *source, const Routine *routine, guint number) {
+    g_string_append_printf(source, "#include \"%s\"\nvoid routine%u(weir_block *block) {\n", routine->runtime_file,
+                           number);
+    for (guint i = 0; i < routine->tables->len; i++) {
+        const Var *table = routine->tables->pdata[i];
+        const bool ints = table->type == SCALAR_INT;
+        g_string_append_printf(source, "static const %s table%u[] __attribute__((aligned(64))) = {",
+                               ints ? "int32_t" : "float", i);
+        for (int cell = 0; cell < table->length; cell++)
+            g_string_append_printf(source, ints ? "%.0f," : "%a,", table->values[cell]);
+        g_string_append(source, "};\n");
+    }
+    g_autoptr(GString) call = g_string_new(routine->call);
+    g_string_replace(call, "$", "table", 0);
+    g_string_append_printf(source, "%s\n}\n", call->str);
+}
+
+/* ---- Running them ---- */
+
+enum { FENCED_BYTES = 1 << 24 };
+
+/* Memory that faults just past its end, which is what this returns. */
+static char *fence_new(void) {
+    const size_t page = (size_t)getpagesize();
+    char *memory = mmap(NULL, FENCED_BYTES + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    g_assert_true(memory != MAP_FAILED);
+    g_assert_cmpint(mprotect(memory + FENCED_BYTES, page, PROT_NONE), ==, 0);
+    return memory + FENCED_BYTES;
+}
+
+static void *fenced(char *fence, size_t bytes, int fill) {
+    g_assert_cmpuint(bytes, <=, FENCED_BYTES);
+    return memset(fence - bytes, fill, bytes);
+}
+
+/* The output cells that the filter as described produces from this many input cells. */
+static size_t cells_due(const Fir *fir, size_t cells) {
+    int64_t due = 0;
+    for (int64_t i = 0; i < fir->push; i++) {
+        const int64_t spare =
+            (int64_t)cells / fir->channels - (fir->outputs[i].need ? fir->outputs[i].need : fir->peek);
+        due += spare < 0 ? 0 : spare / fir->pop + 1;
+    }
+    return (size_t)(due * fir->channels);
+}
+
+/* Calls come in runs, either ragged or all of one power of two firings, with lengths from one firing to `most`. */
+typedef struct {
+    int most, scale, calls;
+    bool even;
+} Pace;
+
+static size_t next_part(Pace *pace, const Routine *routine) {
+    if (pace->calls-- == 0) {
+        pace->scale = MAX(1, pace->most >> g_test_rand_int_range(0, 8));
+        pace->calls = g_test_rand_int_range(0, 2 + 2048 / pace->scale);
+        pace->even = g_test_rand_bit();
+    }
+    const int cells = pace->scale * (int)routine->pop;
+    return (size_t)(pace->even ? cells : g_test_rand_int_range(1, cells + 1));
+}
+
+/* Scratch and slack are full of `stale` bytes. */
+static void run_case(const Case *test, const float *input, size_t cells, float *output, int most, int stale) {
+    const Routine *routine = test->routine;
+    const size_t slack = (size_t)routine->slack;
+    char *fences[] = {fence_new(), fence_new(), fence_new(), fence_new()};
+    void *state = fenced(fences[0], (size_t)routine->state_bytes, 0);
+    void *scratch = fenced(fences[1], (size_t)routine->scratch_bytes, stale);
+    size_t arrived = (size_t)routine->peek / 2, consumed = 0, produced = 0;
+    for (Pace pace = {.most = most}; arrived < cells;) {
+        const size_t part = next_part(&pace, routine);
+        arrived = MIN(cells, arrived + part);
+        for (bool starved = false; !starved;) {
+            const size_t available = arrived - consumed;
+            const size_t room =
+                (size_t)(routine->push * (pace.even ? 2 * pace.scale : g_test_rand_int_range(2, 2 * pace.scale + 2)) /
+                         2);
+            weir_block block = {.in = memcpy(fenced(fences[2], (available + slack) * sizeof(float), stale),
+                                             input + consumed, available * sizeof(float)),
+                                .available = available,
+                                .out = fenced(fences[3], (room + slack) * sizeof(float), stale),
+                                .room = room,
+                                .state = state,
+                                .scratch = scratch};
+            test->run(&block);
+            g_assert_cmpuint(block.consumed, <=, available);
+            g_assert_cmpuint(block.produced, <=, room);
+            memcpy(output + produced, block.out, block.produced * sizeof(float));
+            consumed += block.consumed;
+            produced += block.produced;
+            starved = block.consumed == 0 && block.produced == 0;
+        }
+        g_assert_cmpuint(produced, ==, cells_due(&test->fir, arrived));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(fences); i++)
+        munmap(fences[i] - FENCED_BYTES, FENCED_BYTES + (size_t)getpagesize());
+}
+
+/* ---- Judging them ---- */
+
+static double reference(const Fir *fir, const float *input, int64_t cell) {
+    const int64_t item = cell / fir->channels, part = cell % fir->channels;
+    const FirOutput *output = &fir->outputs[item % fir->push];
+    const float *window = input + (item / fir->push * fir->pop + output->first) * fir->channels;
+    double sum = output->offset[part];
+    for (int64_t k = 0; k < output->count; k++)
+        sum += output->taps[k] * window[k * fir->channels + part];
+    for (int64_t k = 0; output->imaginary && k < output->count; k++)
+        sum += (part == 0 ? -1 : 1) * output->imaginary[k] * window[2 * k + 1 - part];
+    return sum;
+}
+
+typedef enum { NOISE, BURSTS, SPOILED, HUGE_LEVEL, SIGNALS } Signal;
+
+static const float HUGE_CELL = 3e37F;
+
+static void make_signal(float *input, size_t cells, size_t window, Signal signal) {
+    for (size_t i = 0; i < cells; i++)
+        input[i] = (float)g_test_rand_double_range(-1, 1) * (signal == HUGE_LEVEL ? HUGE_CELL : 1);
+    for (size_t at = window / 3; signal == BURSTS && at < cells; at += (size_t)g_test_rand_int_range(1, 300))
+        for (size_t end = at + window - 20 + (size_t)g_test_rand_int_range(0, 700); at < MIN(end, cells); at++)
+            input[at] = 0;
+    if (signal == SPOILED) {
+        input[window / 2] = INFINITY;
+        input[cells - window / 3] = input[cells / 2] = NAN;
+    }
+}
+
+/* Whether every tap of the firing that has this output meets a zero. */
+static bool is_silent(const Fir *fir, const float *input, size_t cell) {
+    const float *window = input + (int64_t)cell / fir->channels / fir->push * fir->pop * fir->channels;
+    for (const FirOutput *output = fir->outputs; output < fir->outputs + fir->push; output++)
+        for (int64_t k = output->first * fir->channels; k < (output->first + output->count) * fir->channels; k++)
+            if (window[k] != 0)
+                return false;
+    return true;
+}
+
+/* The longest filters are checked at a sample of their outputs. */
+static void check_outputs(const Case *test, const float *input, const float *output, size_t due, double level) {
+    const Fir *fir = &test->fir;
+    const size_t step = (size_t)((double)due * (double)fir->peek / 5e6) | 1;
+    double error = 0, count = 0;
+    for (size_t cell = 0; cell < due; cell += step, count++) {
+        const double wanted = reference(fir, input, (int64_t)cell);
+        g_assert_cmpint(!isfinite(output[cell]), ==, !isfinite(wanted));
+        if (cell + (size_t)test->routine->push < due && is_silent(fir, input, cell))
+            g_assert_cmpfloat(output[cell], ==, wanted);
+        error += isfinite(wanted) ? pow((output[cell] - wanted) / level, 2) : 0;
+    }
+    g_assert_cmpfloat(10 * log10(error / count), <, test->error_db + 3);
+}
+
+static void check_case(const Case *test) {
+    const Fir *fir = &test->fir;
+    g_test_message("%s", test->routine->call);
+    const size_t window = (size_t)test->routine->peek, cells = 3 * window + 16000 * (size_t)test->routine->pop;
+    const size_t due = cells_due(fir, cells);
+    g_autofree float *input = g_new(float, cells);
+    g_autofree float *output = g_new(float, due);
+    for (Signal signal = NOISE; signal < SIGNALS; signal++) {
+        make_signal(input, cells, window, signal);
+        /* A stale NaN that leaked would be repaired, so a large number is the better witness. */
+        for (int most = 512; most <= 8192; most *= 16) {
+            run_case(test, input, cells, output, most, signal == SPOILED ? 0xff : 0x4f);
+            check_outputs(test, input, output, due, (signal == HUGE_LEVEL ? HUGE_CELL : 1) * sqrt(fir->channels / 3.0));
+        }
+    }
+}
+
+/* ---- The tests ---- */
+
+static Target target_with(int lanes, CostGoal goal) {
+    return (Target){.lanes = lanes, .registers = lanes == 8 ? 16 : 32, .optimise = true, .linear = true, .goal = goal};
+}
+
+static void test_shapes(gconstpointer data) {
+    const int lanes = GPOINTER_TO_INT(data);
+    Arena *arena = arena_new();
+    GString *source = arena_string(arena);
+    Case cases[G_N_ELEMENTS(SHAPES)];
+    for (guint i = 0; i < G_N_ELEMENTS(SHAPES); i++) {
+        const Target target = target_with(lanes, (SHAPES[i].traits & FOR_FLOPS) ? COST_FLOPS : COST_TIME);
+        cases[i].fir = make_fir(arena, &SHAPES[i]);
+        cases[i].routine = fft_routine(arena, &target, &cases[i].fir, &cases[i].error_db);
+        g_assert_nonnull(cases[i].routine);
+        g_assert_cmpfloat(cases[i].error_db, <, -125);
+        print_routine(source, cases[i].routine, i);
+    }
+    void *library = native_load(source->str, lanes);
+    for (guint i = 0; i < G_N_ELEMENTS(SHAPES); i++) {
+        cases[i].run = (void (*)(weir_block *))native_symbol(library, arena_printf(arena, "routine%u", i));
+        check_case(&cases[i]);
+    }
+    dlclose(library);
+    arena_free(arena);
+}
+
+static void test_declines(void) {
+    Arena *arena = arena_new();
+    double error_db = 0;
+    const Fir fir = make_fir(arena, &(Shape){1, 1, 1000, 0}), brief = make_fir(arena, &(Shape){1, 1, 3, 0});
+    g_assert_null(fft_routine(arena, &(Target){.lanes = 1}, &fir, &error_db));
+    g_assert_null(fft_routine(arena, &(Target){.lanes = 8, .registers = 16, .exact = true}, &fir, &error_db));
+    g_assert_null(fft_routine(arena, &(Target){.lanes = 8, .registers = 16, .memory_budget = 9000}, &fir, &error_db));
+    g_assert_null(fft_routine(arena, &(Target){.lanes = 8, .registers = 16}, &brief, &error_db));
+    arena_free(arena);
+}
+
+static void test_cost_has_no_cliff(void) {
+    const Target target = target_with(16, COST_TIME);
+    for (int pop = 1; pop <= 64; pop *= 8) {
+        double cycles = INFINITY, error_db = 0;
+        for (int taps = 150 * pop; taps <= 200000; taps = taps * 3 / 2) {
+            Arena *arena = arena_new();
+            const Fir fir = make_fir(arena, &(Shape){pop, 1, taps, 0});
+            const Routine *routine = fft_routine(arena, &target, &fir, &error_db);
+            g_assert_nonnull(routine);
+            g_assert_cmpfloat(routine->cycles, <, MIN(1.7 * cycles, 25 * pop));
+            cycles = routine->cycles;
+            arena_free(arena);
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    native_add_test("/fft/shapes", test_shapes);
+    g_test_add_func("/fft/declines", test_declines);
+    g_test_add_func("/fft/cost_has_no_cliff", test_cost_has_no_cliff);
+    return g_test_run();
+}
