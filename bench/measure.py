@@ -88,7 +88,7 @@ def in_the_race(results: Sequence[Result]) -> list[Result]:
         2 * result.speed >= other.speed for other in results if other.contender.column == result.contender.column)]
 
 
-def measure(case: Case, contenders: Sequence[Contender]) -> list[Result]:
+def measure(case: Case, contenders: Sequence[Contender], rounds: int = ROUNDS) -> list[Result]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(build, contenders))
     want = case.reference(case.input.astype(np.promote_types(case.input.dtype, np.int64)))
@@ -96,7 +96,7 @@ def measure(case: Case, contenders: Sequence[Contender]) -> list[Result]:
         for result in in_the_race(results):
             with result.trying():
                 result.snr_db = verify(result.contender, want)
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             for result in in_the_race(results):
                 with result.trying():
                     result.speed = max(result.speed, result.contender.speed(ROUND_SECONDS))
