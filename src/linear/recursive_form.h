@@ -24,6 +24,7 @@ typedef struct {
     /* For each of the `outputs`, the input cells, from the firing's first, that must be there before it is produced:
      * enough to cover its row of D and at most `peek`, or 0 for `peek`. NULL if all are 0. Outputs come in order. */
     const int64_t *need;
+    bool wants_local; /* prefer a routine whose error is local, even if it is slower or less precise overall */
 } StateSpace;
 
 typedef struct {
