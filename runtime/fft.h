@@ -3,7 +3,8 @@
  * 2n real cells are a polynomial modulo x^2n + 1. With the second half as the imaginary parts of the first, that is a
  * complex polynomial modulo x^n - i, so real input needs no step of its own. Products wrap around with a change of
  * sign, which overlap-save never sees. Each pass splits every modulus into factors, with one root of unity for a whole
- * block. A block of four vectors is a "leaf": it is twisted so that its modulus is x^m - 1, and finished in registers.
+ * block. A block of four vectors is a "leaf": it is twisted so that its modulus is x^m - 1, and split across its
+ * vectors and then across their lanes.
  * The spectrum stays in the order in which it falls.
  *
  * `size` is n, a power of two and at least a leaf. */
@@ -78,8 +79,10 @@ WEIR_INLINE void weir_fft_unzip(weir_vc *a, weir_vc *b) {
 
 /* Transposes the pieces of four lanes, among as many vectors as a vector has pieces. */
 WEIR_INLINE void weir_fft_swap_pieces(weir_vc *v) {
-    weir_fft_unzip(&v[0], &v[1]);
-    weir_fft_unzip(&v[2], &v[3]);
+    if (WEIR_LANES > 4) {
+        weir_fft_unzip(&v[0], &v[1]);
+        weir_fft_unzip(&v[2], &v[3]);
+    }
     if (WEIR_LANES == 16) {
         weir_fft_unzip(&v[0], &v[2]);
         weir_fft_unzip(&v[1], &v[3]);
@@ -98,43 +101,46 @@ WEIR_INLINE void weir_fft_swap_lanes(weir_vc *v) {
 WEIR_INLINE void weir_fft_across_pieces(weir_vc *v, int back) {
     if (WEIR_LANES == 16) {
         weir_fft_four(v, back);
-    } else {
+    } else if (WEIR_LANES == 8) {
         weir_fft_butterfly(&v[0], &v[1]);
         weir_fft_butterfly(&v[2], &v[3]);
     }
 }
 
 WEIR_INLINE void weir_fft_twist_pieces(weir_vc *v, const weir_fft_roots *roots, int back) {
-    weir_fft_turn_all(v + 1, roots->pieces, WEIR_LANES == 16 ? 3 : 1, back);
+    weir_fft_turn_all(v + 1, roots->pieces, WEIR_LANES / 4 - 1, back);
     if (WEIR_LANES == 8)
         weir_fft_turn_all(v + 3, roots->pieces, 1, back);
 }
 
 /* `at` is the leaf's first cell. */
-WEIR_INLINE void weir_fft_leaf_forward(weir_vc *v, const weir_fft_roots *roots, size_t at) {
-    weir_fft_turn_all(v, roots->twists + at / WEIR_LANES, 4, 0);
-    weir_fft_four(v, 0);
-    weir_fft_turn_all(v + 1, roots->lanes, 3, 0);
-    if (WEIR_LANES > 4) {
+WEIR_INLINE void weir_fft_outer_leaf(weir_vc *v, const weir_fft_roots *roots, size_t at, int back) {
+    const weir_vc *twists = roots->twists + at / WEIR_LANES;
+    if (back) {
         weir_fft_swap_pieces(v);
-        weir_fft_across_pieces(v, 0);
-        weir_fft_twist_pieces(v, roots, 0);
+        weir_fft_turn_all(v + 1, roots->lanes, 3, 1);
+        weir_fft_four(v, 1);
+        weir_fft_turn_all(v, twists, 4, 1);
+    } else {
+        weir_fft_turn_all(v, twists, 4, 0);
+        weir_fft_four(v, 0);
+        weir_fft_turn_all(v + 1, roots->lanes, 3, 0);
+        weir_fft_swap_pieces(v);
     }
-    weir_fft_swap_lanes(v);
-    weir_fft_four(v, 0);
 }
 
-WEIR_INLINE void weir_fft_leaf_back(weir_vc *v, const weir_fft_roots *roots, size_t at) {
-    weir_fft_four(v, 1);
-    weir_fft_swap_lanes(v);
-    if (WEIR_LANES > 4) {
+WEIR_INLINE void weir_fft_inner_leaf(weir_vc *v, const weir_fft_roots *roots, int back) {
+    if (back) {
+        weir_fft_four(v, 1);
+        weir_fft_swap_lanes(v);
         weir_fft_twist_pieces(v, roots, 1);
         weir_fft_across_pieces(v, 1);
-        weir_fft_swap_pieces(v);
+    } else {
+        weir_fft_across_pieces(v, 0);
+        weir_fft_twist_pieces(v, roots, 0);
+        weir_fft_swap_lanes(v);
+        weir_fft_four(v, 0);
     }
-    weir_fft_turn_all(v + 1, roots->lanes, 3, 1);
-    weir_fft_four(v, 1);
-    weir_fft_turn_all(v, roots->twists + at / WEIR_LANES, 4, 1);
 }
 
 WEIR_INLINE void weir_fft_load(weir_vc *v, int count, const float *from, size_t step, size_t size) {
@@ -200,8 +206,25 @@ WEIR_INLINE int weir_fft_halves(size_t size) {
     return __builtin_ctzl(size / WEIR_FFT_LEAF) % 2;
 }
 
-/* Returns where the leaves are: at `to`, unless there was nothing to do. */
-WEIR_SHARED const float *weir_fft_split(float *to, const float *from, size_t size, const weir_fft_roots *roots) {
+/* A whole leaf is too long a chain of steps to keep a core busy, so its halves are passes of their own. */
+WEIR_INLINE void weir_fft_leaves(float *to, const float *from, size_t size, const weir_fft_roots *roots, int inner,
+                                 int back) {
+    WEIR_ROLLED
+    for (size_t at = 0; at < size; at += WEIR_FFT_LEAF) {
+        weir_vc v[4];
+        weir_fft_load(v, 4, from + at, WEIR_LANES, size);
+        if (inner)
+            weir_fft_inner_leaf(v, roots, back);
+        else
+            weir_fft_outer_leaf(v, roots, at, back);
+        weir_fft_store(to + at, WEIR_LANES, size, v, 4);
+    }
+}
+
+/* ---- Transforms ---- */
+
+/* `from` may be `to`. */
+WEIR_SHARED void weir_fft_forward(float *to, const float *from, size_t size, const weir_fft_roots *roots) {
     size_t blocks = 1;
     if (weir_fft_halves(size)) {
         weir_fft_halve(to, from, size, roots, 0);
@@ -210,40 +233,18 @@ WEIR_SHARED const float *weir_fft_split(float *to, const float *from, size_t siz
     }
     for (; blocks < size / WEIR_FFT_LEAF; blocks *= 4, from = to)
         weir_fft_pass(to, from, size, roots, blocks, 0);
-    return from;
-}
-
-WEIR_SHARED void weir_fft_join(float *cells, size_t size, const weir_fft_roots *roots) {
-    for (size_t blocks = size / WEIR_FFT_LEAF / 4; blocks > 0; blocks /= 4)
-        weir_fft_pass(cells, cells, size, roots, blocks, 1);
-    if (weir_fft_halves(size))
-        weir_fft_halve(cells, cells, size, roots, 1);
-}
-
-/* ---- Transforms ---- */
-
-/* `from` may be `to`. */
-WEIR_SHARED void weir_fft_forward(float *to, const float *from, size_t size, const weir_fft_roots *roots) {
-    from = weir_fft_split(to, from, size, roots);
-    WEIR_ROLLED
-    for (size_t at = 0; at < size; at += WEIR_FFT_LEAF) {
-        weir_vc v[4];
-        weir_fft_load(v, 4, from + at, WEIR_LANES, size);
-        weir_fft_leaf_forward(v, roots, at);
-        weir_fft_store(to + at, WEIR_LANES, size, v, 4);
-    }
+    weir_fft_leaves(to, from, size, roots, 0, 0);
+    weir_fft_leaves(to, to, size, roots, 1, 0);
 }
 
 /* Leaves `size` times the cells whose spectrum was there. */
 WEIR_SHARED void weir_fft_back(float *cells, size_t size, const weir_fft_roots *roots) {
-    WEIR_ROLLED
-    for (size_t at = 0; at < size; at += WEIR_FFT_LEAF) {
-        weir_vc v[4];
-        weir_fft_load(v, 4, cells + at, WEIR_LANES, size);
-        weir_fft_leaf_back(v, roots, at);
-        weir_fft_store(cells + at, WEIR_LANES, size, v, 4);
-    }
-    weir_fft_join(cells, size, roots);
+    weir_fft_leaves(cells, cells, size, roots, 1, 1);
+    weir_fft_leaves(cells, cells, size, roots, 0, 1);
+    for (size_t blocks = size / WEIR_FFT_LEAF / 4; blocks > 0; blocks /= 4)
+        weir_fft_pass(cells, cells, size, roots, blocks, 1);
+    if (weir_fft_halves(size))
+        weir_fft_halve(cells, cells, size, roots, 1);
 }
 
 /* Sets `sum` to the sum of the products of `count` spectra at `a` with as many at `b`; or adds that, if `add`. */

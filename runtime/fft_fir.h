@@ -10,6 +10,7 @@
 #define WEIR_FFT_FIR_H
 
 #include "fft_stage.h"
+/* The head may be any of these. */
 #include "fir_banded.h"
 #include "fir_sliding.h"
 #include "fir_transposed.h"
@@ -32,13 +33,14 @@ typedef struct {
     const weir_fft_way *way;     /* by rising `least`; the first is the head's, and has no sweeps */
 } weir_fft_form;
 
-/* The state opens with this, in at most 128 bytes. */
+/* The state opens with this. */
 typedef struct {
     size_t phase; /* weir_fir_claim's */
     size_t prepared;
     size_t seen, loud; /* of the input's first `seen` cells, those from `loud` on are all zero */
     weir_fft_progress tails[WEIR_FFT_MOST_TAILS];
 } weir_fft_state;
+_Static_assert(sizeof(weir_fft_state) <= 128, "the compiler lays out the rest of the state from there");
 
 typedef struct {
     weir_fft_job job;
@@ -212,6 +214,12 @@ WEIR_SHARED void weir_fft_convolve(const weir_fft_job *job, const weir_fft_form 
     weir_fft_repair(job);
 }
 
+WEIR_INLINE void weir_fft_add_offsets(float *out, size_t cells, const float *offsets, size_t period) {
+    WEIR_ROLLED
+    for (size_t at = 0; at < cells; at += WEIR_LANES)
+        weir_store_f(out + at, weir_load_f(out + at) + weir_load_f(offsets + at % period));
+}
+
 /* `offsets` is NULL, or has what to add to the outputs of WEIR_LANES firings. */
 WEIR_INLINE void weir_fft_finish(weir_fft_call *call, weir_block *block, const weir_fft_form *form,
                                  const float *offsets) {
@@ -221,14 +229,12 @@ WEIR_INLINE void weir_fft_finish(weir_fft_call *call, weir_block *block, const w
     *block = call->whole;
     if (job->firings > 0)
         weir_fft_convolve(job, form, &call->way);
-    /* A half-done firing is summed directly. When it is whole it is done again, which keeps the tails in step. */
-    WEIR_ROLLED
-    for (size_t cell = job->firings > 0 ? job->firings * push : span.first; form->rates.early && cell < span.end;
-         cell++)
-        job->out[cell] = weir_fft_direct(job, cell);
-    WEIR_ROLLED
-    for (size_t at = 0; offsets && at < span.end; at += WEIR_LANES)
-        weir_store_f(job->out + at, weir_load_f(job->out + at) + weir_load_f(offsets + at % (WEIR_LANES * push)));
+    /* A half-done firing is summed directly. When it is whole it is done again, so that the tails miss no firing. */
+    if (form->rates.early)
+        for (size_t cell = job->firings > 0 ? job->firings * push : span.first; cell < span.end; cell++)
+            job->out[cell] = weir_fft_direct(job, cell);
+    if (offsets)
+        weir_fft_add_offsets(job->out, span.end, offsets, WEIR_LANES * push);
     if (span.first > 0)
         __builtin_memmove(job->out, job->out + span.first, block->produced * sizeof(float));
 }

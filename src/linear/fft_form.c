@@ -161,12 +161,12 @@ static const char *call_text(Builder *builder, const Routine *head) {
 static Routine *build(const FirProblem *problem, const FftPlan *plan) {
     const Fir *fir = problem->fir;
     const Routine *head = fir_build(&plan->head.problem, &plan->head.offer);
-    Routine *routine =
-        fir_routine_new(problem, plan->tails ? "partitioned overlap-save" : "fast-convolution", "fft_fir.h");
+    Routine *routine = fir_routine_new(problem, plan->tails ? "partitioned FFT" : "one-piece FFT", "fft_fir.h");
     Builder builder = {.problem = problem, .plan = plan, .routine = routine, .state_cells = HEADER_CELLS};
     routine->call = arena_printf(problem->arena, "{\n    %s\n    }", call_text(&builder, head));
     /* Calls that are multiples of a power of two can be in step. */
-    routine->batch = (int64_t)1 << g_bit_storage(2 * plan->batch - 1) >> 1;
+    for (routine->batch = 1; routine->batch < plan->batch;)
+        routine->batch *= 2;
     /* Outputs are collected a vector's worth of firings at a time, and a half-done firing is written again. */
     routine->slack = MAX(head->slack, problem->target->lanes * (routine->push + 1)) + routine->push;
     routine->state_bytes = builder.state_cells * (int64_t)sizeof(float);

@@ -50,9 +50,10 @@ static double vectors(const Model *model, int64_t cells) {
     return (double)cells / model->problem->target->lanes;
 }
 
-/* For a vector that is loaded from, or stored to, a working set of this many cells. */
-static double memory_cycles(int64_t cells) {
-    return cells <= NEAR_CELLS ? 0.55 : cells <= MIDDLE_CELLS ? 1.4 : 2.5;
+/* For loading a vector from a working set of this many cells. Further caches are limited by bytes, not by loads. */
+static double memory_cycles(const Model *model, int64_t cells) {
+    const double line_cycles = cells <= NEAR_CELLS ? 0 : cells <= MIDDLE_CELLS ? 1.4 : 3;
+    return fmax(FIR_LOAD_CYCLES, line_cycles * model->problem->target->lanes / 16);
 }
 
 /* Each level of radix 2 takes 4.25 operations a point. A leaf's first twist is more than its last step saves. */
@@ -60,8 +61,9 @@ static double transform_cost(const Model *model, int64_t size) {
     const double levels = log2((double)size);
     if (model->flops)
         return (4.25 * levels + 1.5) * (double)size;
-    const double spilling = 8 * size > 2 * NEAR_CELLS ? 1.15 : 1;
-    return 20 + vectors(model, 2 * size) * (0.7 * levels * spilling + model->problem->target->lanes / 4.0);
+    const int lanes = model->problem->target->lanes;
+    const double level_cycles = 0.65 + (4 * size > NEAR_CELLS ? 0.01 * lanes : 0), shuffles = lanes / 4.0 - 1;
+    return 20 + vectors(model, 2 * size) * (levels * level_cycles + shuffles);
 }
 
 /* For one block with this many parts, of which `firings` are wanted. */
@@ -73,10 +75,10 @@ static double block_cost(const Model *model, int64_t size, int64_t parts, int64_
     if (model->flops)
         return transforms + 4.0 * (double)(products * cells);
     const int64_t working = (fir->push + fir->channels) * fir->pop * parts * cells;
-    const double dealing = inputs > 1 ? 3 * vectors(model, inputs * cells) : 0;
+    const double dealing = (inputs > 2 ? 7 : inputs > 1 ? 3 : 0) * vectors(model, inputs * cells);
     const double collecting = (outputs > 2 ? 5 : 1.5) * vectors(model, outputs * firings);
     return 80 + transforms + dealing + collecting + vectors(model, outputs * cells) +
-           2 * memory_cycles(working) * vectors(model, products * cells);
+           2 * memory_cycles(model, working) * vectors(model, products * cells);
 }
 
 static double tails_cost(const Model *model, const Cut *cut, int level, int64_t firings) {
