@@ -48,13 +48,16 @@ WEIR_TURN void weir_open_block(weir_call *call) {
     const weir_node *node = call->node;
     weir_block *block = &call->block;
     *block = (weir_block){.state = weir_at(self, node->state), .scratch = weir_at(self, weir_graph_of(self)->scratch)};
-    if (node->output != WEIR_NONE) {
+    if (call->lent_output) {
+        block->room = call->lent_room;
+        block->out = call->lent_output;
+    } else if (node->output != WEIR_NONE) {
         block->room = weir_make_room(self, node->output);
         block->out = weir_tail(self, node->output);
     }
-    if (call->lent) {
-        block->available = call->lent_cells;
-        block->in = call->lent;
+    if (call->lent_input) {
+        block->available = call->lent_available;
+        block->in = call->lent_input;
     } else if (node->input != WEIR_NONE) {
         block->available = weir_available(self, node->input);
         block->in = weir_head(self, node->input);
@@ -64,15 +67,19 @@ WEIR_TURN void weir_open_block(weir_call *call) {
 /* Takes what the node consumed and adds what it produced. Returns whether there was any. */
 WEIR_TURN bool weir_close_block(weir_call *call) {
     const weir_block *block = &call->block;
-    if (call->lent) {
-        call->lent = (const char *)call->lent +
-                     block->consumed * weir_graph_of(call->self)->channels[call->node->input].cell_bytes;
-        call->lent_cells -= block->consumed;
+    const weir_channel *channels = weir_graph_of(call->self)->channels;
+    if (call->lent_input) {
+        call->lent_input += block->consumed * channels[call->node->input].cell_bytes;
+        call->lent_available -= block->consumed;
     } else if (block->consumed > 0) {
         weir_fifo_of(call->self, call->node->input)->head += block->consumed;
     }
-    if (block->produced > 0)
+    if (call->lent_output) {
+        call->lent_output += block->produced * channels[call->node->output].cell_bytes;
+        call->lent_room -= block->produced;
+    } else if (block->produced > 0) {
         weir_fifo_of(call->self, call->node->output)->tail += block->produced;
+    }
     return block->consumed > 0 || block->produced > 0;
 }
 

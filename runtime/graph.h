@@ -137,8 +137,10 @@ struct weir_call {
     weir_instance *self;
     const weir_node *node;
     weir_node_status *status;
-    const void *lent; /* input from outside, in place of its channel's; or NULL */
-    size_t lent_cells;
+    /* Arrays from outside that stand in for its channels, or NULL; and the cells of each that are left. */
+    const char *lent_input;
+    char *lent_output;
+    size_t lent_available, lent_room;
     bool crowded; /* a sender should end its turn */
 };
 

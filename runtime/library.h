@@ -11,7 +11,9 @@ typedef struct {
     size_t in_bytes, out_bytes; /* of an item */
     size_t count, capacity;
     size_t consumed, produced;
-    size_t margin; /* items at the end of the input that the first filter cannot read in place; 0 if that is all */
+    /* The items at the end of each array that the first filter must leave to its channels, since it touches cells
+     * beyond those that it uses. 0 if it must leave all of them. */
+    size_t in_margin, out_margin;
 } weir_arrays;
 
 static size_t weir_read_array(void *context, int port, void *cells, size_t items, bool wait) {
@@ -38,12 +40,23 @@ static size_t weir_write_array(void *context, int port, const void *cells, size_
     return items;
 }
 
-/* A turn of the filter after the reader, which does all that it can. */
-static void weir_first_turn(weir_instance *self, weir_call *call) {
-    const bool settling = self->settling;
+/* A turn of the filter after the reader, which does all that it can. If it is the only one, it writes in place. */
+static void weir_first_turn(weir_instance *self, weir_arrays *arrays, weir_call *call) {
+    const weir_node *filter = &weir_graph_of(self)->nodes[1];
+    const size_t width = weir_graph_of(self)->nodes[2].work.pop;
+    const size_t room = weir_smaller(arrays->capacity - arrays->produced, SIZE_MAX / 8 / (width + 1));
+    if (arrays->out_margin > 0 && room > 2 * arrays->out_margin && weir_available(self, filter->output) == 0) {
+        call->lent_output = arrays->out + arrays->produced * arrays->out_bytes;
+        call->lent_room = (room - arrays->out_margin) * width;
+    }
+    const size_t lent_room = call->lent_room;
+    const bool settling = self->settling, held = self->held;
     self->settling = true;
     weir_take_turn(call);
     self->settling = settling;
+    self->held = held;
+    if (call->lent_output)
+        arrays->produced += (lent_room - call->lent_room) / width;
 }
 
 /* Leaves the reader's channel empty, if it can, by firing on what earlier calls left there. Returns whether it is. */
@@ -54,9 +67,9 @@ static bool weir_use_up_held_input(weir_instance *self, weir_arrays *arrays) {
     if (weir_available(self, 0) > arrays->consumed * width && weir_make_room(self, 0) >= window) {
         fifo->tail += width * weir_read_array(arrays, 0, weir_tail(self, 0), window / width, false);
         weir_call call = weir_call_to(self, 1);
-        weir_first_turn(self, &call);
+        weir_first_turn(self, arrays, &call);
     }
-    if (weir_available(self, 0) > arrays->consumed * width || weir_status_of(self, 1)->wait == WEIR_BROKEN)
+    if (weir_available(self, 0) > arrays->consumed * width || self->troubled != WEIR_NONE)
         return false;
     arrays->consumed -= weir_available(self, 0) / width;
     fifo->head = fifo->tail;
@@ -68,23 +81,25 @@ static bool weir_use_up_held_input(weir_instance *self, weir_arrays *arrays) {
 static bool weir_feed_in_place(weir_instance *self) {
     enum { LEAST_MARGINS = 4, LEAST_ITEMS = 512 };
     weir_arrays *arrays = self->io->context;
-    const size_t least = LEAST_MARGINS * arrays->margin + LEAST_ITEMS, width = weir_graph_of(self)->nodes[0].work.push;
-    if (arrays->count - arrays->consumed < least || !weir_use_up_held_input(self, arrays))
+    const size_t least = LEAST_MARGINS * arrays->in_margin + LEAST_ITEMS,
+                 width = weir_graph_of(self)->nodes[0].work.push;
+    if (arrays->count - arrays->consumed < least || self->troubled != WEIR_NONE ||
+        !weir_use_up_held_input(self, arrays))
         return false;
     weir_call call = weir_call_to(self, 1);
-    const size_t cells = (arrays->count - arrays->consumed - arrays->margin) * width;
-    call.lent = arrays->in + arrays->consumed * arrays->in_bytes;
-    call.lent_cells = cells;
-    weir_first_turn(self, &call);
-    arrays->consumed += (cells - call.lent_cells) / width;
-    const bool more = call.lent_cells < cells && arrays->count - arrays->consumed >= least;
+    const size_t cells = (arrays->count - arrays->consumed - arrays->in_margin) * width;
+    call.lent_input = arrays->in + arrays->consumed * arrays->in_bytes;
+    call.lent_available = cells;
+    weir_first_turn(self, arrays, &call);
+    arrays->consumed += (cells - call.lent_available) / width;
+    const bool more = call.lent_available < cells && arrays->count - arrays->consumed >= least;
     self->held |= more;
     return more;
 }
 
 WEIR_HELPER void weir_run_arrays(void *memory, weir_arrays *arrays) {
     weir_instance *self = weir_aligned(memory);
-    self->feed = arrays->margin > 0 && arrays->in != arrays->out ? weir_feed_in_place : NULL;
+    self->feed = arrays->in_margin > 0 && arrays->in != arrays->out ? weir_feed_in_place : NULL;
     const weir_io io = {arrays, weir_read_array, weir_write_array, NULL, NULL};
     size_t moved;
     do

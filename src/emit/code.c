@@ -195,8 +195,11 @@ static void write_across(Function *function, const Across *across, const Phase *
         unit_require(function->unit, "transpose.h");
     function->strands = across->strands;
     function->escape = "one_by_one";
-    open_brace(function, arena_printf(arena, "for (size_t count; firings - done >= %d; done += count%s)",
-                                      across->careful ? across->lanes : 1, tape_steps(function, work, "count * ")));
+    const char *step = across->careful ? "count" : arena_printf(arena, "%" PRId64, across->chunk);
+    const char *goes_on =
+        across->careful ? arena_printf(arena, "firings - done >= %d", across->lanes) : "done < firings";
+    open_brace(function, arena_printf(arena, "for (size_t count; %s; done += %s%s)", goes_on, step,
+                                      tape_steps(function, work, arena_printf(arena, "%s * ", step))));
     write_line(function, "count = weir_smaller(firings - done, %" PRId64 ")%s;", across->chunk,
                across->careful ? arena_printf(arena, " / %d * %d", across->lanes, across->lanes) : "");
     write_chunk(function, across, work);
@@ -207,6 +210,8 @@ static void write_across(Function *function, const Across *across, const Phase *
         g_string_append(function->text, "one_by_one:\n");
     if (across->careful)
         write_one_by_one(function, work);
+    else
+        write_line(function, "done = firings;");
 }
 
 static void count_wait(void *waits, Stmt *stmt) {

@@ -122,13 +122,20 @@ static int64_t in_place_margin(const Plan *plan) {
     return suits ? plan->tasks[1].input_slack / first->type.width + 1 : 0;
 }
 
+static int64_t output_margin(const Plan *plan) {
+    const Channel *last = node_input(plan->graph->output);
+    return in_place_margin(plan) && plan->graph->nodes->len == 3 ? plan->tasks[1].output_slack / last->type.width + 1
+                                                                 : 0;
+}
+
 static const char *run_arrays(const Interface *api, const char *in, const char *count, const char *capacity) {
+    const Plan *plan = api->unit->plan;
     const ItemType *input = &api->top->input, *output = &api->top->output;
     return arena_printf(api->arena,
-                        "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0, %d};\n    "
-                        "weir_run_arrays(self, &arrays);\n",
+                        "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0, %d, %d};\n"
+                        "    weir_run_arrays(self, &arrays);\n",
                         in, input->width * scalar_bytes(input->cell), output->width * scalar_bytes(output->cell), count,
-                        capacity, (int)in_place_margin(api->unit->plan));
+                        capacity, (int)in_place_margin(plan), (int)output_margin(plan));
 }
 
 static void add_fixed_rate_calls(Interface *api, const char *in, const char *out) {
@@ -144,10 +151,10 @@ static void add_fixed_rate_calls(Interface *api, const char *in, const char *out
     add_function(api, "The room that `out` needs for `count` items of input.", "size_t @_max_output(size_t count)",
                  arena_printf(api->arena, "    return count%s * %" PRId64 "%s + %.0f;\n", share, gives, rest,
                               ceil(most_held_over(graph))));
-    add_function(
-        api, "Takes all `count` items, writes every item that the input so far allows, and returns how many.",
-        arena_printf(api->arena, "size_t @_process(@ *self, const %s *in, size_t count, %s *out)", in, out),
-        arena_printf(api->arena, "%s    return arrays.produced;\n", run_arrays(api, "in", "count", "SIZE_MAX")));
+    add_function(api, "Takes all `count` items, writes every item that the input so far allows, and returns how many.",
+                 arena_printf(api->arena, "size_t @_process(@ *self, const %s *in, size_t count, %s *out)", in, out),
+                 arena_printf(api->arena, "%s    return arrays.produced;\n",
+                              run_arrays(api, "in", "count", "@_max_output(count)")));
 }
 
 static void add_calls(Interface *api) {

@@ -8,6 +8,7 @@
 #include "fuse/bundle.h"
 #include "fuse/isolate.h"
 #include "fuse/stages.h"
+#include "kernel/alike.h"
 #include "kernel/walk.h"
 
 #include <math.h>
@@ -18,7 +19,8 @@ enum {
     CELL_BUDGET = 20 * 1000 * 1000,
     MOST_TAPE_CELLS = 4096, /* at either end of a fused filter; a vector of them should stay in the cache */
     MOST_SCALAR_MODE_CELLS = 64,
-    MOST_CODE = 6000,
+    FUSED_BUDGET = 8000, /* a fused filter has its own copy of the code of each part */
+    SHORT_CODE = 700,    /* what one may have once that is spent */
     LONGEST_RUN = 512,
     WHOLE_OPERATIONS = 1200, /* a region up to this size becomes straight code */
     PART_OPERATIONS = 560,   /* and so do parts of a larger one, up to this size and this many cells */
@@ -70,6 +72,18 @@ static bool is_small_part(Load load) {
 
 static Stream *fuse_parts(Fuser *fuser, Stream *stream);
 
+/* Like filters share their code, so each shape is paid for once. Code with checks also has a scalar twin. */
+static bool afford(Fuser *fuser, Kernel *kernel, bool checked) {
+    int64_t size = block_size(&kernel->work.body) * (checked ? 2 : 1);
+    if (size <= SHORT_CODE)
+        return true;
+    const char *shape = kernel_shape(fuser->arena, kernel);
+    if (!g_hash_table_contains(fuser->charged, shape) && size > fuser->fused_budget)
+        return false;
+    fuser->fused_budget -= g_hash_table_add(fuser->charged, (char *)shape) ? size : 0;
+    return true;
+}
+
 static Stream *fuse_region(Fuser *fuser, Arena *scratch, Stream *stream, const char **obstacle) {
     const Region *region = region_of(fuser, scratch, stream, obstacle);
     if (!region)
@@ -81,7 +95,7 @@ static Stream *fuse_region(Fuser *fuser, Arena *scratch, Stream *stream, const c
     }
     write_stages(fuser, region, filter->kernel);
     *obstacle = "its code would be too long";
-    return block_size(&filter->kernel->work.body) <= MOST_CODE ? filter : NULL;
+    return afford(fuser, filter->kernel, traits_of(fuser, stream)->checked) ? filter : NULL;
 }
 
 /* NULL if it cannot be done; `obstacle` then says why. */
@@ -292,6 +306,7 @@ Stream *fuse_stream(Arena *arena, const Target *target, Stream *top, Block *setu
                    arena_table(arena, NULL, NULL),
                    arena_table(arena, g_str_hash, g_str_equal),
                    CODE_BUDGET,
+                   FUSED_BUDGET,
                    TRACE_BUDGET,
                    CELL_BUDGET};
     Stream *fused = optimise_pipeline(&fuser, top, false);

@@ -11,9 +11,9 @@ typedef struct {
     const Target *target;
     Block *setup;
     GHashTable *traits;  /* Stream to Traits */
-    GHashTable *charged; /* the shapes of straight code that `code_budget` has paid for */
+    GHashTable *charged; /* the shapes of code that a budget has paid for */
     /* What the whole program may still spend, so that it compiles quickly however large it is. */
-    int64_t code_budget, trace_budget, cell_budget;
+    int64_t code_budget, fused_budget, trace_budget, cell_budget;
 } Fuser;
 
 /* A stream's share of its own minimal steady state. */
