@@ -1,0 +1,158 @@
+/* recursive_pole.h: a filter with one pole, a vector at a time.
+ *
+ * The response to a vector's own input is a prefix sum, which takes log2(lanes) steps. Each moves cells only toward
+ * later lanes, so a NaN reaches nothing earlier, and stale cells after the input do no harm. Vectors start at fixed
+ * places in the stream, so that an output's bits do not depend on how the input arrives. Sizes count cells. */
+#ifndef WEIR_RECURSIVE_POLE_H
+#define WEIR_RECURSIVE_POLE_H
+
+#include "fir.h"
+
+enum { WEIR_POLE_STEPS = WEIR_LANES == 16 ? 4 : WEIR_LANES == 8 ? 3 : 2 };
+
+/* An item u moves the state x to pole * x + gain * u. Its output is x before that, or after, or x before plus
+ * direct * u. */
+typedef enum { WEIR_POLE_BEFORE, WEIR_POLE_AFTER, WEIR_POLE_MIXED } weir_pole_output;
+
+/* The arrays hold, for each lane, the pole to the power of the items between it and where a value comes from. */
+typedef struct {
+    float powers[WEIR_LANES]; /* for the state */
+    float carries[WEIR_POLE_STEPS][WEIR_LANES];
+    float decay; /* for the state over a whole vector; less 1 if the pole is slow */
+    float gain, direct;
+    float initial[2];
+} weir_pole_table;
+
+typedef struct {
+    size_t channels;
+    int slow; /* the decay would lose its digits in rounding, being close to 1 */
+    weir_pole_output output;
+} weir_pole_shape;
+
+typedef struct {
+    weir_vf state;   /* before the current vector, in every lane */
+    weir_vf pending; /* that vector's input so far */
+    uint32_t filled, started;
+} weir_pole_memory;
+
+/* The zeros are held out of clang's sight, or it would use an expansion, which is many times slower. */
+#define WEIR_DELAY(value, cells) WEIR_SHUFFLE(weir_hold(weir_splat_f(0)), value, WEIR_UP_FROM, WEIR_LANES - (cells))
+#define WEIR_LAST_ITEM(i, channels) (WEIR_LANES - (channels) + (i) % (channels))
+/* In each odd run of `cells` lanes, the last item of the run before; and zeros in the even runs. */
+#define WEIR_CARRY(i, cells, channels)                                                                                 \
+    ((i) / (cells) % 2 ? (i) / (cells) * (cells) - (channels) + (i) % (channels) : WEIR_LANES + (i))
+#define WEIR_REAL_CARRY(i, cells) WEIR_CARRY(i, cells, 1)
+#define WEIR_COMPLEX_CARRY(i, cells) WEIR_CARRY(i, cells, 2)
+#define WEIR_CARRY_CASE(pattern, channels, step)                                                                       \
+    case 4 * (channels) + (step):                                                                                      \
+        return WEIR_SHUFFLE(sums, weir_splat_f(0), pattern, 1 << (step))
+
+WEIR_INLINE weir_vf weir_pole_carry(weir_vf sums, size_t channels, size_t step) {
+    switch (4 * channels + step) {
+        WEIR_CARRY_CASE(WEIR_REAL_CARRY, 1, 0);
+        WEIR_CARRY_CASE(WEIR_REAL_CARRY, 1, 1);
+        WEIR_CARRY_CASE(WEIR_REAL_CARRY, 1, 2);
+        WEIR_CARRY_CASE(WEIR_REAL_CARRY, 1, 3);
+        WEIR_CARRY_CASE(WEIR_COMPLEX_CARRY, 2, 1);
+        WEIR_CARRY_CASE(WEIR_COMPLEX_CARRY, 2, 2);
+        WEIR_CARRY_CASE(WEIR_COMPLEX_CARRY, 2, 3);
+    }
+    return sums;
+}
+
+/* Each step waits for the last, so several vectors take it side by side. */
+enum { WEIR_POLE_VECTORS = WEIR_LANES == 16 ? 8 : 4 };
+
+/* Turns `count` vectors of input into output, and moves the state past them. */
+WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table *table, weir_vf *state, const float *in,
+                                   float *out, size_t count) {
+    weir_vf sums[WEIR_POLE_VECTORS];
+    WEIR_UNROLL
+    for (size_t i = 0; i < count; i++)
+        sums[i] = weir_finish(weir_splat_f(table->gain) * weir_load_f(in + i * WEIR_LANES));
+    WEIR_UNROLL
+    for (size_t step = shape.channels - 1; step < WEIR_POLE_STEPS; step++) {
+        const weir_vf weights = weir_load_f(table->carries[step]);
+        WEIR_UNROLL
+        for (size_t i = 0; i < count; i++)
+            sums[i] = weir_finish(weir_multiply_add(weights, weir_pole_carry(sums[i], shape.channels, step), sums[i]));
+    }
+    WEIR_UNROLL
+    for (size_t i = 0; i < count; i++) {
+        weir_vf outputs = WEIR_DELAY(sums[i], 1), last = WEIR_SHUFFLE(sums[i], sums[i], WEIR_LAST_ITEM, 1);
+        if (shape.channels == 2) {
+            outputs = WEIR_DELAY(sums[i], 2);
+            last = WEIR_SHUFFLE(sums[i], sums[i], WEIR_LAST_ITEM, 2);
+        }
+        if (shape.output == WEIR_POLE_AFTER)
+            outputs = sums[i];
+        else if (shape.output == WEIR_POLE_MIXED)
+            outputs = weir_multiply_add(weir_splat_f(table->direct), weir_load_f(in + i * WEIR_LANES), outputs);
+        weir_store_f(out + i * WEIR_LANES, weir_multiply_add(weir_load_f(table->powers), *state, outputs));
+        const weir_vf next = weir_multiply_add(weir_splat_f(table->decay), *state, last);
+        if (shape.slow)
+            *state += next;
+        else
+            *state = next;
+    }
+}
+
+/* Runs `cells` that do not go past the end of the current vector. */
+WEIR_INLINE void weir_pole_part(weir_pole_shape shape, const weir_pole_table *table, weir_pole_memory *memory,
+                                const float *in, float *out, size_t cells) {
+    const int filled = (int)memory->filled;
+    const weir_vi items = WEIR_LANE_NUMBERS & -(int)shape.channels;
+    weir_vf pending = memory->pending, state = memory->state;
+    WEIR_ROLLED
+    for (size_t i = 0; i < cells; i += shape.channels)
+        pending = weir_select_f(items == filled + (int)i, weir_repeat(in + i, shape.channels), pending);
+    float outputs[WEIR_LANES];
+    memory->pending = pending;
+    weir_pole_vectors(shape, table, &state, (const float *)&memory->pending, outputs, 1);
+    WEIR_ROLLED
+    for (size_t i = 0; i < cells; i++) {
+        out[i] = outputs[(size_t)filled + i];
+        __asm__("" ::: "memory"); /* or this becomes a call of memcpy, which costs more than all the rest */
+    }
+    memory->filled = (uint32_t)(((size_t)filled + cells) % WEIR_LANES);
+    if (memory->filled == 0)
+        memory->state = state;
+}
+
+WEIR_INLINE void weir_pole_whole(weir_pole_shape shape, const weir_pole_table *table, weir_pole_memory *memory,
+                                 const float *in, float *out, size_t cells) {
+    const weir_pole_table constants = *table; /* which no store can change, so they stay in registers */
+    weir_vf state = memory->state;
+    size_t done = 0;
+    WEIR_ROLLED
+    for (; done + WEIR_POLE_VECTORS * WEIR_LANES <= cells; done += WEIR_POLE_VECTORS * WEIR_LANES)
+        weir_pole_vectors(shape, &constants, &state, in + done, out + done, WEIR_POLE_VECTORS);
+    WEIR_ROLLED
+    for (; done < cells; done += WEIR_LANES)
+        weir_pole_vectors(shape, &constants, &state, in + done, out + done, 1);
+    memory->state = state;
+}
+
+WEIR_INLINE void weir_recursive_pole(weir_block *block, weir_pole_shape shape, const float *numbers) {
+    const weir_pole_table *table = (const weir_pole_table *)numbers;
+    weir_pole_memory *memory = (weir_pole_memory *)block->state;
+    const float *in = (const float *)block->in;
+    float *out = (float *)block->out;
+    const size_t cells = weir_least(block->available, block->room) / shape.channels * shape.channels;
+    if (!memory->started) {
+        memory->state = weir_repeat(table->initial, shape.channels);
+        memory->started = 1;
+    }
+    for (size_t done = 0, part; done < cells; done += part) {
+        if (memory->filled == 0 && cells - done >= WEIR_LANES) {
+            part = (cells - done) / WEIR_LANES * WEIR_LANES;
+            weir_pole_whole(shape, table, memory, in + done, out + done, part);
+        } else {
+            part = weir_least(cells - done, WEIR_LANES - memory->filled);
+            weir_pole_part(shape, table, memory, in + done, out + done, part);
+        }
+    }
+    block->consumed = block->produced = cells;
+}
+
+#endif
