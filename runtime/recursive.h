@@ -12,9 +12,10 @@
 
 #include "recursive_block.h"
 
-/* Counts are from the start of the block. */
+/* Counts are from the start of the block. They are volatile because gcc would load two at once, which stalls when they
+ * have just been stored singly. */
 typedef struct {
-    uint32_t fed, given, fired; /* input cells in the sums, output cells pushed, and firings popped */
+    volatile uint32_t fed, given, fired; /* input cells in the sums, output cells pushed, and firings popped */
     uint8_t started;
     uint8_t wary; /* some of the state or of the block's input is not finite */
 } weir_recursive_progress;
@@ -171,7 +172,9 @@ WEIR_INLINE void weir_close_sums(weir_recursive_shape shape, const float *f, wei
     weir_chain chain = {f, scratch, scratch + shape.stride, weir_load_f(memory.state), 0};
     weir_advance(shape, &chain);
     weir_copy_state(shape, memory.state, scratch + shape.stride);
-    memory.progress->fed = memory.progress->given = memory.progress->fired = 0;
+    memory.progress->fed = 0;
+    memory.progress->given = 0;
+    memory.progress->fired = 0;
 }
 
 WEIR_INLINE size_t weir_windows_in(size_t cells, size_t width, size_t step) {
@@ -211,10 +214,7 @@ WEIR_INLINE int weir_run_part(weir_block *block, weir_recursive_shape shape, wei
     block->produced += given - was_given;
     progress->given = (uint32_t)given;
     progress->fired = (uint32_t)fired;
-    if (fired < shape.firings)
-        return 0;
-    weir_close_sums(shape, tables.f, memory, (float *)block->scratch);
-    return 1;
+    return fired == shape.firings;
 }
 
 /* ---- The routine ---- */
@@ -241,11 +241,18 @@ WEIR_INLINE void weir_recursive(weir_block *block, weir_recursive_shape shape, w
         weir_copy_state(shape, memory.state, tables.initial);
         memory.progress->started = 1;
     }
+    /* Kept out of the loop, so that a short call does not pay for what compilers hoist from it. */
+    int ended = memory.progress->fed > 0;
+    if (ended && !weir_run_part(block, shape, tables, memory))
+        return;
     int finite = 1;
     do {
-        if (memory.progress->fed == 0 && !memory.progress->wary && finite)
+        if (ended)
+            weir_close_sums(shape, tables.f, memory, (float *)block->scratch);
+        if (!memory.progress->wary && finite)
             finite = weir_run_whole(block, shape, tables, memory.state);
-    } while (block->consumed < block->available && weir_run_part(block, shape, tables, memory));
+        ended = block->consumed < block->available && weir_run_part(block, shape, tables, memory);
+    } while (ended);
 }
 
 #endif

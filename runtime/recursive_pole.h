@@ -101,19 +101,16 @@ WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table 
 WEIR_INLINE void weir_pole_part(weir_pole_shape shape, const weir_pole_table *table, weir_pole_memory *memory,
                                 const float *in, float *out, size_t cells) {
     const int filled = (int)memory->filled;
-    const weir_vi items = WEIR_LANE_NUMBERS & -(int)shape.channels;
-    weir_vf pending = memory->pending, state = memory->state;
-    WEIR_ROLLED
-    for (size_t i = 0; i < cells; i += shape.channels)
-        pending = weir_select_f(items == filled + (int)i, weir_repeat(in + i, shape.channels), pending);
-    float outputs[WEIR_LANES];
-    memory->pending = pending;
-    weir_pole_vectors(shape, table, &state, (const float *)&memory->pending, outputs, 1);
-    WEIR_ROLLED
-    for (size_t i = 0; i < cells; i++) {
-        out[i] = outputs[(size_t)filled + i];
-        __asm__("" ::: "memory"); /* or this becomes a call of memcpy, which costs more than all the rest */
+    /* A lone item has probably just been stored, and a wider load of it would stall. */
+    weir_vi fresh = (weir_vi)weir_repeat(in, shape.channels);
+    if (cells > shape.channels) {
+        fresh = (weir_vi)weir_load_f(in);
+        fresh = weir_permute(fresh, fresh, WEIR_LANE_NUMBERS - filled);
     }
+    memory->pending = weir_select_f(WEIR_LANE_NUMBERS >= filled, (weir_vf)fresh, memory->pending);
+    weir_vf outputs, state = memory->state;
+    weir_pole_vectors(shape, table, &state, (const float *)&memory->pending, (float *)&outputs, 1);
+    weir_store_f(out, (weir_vf)weir_permute((weir_vi)outputs, (weir_vi)outputs, WEIR_LANE_NUMBERS + filled));
     memory->filled = (uint32_t)(((size_t)filled + cells) % WEIR_LANES);
     if (memory->filled == 0)
         memory->state = state;

@@ -63,6 +63,7 @@ Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurr
         filter->channels, is_slow_pole(decay), output_name(firing),
         add_table(arena, routine, target->lanes, filter->channels, firing, decay));
     routine->batch = items;
+    routine->slack = target->lanes;
     routine->state_bytes = 3 * (int64_t)sizeof(float) * target->lanes;
     routine->flops = (2 * steps + 7) * filter->channels;
     routine->cycles = fmax((2 * steps + 6) * FIR_MULTIPLY_CYCLES, FIR_MULTIPLY_LATENCY + 2) / items;
