@@ -19,6 +19,15 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMPILER_LIBRARIES REQUIRED IMPORTED_TARGET glib-2.0 jansson)
 pkg_check_modules(HOST_LIBRARIES REQUIRED IMPORTED_TARGET sndfile jansson)
 
+# The reference LAPACK, linked statically where it can be. The matrices are small, and OpenBLAS would start threads and
+# load 36 MB at every run, and round differently on each kind of CPU.
+find_library(LAPACKE_LIBRARY NAMES liblapacke.a lapacke REQUIRED)
+foreach(library lapack blas)
+    find_library(${library}_LIBRARY NAMES lib${library}.a ${library} REQUIRED NAMES_PER_DIR
+        HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/${library})
+endforeach()
+set(algebra_libraries ${LAPACKE_LIBRARY} ${lapack_LIBRARY} ${blas_LIBRARY} -l:libgfortran.so.5 m)
+
 add_library(sanitizers INTERFACE)
 if(WEIR_SANITIZE)
     set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -61,7 +70,7 @@ list(REMOVE_ITEM compiler_sources ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_library(weir_compiler STATIC ${compiler_sources})
 add_dependencies(weir_compiler weir_shipped_host)
 target_include_directories(weir_compiler PUBLIC src)
-target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES ${algebra_libraries} ${CMAKE_DL_LIBS})
 
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
