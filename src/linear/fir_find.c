@@ -1,6 +1,8 @@
 /* fir_find.c: reads taps out of a trace, by sending a weight of 1 back from each output to the input cells. */
 #include "linear/fir_find.h"
 
+#include "linear/affine.h"
+
 enum { MOST_VISITS = 50 * 1000 * 1000 };
 
 typedef struct {
@@ -36,21 +38,16 @@ static bool pass_weight(Sum *sum, const Expr *value, double weight) {
     const Expr *a = value->a, *b = value->b;
     if (value->type != SCALAR_FLOAT)
         return false;
+    Share shares[2];
+    const int count = affine_shares(value, shares);
+    for (int i = 0; i < count; i++)
+        add_weight(sum, shares[i].operand, weight * shares[i].weight);
     if (value->op == OP_CONSTANT) {
         sum->offset += weight * value->value;
     } else if (value_input_cell(value) >= 0) {
         sum->taps[value_input_cell(value)] += weight;
         sum->open_count = INT32_MIN;
-    } else if (value->op == OP_NEG) {
-        add_weight(sum, a, -weight);
-    } else if (value->op == OP_ADD || value->op == OP_SUB) {
-        add_weight(sum, a, weight);
-        add_weight(sum, b, value->op == OP_ADD ? weight : -weight);
-    } else if ((value->op == OP_MUL || value->op == OP_DIV) && b->op == OP_CONSTANT) {
-        add_weight(sum, a, value->op == OP_MUL ? weight * b->value : weight / b->value);
-    } else if (value->op == OP_MUL && a->op == OP_CONSTANT) {
-        add_weight(sum, b, weight * a->value);
-    } else {
+    } else if (count == 0) {
         return value->op == OP_MUL && (add_open_product(sum, a, b, weight) || add_open_product(sum, b, a, weight));
     }
     return true;
@@ -67,28 +64,33 @@ static bool read_sum(const Trace *trace, const Expr *output, Sum *sum) {
     return true;
 }
 
-/* Whether even outputs take even cells, and odd outputs do the same to odd cells. */
-static bool is_paired(const Fir *fir) {
-    bool paired = fir->pop % 2 == 0 && fir->peek % 2 == 0 && fir->push % 2 == 0;
-    for (int64_t i = 0; paired && i < fir->push; i += 2) {
-        const double *even = fir->outputs[i].taps, *odd = fir->outputs[i + 1].taps;
-        for (int64_t k = 0; k < fir->peek; k += 2)
-            paired &= even[k] == odd[k + 1] && even[k + 1] == 0 && odd[k] == 0;
-    }
-    return paired;
+static double tap_at(const FirOutput *output, int64_t cell) {
+    return cell >= output->first && cell < output->first + output->count ? output->taps[cell - output->first] : 0;
 }
 
-static Fir in_pairs(Arena *arena, const Fir *fir) {
-    FirOutput *outputs = NEW_ARRAY(arena, FirOutput, fir->push / 2);
-    for (int64_t i = 0; i < fir->push / 2; i++) {
-        const FirOutput *pair = &fir->outputs[2 * i];
-        double *taps = NEW_ARRAY(arena, double, fir->peek / 2);
-        for (int64_t k = 0; k < fir->peek / 2; k++)
-            taps[k] = pair->taps[2 * k];
-        outputs[i] =
-            (FirOutput){.count = fir->peek / 2, .taps = taps, .offset = {pair[0].offset[0], pair[1].offset[0]}};
+/* Returns false unless the two outputs are the parts of a sum of complex products. */
+static bool pair_outputs(Arena *arena, const FirOutput *real, const FirOutput *imaginary, FirOutput *pair) {
+    const int64_t first = MIN(real->first, imaginary->first) / 2;
+    const int64_t count = (MAX(real->first + real->count, imaginary->first + imaginary->count) + 1) / 2 - first;
+    double *taps = NEW_ARRAY(arena, double, 2 * count);
+    *pair = (FirOutput){first, count, taps, NULL, {real->offset[0], imaginary->offset[0]}, real->need / 2};
+    for (int64_t k = 0, cell = 2 * first; k < count; k++, cell += 2) {
+        taps[k] = tap_at(real, cell);
+        taps[count + k] = tap_at(imaginary, cell);
+        if (tap_at(imaginary, cell + 1) != taps[k] || tap_at(real, cell + 1) != -taps[count + k])
+            return false;
+        pair->imaginary = taps[count + k] != 0 ? taps + count : pair->imaginary;
     }
-    return (Fir){fir->pop / 2, fir->peek / 2, fir->push / 2, 2, outputs, NULL};
+    return real->need == imaginary->need && real->need % 2 == 0;
+}
+
+const Fir *fir_in_pairs(Arena *arena, const Fir *fir) {
+    bool paired = fir->pop % 2 == 0 && fir->peek % 2 == 0 && fir->push % 2 == 0;
+    FirOutput *outputs = NEW_ARRAY(arena, FirOutput, fir->push / 2);
+    for (int64_t i = 0; paired && i < fir->push; i += 2)
+        paired = pair_outputs(arena, &fir->outputs[i], &fir->outputs[i + 1], &outputs[i / 2]);
+    const Fir pairs = {fir->pop / 2, fir->peek / 2, fir->push / 2, 2, outputs, NULL};
+    return CLONE(arena, Fir, paired ? &pairs : fir);
 }
 
 /* With OPEN taps there is one item out, whose parts use each tap once, on cells of their own. */
@@ -127,8 +129,5 @@ const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
     }
     if (open)
         return open_fir(arena, sums, phase);
-    Fir fir = {phase->pop, phase->peek, phase->push, 1, outputs, NULL};
-    if (is_paired(&fir))
-        fir = in_pairs(arena, &fir);
-    return CLONE(arena, Fir, &fir);
+    return fir_in_pairs(arena, &(Fir){phase->pop, phase->peek, phase->push, 1, outputs, NULL});
 }

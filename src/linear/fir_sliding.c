@@ -18,7 +18,7 @@ typedef struct {
     int64_t chunk, reach, pitch; /* as in the template */
 } SlidingPlan;
 
-static bool is_symmetric(const FirOutput *output, int sign) {
+bool fir_is_symmetric(const FirOutput *output, int sign) {
     double error = 0, energy = 0;
     for (int64_t k = 0; k < output->count; k++) {
         const double tap = output->taps[k], mirror = sign * output->taps[output->count - 1 - k];
@@ -102,7 +102,7 @@ static const char *add_rows(const FirProblem *problem, Routine *routine, const S
     return fir_add_table(problem->arena, routine, "rows", SCALAR_INT, &g_array_index(table, double, 0), table->len);
 }
 
-static const double *evened_taps(Arena *arena, const FirOutput *output, int sign) {
+const double *fir_evened_taps(Arena *arena, const FirOutput *output, int sign) {
     double *taps = NEW_ARRAY(arena, double, output->count);
     for (int64_t k = 0; k < output->count; k++)
         taps[k] = (output->taps[k] + sign * output->taps[output->count - 1 - k]) / 2;
@@ -121,7 +121,7 @@ static Routine *build(const FirProblem *problem, const FirOffer *offer) {
     Routine *routine =
         fir_routine_new(problem, sign ? "folded, register-blocked" : "register-blocked", "fir_sliding.h");
     const char *taps =
-        fir_add_taps(problem, routine, sign ? evened_taps(arena, fir->outputs, sign) : fir->outputs->taps);
+        fir_add_taps(problem, routine, sign ? fir_evened_taps(arena, fir->outputs, sign) : fir->outputs->taps);
     const char *offset = fir_add_offsets(problem, routine, 1);
     const char *rows = add_rows(problem, routine, plan);
     routine->call = arena_printf(
@@ -174,6 +174,6 @@ void fir_offer_sliding(const FirProblem *problem, GArray *offers) {
         return;
     offer_with(problem, offers, 0);
     for (int sign = -1; sign <= 1 && !fir->open_taps; sign += 2)
-        if (is_symmetric(fir->outputs, sign))
+        if (fir_is_symmetric(fir->outputs, sign))
             offer_with(problem, offers, sign);
 }

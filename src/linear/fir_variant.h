@@ -1,4 +1,4 @@
-/* fir_variant.h: the competing ways to run a FIR, and what they share. Private to fir_form.c and its variants. */
+/* fir_variant.h: the competing ways to run a FIR, and what they share. Private to src/linear. */
 #ifndef WEIR_LINEAR_FIR_VARIANT_H
 #define WEIR_LINEAR_FIR_VARIANT_H
 
@@ -28,6 +28,10 @@ void fir_offer_banded(const FirProblem *problem, GArray *offers);
 /* Every offer for the filter, and the routine for one of them. */
 GArray *fir_offers(Arena *arena, const Target *target, const Fir *fir, FirProblem *problem);
 Routine *fir_build(const FirProblem *problem, const FirOffer *offer);
+
+/* Whether the taps read backward as `sign` times themselves, but for rounding; and the nearest taps that truly do. */
+bool fir_is_symmetric(const FirOutput *output, int sign);
+const double *fir_evened_taps(Arena *arena, const FirOutput *output, int sign);
 
 /* ---- For the variants ---- */
 

@@ -1,0 +1,334 @@
+/* linear.c: chooses which streams to combine, by dynamic programming.
+ *
+ * A run of linear stages in a pipeline is cut into spans. A span becomes one filter, or if it is one stage, may stay
+ * as it is with the best choices inside it. Staying is priced at what fusion would make of it. */
+#include "linear/linear.h"
+
+#include "fuse/fuse.h"
+#include "linear/combine.h"
+#include "linear/facts.h"
+#include "linear/front.h"
+#include "linear/offers.h"
+#include "stream/routine.h"
+
+#include <math.h>
+
+/* Spans up to this length are all tried. Of longer ones, only those that go as far as they can. */
+enum { MOST_SPAN = 10 };
+/* Each different call of a routine takes the C compiler a good part of a second. */
+enum { MOST_CALLS = 12 };
+
+/* Estimates of time are rough, so a replacement must win clearly. */
+#define TIME_MARGIN 1.1
+#define COUNT_MARGIN (1 + 1e-6)
+/* For a vector of cells through a splitter or a joiner that cannot be fused away. */
+#define ROUTER_CYCLES 3.0
+
+typedef struct {
+    Surveyor surveyor;
+    Arena *arena;
+    const Target *target;
+    GHashTable *replaced; /* Stream to Replacement */
+} Chooser;
+
+typedef struct {
+    LinearRegion region;
+    const Routine *routine;
+    Stream *fallback; /* the best without it */
+} Replacement;
+
+/* The cost is for a cell of input, and means something only if the stream is linear. */
+typedef struct {
+    Stream *stream;
+    double cost;
+} Choice;
+
+static Choice choose(Chooser *chooser, Stream *stream, Setting setting);
+
+/* ---- A stage that stays ---- */
+
+static double leaf_cost(Chooser *chooser, Stream *leaf, Setting setting) {
+    const Facts *facts = facts_of(&chooser->surveyor, leaf);
+    const double moves = stateless_cost(chooser->target, 0, 1, 0) * (1 + facts->gain);
+    if (facts->states == 0 || counts_operations(chooser->target))
+        return stateless_cost(chooser->target, facts->unrolled_flops, 0, 0) + moves;
+    return facts->scalar_cycles / setting.sharing + moves;
+}
+
+static int like_branches(const Chooser *chooser, const Stream *splitjoin) {
+    const Stream *first = stream_child(splitjoin, 0);
+    EACH_IN(Stream, branch, splitjoin->children) {
+        if (!g_str_equal(branch->name, first->name) || stream_filters(branch) != stream_filters(first))
+            return 1;
+    }
+    return counts_operations(chooser->target) ? 1 : MIN((int)splitjoin->children->len, chooser->target->lanes);
+}
+
+static void note_peeking(void *found, Stream *stream) {
+    *(bool *)found |= stream->kernel && stream->kernel->work.peek > stream->kernel->work.pop;
+}
+
+/* A routine in a branch would keep the branches out of the lanes, and leave their other filters scalar. */
+static bool is_better_in_lanes(Chooser *chooser, Stream *splitjoin) {
+    enum { MANY_BRANCHES = 4 };
+    bool peeks = false;
+    stream_walk(splitjoin, note_peeking, &peeks);
+    return !peeks && like_branches(chooser, splitjoin) >= MANY_BRANCHES &&
+           facts_of(&chooser->surveyor, splitjoin)->serial;
+}
+
+static Choice choose_inside(Chooser *chooser, Stream *composite, Setting setting) {
+    const Facts *facts = facts_of(&chooser->surveyor, composite);
+    const bool loop = composite->kind == STREAM_FEEDBACK;
+    setting.delicate |= loop;
+    setting.in_loop |= loop;
+    setting.sharing = loop ? 1 : MAX(setting.sharing, like_branches(chooser, composite));
+    Choice choice = {CLONE(chooser->arena, Stream, composite), 0};
+    choice.stream->children = arena_list(chooser->arena);
+    double cells = facts->gain;
+    for (guint i = 0; i < composite->children->len; i++) {
+        const Choice branch = choose(chooser, stream_child(composite, i), setting);
+        g_ptr_array_add(choice.stream->children, branch.stream);
+        choice.cost += branch_share(composite, i) * branch.cost;
+        cells += branch_share(composite, i);
+    }
+    if (facts->remembers && !counts_operations(chooser->target))
+        choice.cost += ROUTER_CYCLES * cells / chooser->target->lanes;
+    return choice;
+}
+
+static Choice keep(Chooser *chooser, Stream *stage, Setting setting) {
+    if (stage->kind == STREAM_SPLITJOIN && is_better_in_lanes(chooser, stage)) {
+        stream_note(chooser->arena, stage, "no linear rewriting: its branches are better side by side in lanes");
+        return (Choice){stage, 0};
+    }
+    if (stage->kind == STREAM_SPLITJOIN || (stage->kind == STREAM_FEEDBACK && !loop_is_tight(stage)))
+        return choose_inside(chooser, stage, setting);
+    return (Choice){stage, stage->kind == STREAM_WIRE ? 0 : leaf_cost(chooser, stage, setting)};
+}
+
+/* ---- A run of linear stages ---- */
+
+/* The best way to do the stages before some place in a run. */
+typedef struct {
+    double cost;  /* for a cell into the run */
+    double cells; /* that pass here, likewise */
+    guint start;  /* of its last span */
+    Offer offer;  /* for that span; without a stream if it is a stage that stays */
+    Stream *span;
+    Arena *arena; /* which holds the offer */
+} Cut;
+
+typedef struct {
+    Chooser *chooser;
+    Setting setting;
+    GPtrArray *stages;
+    GPtrArray *kept; /* Stream: each stage, if it stays */
+    Cut *cuts;
+} Run;
+
+static void set_cut(Cut *cut, Cut better) {
+    if (cut->arena)
+        arena_free(cut->arena);
+    better.cells = cut->cells;
+    *cut = better;
+}
+
+static void try_span(Run *run, guint start, guint end, const Linear *system) {
+    Chooser *chooser = run->chooser;
+    Stream *span = stream_pipeline(chooser->arena, run->stages, start, end - start);
+    const bool counting = counts_operations(chooser->target);
+    /* Fusion is at its best on filters that remember nothing, and keeps the structure of a fast transform. */
+    if (span->kind == STREAM_WIRE || (!counting && !facts_of(&chooser->surveyor, span)->remembers))
+        return;
+    Arena *arena = arena_new();
+    Algebra *algebra = &chooser->surveyor.algebra;
+    algebra_begin(algebra);
+    const Offer offer = best_offer(arena, algebra, chooser->target, run->setting, system, span);
+    const double own = offer.cost * (counting ? COUNT_MARGIN : TIME_MARGIN) / (double)system->pop;
+    const double cost = run->cuts[start].cost + run->cuts[start].cells * own;
+    if (!offer.stream && offer.refusal && end == start + 1)
+        stream_note(chooser->arena, span, "linear, but not rewritten on its own: %s", offer.refusal);
+    if (offer.stream && cost < run->cuts[end].cost)
+        set_cut(&run->cuts[end], (Cut){cost, 0, start, offer, span, arena});
+    else
+        arena_free(arena);
+}
+
+static const Linear *extended(Run *run, const Linear *system, guint next) {
+    Surveyor *surveyor = &run->chooser->surveyor;
+    const Linear *stage = next < run->stages->len ? system_of(surveyor, run->stages->pdata[next]) : NULL;
+    algebra_begin(&surveyor->algebra);
+    const Linear *longer = stage ? linear_series(&surveyor->algebra, system, stage) : NULL;
+    if (stage && !longer)
+        stream_note(surveyor->arena, run->stages->pdata[next], "not combined with all that precedes it: %s",
+                    surveyor->algebra.obstacle);
+    return longer;
+}
+
+/* Tries the spans from `start`, and returns where the longest ends. */
+static guint try_spans(Run *run, guint start, bool far) {
+    guint end = start + 1;
+    for (const Linear *system = system_of(&run->chooser->surveyor, run->stages->pdata[start]); system; end++) {
+        const Linear *longer = far || end - start < MOST_SPAN ? extended(run, system, end) : NULL;
+        if (end - start <= MOST_SPAN || !longer)
+            try_span(run, start, end, system);
+        if (!longer)
+            break;
+        system = longer;
+    }
+    return end;
+}
+
+static void find_cuts(Run *run) {
+    Chooser *chooser = run->chooser;
+    const guint count = run->stages->len;
+    bool worth_trying = counts_operations(chooser->target);
+    run->cuts[0].cells = 1;
+    for (guint i = 0; i < count; i++) {
+        const Facts *facts = facts_of(&chooser->surveyor, run->stages->pdata[i]);
+        run->cuts[i + 1] = (Cut){.cost = INFINITY, .cells = run->cuts[i].cells * facts->gain, .start = i};
+        worth_trying |= facts->remembers;
+    }
+    for (guint start = 0, frontier = 0; start < count; start++) {
+        const Choice kept = keep(chooser, run->stages->pdata[start], run->setting);
+        const double cost = run->cuts[start].cost + run->cuts[start].cells * kept.cost;
+        g_ptr_array_add(run->kept, kept.stream);
+        if (cost <= run->cuts[start + 1].cost)
+            set_cut(&run->cuts[start + 1], (Cut){.cost = cost, .start = start});
+        const guint end = worth_trying ? try_spans(run, start, start == frontier) : count;
+        frontier = start == frontier ? end : frontier;
+    }
+}
+
+static Stream *accept(Run *run, Cut *cut, guint end) {
+    Chooser *chooser = run->chooser;
+    const Offer *offer = &cut->offer;
+    const Facts *facts = facts_of(&chooser->surveyor, cut->span);
+    const Replacement replacement = {{cut->span, offer->form, facts->states, offer->states, offer->delay,
+                                      facts->flops / facts->gain * cut->span->output.width, offer->flops,
+                                      offer->error_db},
+                                     offer->routine,
+                                     stream_pipeline(chooser->arena, run->kept, cut->start, end - cut->start)};
+    g_hash_table_insert(chooser->replaced, offer->stream, CLONE(chooser->arena, Replacement, &replacement));
+    arena_adopt(chooser->arena, g_steal_pointer(&cut->arena), (GDestroyNotify)arena_free);
+    return offer->stream;
+}
+
+/* Puts the streams for a run before those in `chosen`, and returns their cost. */
+static double choose_run(Chooser *chooser, GPtrArray *stages, Setting setting, GPtrArray *chosen) {
+    g_autofree Cut *cuts = g_new0(Cut, stages->len + 1);
+    Run run = {chooser, setting, stages, arena_list(chooser->arena), cuts};
+    find_cuts(&run);
+    const double cost = cuts[stages->len].cost;
+    for (guint end = stages->len; end > 0; end = cuts[end].start)
+        g_ptr_array_insert(chosen, 0,
+                           cuts[end].offer.stream ? accept(&run, &cuts[end], end) : run.kept->pdata[end - 1]);
+    for (guint end = 1; end <= stages->len; end++)
+        set_cut(&cuts[end], (Cut){0});
+    return cost;
+}
+
+/* ---- Pipelines ---- */
+
+static void list_stages(Stream *stream, GPtrArray *stages) {
+    if (stream->kind != STREAM_PIPELINE && (stream->kind != STREAM_WIRE || stream->item_cells))
+        g_ptr_array_add(stages, stream);
+    for (guint i = 0; stream->kind == STREAM_PIPELINE && i < stream->children->len; i++)
+        list_stages(stream_child(stream, i), stages);
+}
+
+/* Puts two stages in place of each filter whose front is linear. `wholes` gets the filter for each such front. */
+static void split_fronts(Chooser *chooser, GPtrArray *stages, GHashTable *wholes) {
+    for (guint i = stages->len; i-- > 0;) {
+        Stream *stage = stages->pdata[i];
+        const Facts *facts = facts_of(&chooser->surveyor, stage);
+        if (stage->kind != STREAM_FILTER || facts->linear || !facts->remembers)
+            continue;
+        algebra_begin(&chooser->surveyor.algebra);
+        const Stream *halves = split_linear_front(&chooser->surveyor.algebra, chooser->arena, stage);
+        if (!halves)
+            continue;
+        stages->pdata[i] = stream_child(halves, 1);
+        g_ptr_array_insert(stages, (int)i, stream_child(halves, 0));
+        g_hash_table_insert(wholes, stream_child(halves, 0), stage);
+    }
+}
+
+/* A filter whose front has found no better form goes back to its own code. */
+static void rejoin_fronts(GPtrArray *chosen, GHashTable *wholes) {
+    for (guint i = 0; i < chosen->len; i++) {
+        Stream *whole = g_hash_table_lookup(wholes, chosen->pdata[i]);
+        if (whole) {
+            g_ptr_array_remove_index(chosen, i);
+            chosen->pdata[i] = whole;
+        }
+    }
+}
+
+/* It goes from the last stage to the first, since what follows a region decides how exact that must be. */
+static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
+    g_autoptr(GPtrArray) stages = g_ptr_array_new();
+    g_autoptr(GPtrArray) run = g_ptr_array_new();
+    GPtrArray *chosen = arena_list(chooser->arena);
+    g_autoptr(GHashTable) wholes = g_hash_table_new(NULL, NULL);
+    list_stages(stream, stages);
+    split_fronts(chooser, stages, wholes);
+    double cost = 0;
+    for (guint i = stages->len; i-- > 0;) {
+        Stream *stage = stages->pdata[i];
+        const Facts *facts = facts_of(&chooser->surveyor, stage);
+        if (!facts->linear) {
+            g_ptr_array_insert(chosen, 0, keep(chooser, stage, setting).stream);
+            setting.delicate |= !facts->harmless;
+            continue;
+        }
+        g_ptr_array_insert(run, 0, stage);
+        if (i == 0 || !facts_of(&chooser->surveyor, stages->pdata[i - 1])->linear) {
+            cost = choose_run(chooser, run, setting, chosen);
+            g_ptr_array_set_size(run, 0);
+        }
+    }
+    rejoin_fronts(chosen, wholes);
+    return (Choice){chosen->len ? stream_pipeline(chooser->arena, chosen, 0, chosen->len) : stream, cost};
+}
+
+/* ---- The whole program ---- */
+
+typedef struct {
+    GHashTable *replaced, *calls;
+    GPtrArray *regions;
+    Arena *arena;
+} Census;
+
+/* Lists the replacements that made it into the tree, and undoes those that would take too long to compile. */
+static void count_replacement(void *context, Stream *stream) {
+    Census *census = context;
+    for (Replacement *found = g_hash_table_lookup(census->replaced, stream); found;) {
+        const char *call = found->routine ? found->routine->call : NULL;
+        if (!call || g_hash_table_contains(census->calls, call) || g_hash_table_size(census->calls) < MOST_CALLS) {
+            if (call)
+                g_hash_table_add(census->calls, (char *)call);
+            g_ptr_array_add(census->regions, &found->region);
+            return;
+        }
+        stream_note(census->arena, found->region.written, "linear, but the program has too many kinds of routine");
+        *stream = *found->fallback;
+        found = g_hash_table_lookup(census->replaced, found->fallback);
+    }
+}
+
+Stream *optimise_linear(Arena *arena, const Target *target, Stream *top, GPtrArray *regions) {
+    if (!counts_operations(target) && !may_remember(top))
+        return top;
+    Arena *scratch = arena_new();
+    Chooser chooser = {{arena, target, algebra_new(scratch), arena_table(scratch, NULL, NULL)},
+                       arena,
+                       target,
+                       arena_table(scratch, NULL, NULL)};
+    Stream *chosen = choose(&chooser, top, (Setting){.sharing = 1}).stream;
+    Census census = {chooser.replaced, arena_table(scratch, g_str_hash, g_str_equal), regions, arena};
+    stream_walk(chosen, count_replacement, &census);
+    arena_free(scratch);
+    return chosen;
+}

@@ -1,0 +1,224 @@
+/* offers.c: asks each form what it would cost, and keeps the cheapest that is accurate enough. */
+#include "linear/offers.h"
+
+#include "kernel/cost.h"
+#include "linear/basis.h"
+#include "linear/direct_form.h"
+#include "linear/fft_form.h"
+#include "linear/precision.h"
+
+#include <math.h>
+
+enum {
+    MOST_VECTOR_TERMS = 128, /* in straight code, when time counts */
+    MOST_SCALAR_TERMS = 160,
+    MOST_COUNTED_TERMS = 640,
+    LEAST_FFT_TAPS = 16,
+    OFFER_WORK = 20 * 1000,
+    TERM_WORK = 40,
+    RECURSIVE_WORK = 500 * 1000,
+};
+
+/* The promise is -100 dB for the whole program, which may have several regions. */
+#define MOST_ERROR_DB (-106.0)
+/* Combined coefficients must leave a float's range to the signal. */
+#define MOST_GAIN 1e18
+
+/* Cycles for a vector. A routine cannot fuse with its neighbours, so its cells always pass through memory. */
+#define FLOP_CYCLES 0.45
+#define CELL_CYCLES 0.5
+#define ROUTINE_CELL_CYCLES 1.0
+
+typedef struct {
+    Arena *arena;
+    Algebra *algebra;
+    const Target *target;
+    Setting setting;
+    const Stream *like;
+    Offer best;
+    Window window; /* the best offer's */
+} Auction;
+
+bool counts_operations(const Target *target) {
+    return target->goal == COST_FLOPS || target->lanes == 1;
+}
+
+double stateless_cost(const Target *target, double flops, int64_t pop, int64_t push) {
+    return counts_operations(target) ? flops
+                                     : (FLOP_CYCLES * flops + CELL_CYCLES * (double)(pop + push)) / target->lanes;
+}
+
+static Stream *leaf_like(Auction *auction, StreamKind kind, const Window *window) {
+    const Stream *like = auction->like;
+    Stream *leaf = stream_new(auction->arena, kind, like->name, like->loc, like->input, like->output);
+    const Fusion fusion = {.need = window->early && kind == STREAM_FILTER ? window->need : NULL,
+                           .filters = stream_filters(like)};
+    leaf->fusion = CLONE(auction->arena, Fusion, &fusion);
+    return leaf;
+}
+
+static void bid(Auction *auction, const Window *window, Offer offer) {
+    offer.states = window->system->states;
+    offer.delay = window->lead;
+    offer.flops *= (double)window->system->output_width / (double)window->system->push;
+    offer.refusal = auction->best.refusal;
+    if (!auction->best.stream || offer.cost < auction->best.cost) {
+        auction->best = offer;
+        auction->window = *window;
+    }
+}
+
+static void bid_routine(Auction *auction, const Window *window, const Routine *routine, double error_db) {
+    if (!routine)
+        return;
+    const Target *target = auction->target;
+    const double traffic = ROUTINE_CELL_CYCLES * (double)(window->system->pop + window->system->push) / target->lanes;
+    /* A routine may do several of the system's firings in one. */
+    const double share = (double)window->system->pop / (double)routine->pop;
+    Stream *leaf = leaf_like(auction, STREAM_ROUTINE, window);
+    leaf->routine = routine;
+    const double cost = counts_operations(target) ? routine->flops * share : routine->cycles * share + traffic;
+    bid(auction, window, (Offer){leaf, routine, routine->form, cost, routine->flops * share, error_db, 0, 0, NULL});
+}
+
+static bool is_accurate(Auction *auction, double error_db) {
+    if (!(error_db <= MOST_ERROR_DB))
+        auction->best.refusal = "a faster form would not be accurate enough";
+    return error_db <= MOST_ERROR_DB;
+}
+
+static void bid_kernel(Auction *auction, const Window *window, const char *form, double error_db) {
+    const Target *target = auction->target;
+    const Linear *system = window->system;
+    const int64_t terms = linear_terms(system) + system->push / 2;
+    const int64_t most = target->lanes == 1          ? MOST_SCALAR_TERMS
+                         : counts_operations(target) ? MOST_COUNTED_TERMS
+                                                     : MOST_VECTOR_TERMS;
+    const bool may_loop = counts_operations(target) &&
+                          (!target->memory_budget || 4 * terms * (int64_t)sizeof(float) <= target->memory_budget);
+    Kernel *kernel = direct_kernel(auction->arena, window, auction->like);
+    if (terms <= most)
+        write_straight(auction->arena, window, kernel);
+    else if (!may_loop || !write_looped(auction->arena, window, kernel))
+        return;
+    Stream *leaf = leaf_like(auction, STREAM_FILTER, window);
+    leaf->kernel = kernel;
+    const double flops = block_cost(&kernel->work.body, 1).flops;
+    /* A shared multiplication saves no time, since each term still has to be loaded. */
+    const double work = counts_operations(target) ? flops : fmax(flops, 2.0 * (double)linear_terms(system));
+    const double cost = stateless_cost(target, work, system->pop, system->push);
+    bid(auction, window, (Offer){leaf, NULL, form, cost, flops, error_db, 0, 0, NULL});
+}
+
+static void offer_fir(Auction *auction, const Window *window) {
+    const Linear *system = window->system;
+    const double direct_db = sum_error_db(system, auction->like->input.cell);
+    const Fir *fir = auction->like->input.cell == SCALAR_FLOAT ? window_fir(auction->arena, window) : NULL;
+    if (fir && algebra_spend(auction->algebra, 8 * window->peek)) {
+        bid_routine(auction, window, fir_routine(auction->arena, auction->target, fir), direct_db);
+        double fft_db = 0;
+        const bool may_spread = !auction->setting.delicate && !system->cancels;
+        const bool is_long = linear_terms(system) >= LEAST_FFT_TAPS * system->push;
+        const Routine *fft = may_spread && is_long ? fft_routine(auction->arena, auction->target, fir, &fft_db) : NULL;
+        if (fft && is_accurate(auction, fft_db))
+            bid_routine(auction, window, fft, fft_db);
+    }
+    bid_kernel(auction, window, system->push > system->output_width ? "direct sums, polyphase" : "a direct sum",
+               direct_db);
+}
+
+static void offer_block_form(Auction *auction, const Window *window, const StateSpace *dense) {
+    if (auction->target->lanes == 1 || !algebra_spend(auction->algebra, RECURSIVE_WORK))
+        return;
+    RecursiveVerdict verdict = {0};
+    StateSpace system = *dense;
+    system.wants_local = auction->setting.delicate;
+    const Routine *routine = recursive_routine(auction->arena, auction->target, &system, &verdict);
+    if (!routine)
+        auction->best.refusal = verdict.reason;
+    else if (auction->setting.delicate && !verdict.local)
+        auction->best.refusal = "the errors of a block form would reach a filter that is not linear";
+    else if (is_accurate(auction, verdict.error_db))
+        bid_routine(auction, window, routine, verdict.error_db);
+}
+
+/* Offers straight code for a system that behaves as the window's does, if it also does so in floats. */
+static void offer_realisation(Auction *auction, const Window *written, const Linear *system, const char *form) {
+    Window window;
+    if (!system || linear_terms(system) > MOST_COUNTED_TERMS || !window_of(auction->arena, system, &window))
+        return;
+    const Auction before = *auction;
+    bid_kernel(auction, &window, form, 0);
+    if (auction->best.stream == before.best.stream)
+        return;
+    Auction after = *auction;
+    *auction = before;
+    after.best.error_db = simulated_error_db(auction->algebra, written->system, system);
+    if (is_accurate(auction, after.best.error_db))
+        *auction = after;
+}
+
+static void offer_recursive(Auction *auction, const Window *window) {
+    const StateSpace *dense = window_state_space(auction->arena, window);
+    if (!dense || auction->like->input.cell != SCALAR_FLOAT)
+        return;
+    const StateSpace *paired = state_space_in_pairs(auction->arena, dense);
+    if (state_space_is_mixed(paired))
+        offer_block_form(auction, window, paired);
+    else
+        auction->best.refusal = "a change of basis would let a NaN spread further";
+    if (!counts_operations(auction->target))
+        return;
+    offer_realisation(auction, window, window->system, "state-space in the basis as written");
+    if (!state_space_is_mixed(dense))
+        return;
+    const Linear *steered = controller_form(auction->algebra, window->system);
+    offer_realisation(auction, window, steered, "state-space in controller form");
+    offer_realisation(auction, window, observer_form(auction->algebra, window->system), "state-space in observer form");
+    if (steered && steered->states < window->system->states)
+        offer_realisation(auction, window, observer_form(auction->algebra, steered), "state-space in observer form");
+}
+
+static bool is_well_scaled(const Linear *system) {
+    for (int64_t i = 0; i < linear_rows(system); i++) {
+        const Row *row = linear_row(system, i);
+        double size = 0;
+        EACH_TERM(term, row->taps)
+            size += fabs(term->weight);
+        EACH_TERM(term, row->states)
+            size += fabs(term->weight);
+        const bool faint = size > 0 && size < 1 / MOST_GAIN && system->states == 0 && system->push == 1;
+        if (faint || !(size + fabs(row->offset) < MOST_GAIN))
+            return false;
+    }
+    return true;
+}
+
+static Stream *behind_its_lead(Auction *auction) {
+    Arena *arena = auction->arena;
+    const Stream *like = auction->like;
+    if (auction->window.lead == 0)
+        return auction->best.stream;
+    Stream *wire = stream_new(arena, STREAM_WIRE, like->name, like->loc, like->input, like->input);
+    wire->items = window_lead(arena, &auction->window);
+    wire->item_cells = auction->window.lead;
+    GPtrArray *both = arena_list(arena);
+    g_ptr_array_add(both, wire);
+    g_ptr_array_add(both, auction->best.stream);
+    return stream_pipeline(arena, both, 0, 2);
+}
+
+Offer best_offer(Arena *arena, Algebra *algebra, const Target *target, Setting setting, const Linear *system,
+                 const Stream *like) {
+    Auction auction = {arena, algebra, target, setting, like, {0}, {0}};
+    Window window;
+    if (!algebra_spend(algebra, OFFER_WORK + TERM_WORK * (linear_terms(system) + system->push)))
+        return (Offer){.refusal = algebra->obstacle};
+    if (!window_of(arena, system, &window) || (setting.in_loop && window.early))
+        return (Offer){.refusal = "as one filter, its outputs would come late"};
+    if (!is_well_scaled(system))
+        return (Offer){.refusal = "its coefficients are near the ends of a float's range"};
+    (system->states ? offer_recursive : offer_fir)(&auction, &window);
+    auction.best.stream = auction.best.stream ? behind_its_lead(&auction) : NULL;
+    return auction.best;
+}
