@@ -38,12 +38,14 @@ static const Expr *operate(Writer *writer, Op op, const Expr *a, const Expr *b) 
     return trace_intern(writer->trace, &(Expr){.op = op, .type = a->type, .a = a, .b = b});
 }
 
-/* Adds a product to one whose weight has the same size. */
+/* Adds a product to one whose weight has the same size. The positive one leads, so that equal values leave +0. */
 static void gather(Writer *writer, Product *sum, Product next) {
-    if (sum->value)
-        sum->value = operate(writer, sum->weight == next.weight ? OP_ADD : OP_SUB, sum->value, next.value);
-    else
+    if (!sum->value)
         *sum = next;
+    else if (sum->weight < next.weight)
+        *sum = (Product){operate(writer, OP_SUB, next.value, sum->value), next.weight};
+    else
+        sum->value = operate(writer, sum->weight == next.weight ? OP_ADD : OP_SUB, sum->value, next.value);
 }
 
 static void list_product(Writer *writer, GArray *products, const Expr *value, double weight) {

@@ -228,6 +228,7 @@ static double trace_flops(const Trace *trace) {
 
 static const Linear *extract_period(Algebra *algebra, Arena *scratch, const Stream *filter) {
     const GArray *periods = likely_periods(scratch, filter->kernel);
+    algebra_skimp(algebra);
     for (guint i = 0; i < periods->len; i++) {
         const int64_t firings = g_array_index(periods, int64_t, i);
         Kernel *kernel = repeated(scratch, filter->kernel, firings);

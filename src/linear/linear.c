@@ -160,9 +160,12 @@ static const Linear *extended(Run *run, const Linear *system, guint next) {
     const Linear *stage = next < run->stages->len ? system_of(surveyor, run->stages->pdata[next]) : NULL;
     algebra_begin(&surveyor->algebra);
     const Linear *longer = stage ? linear_series(&surveyor->algebra, system, stage) : NULL;
-    if (stage && !longer)
-        stream_note(surveyor->arena, run->stages->pdata[next], "not combined with all that precedes it: %s",
+    if (stage && !longer) {
+        /* A wire is not in the program as written, but the filter whose prework filled it is. */
+        const bool wire = ((Stream *)run->stages->pdata[next])->kind == STREAM_WIRE;
+        stream_note(surveyor->arena, run->stages->pdata[next - wire], "not combined with all that precedes it: %s",
                     surveyor->algebra.obstacle);
+    }
     return longer;
 }
 

@@ -24,6 +24,10 @@ void algebra_begin(Algebra *algebra) {
     algebra->obstacle = NULL;
 }
 
+void algebra_skimp(Algebra *algebra) {
+    algebra->floor = MAX(algebra->floor, PROGRAM_WORK - TASK_WORK);
+}
+
 bool algebra_spend(Algebra *algebra, int64_t work) {
     if (algebra->budget - work <= algebra->floor) {
         algebra->obstacle = "it would take too long to work out";

@@ -64,6 +64,8 @@ typedef struct {
 Algebra algebra_new(Arena *arena);
 /* Starts a task, which gets a share of the work that is left. */
 void algebra_begin(Algebra *algebra);
+/* Limits the task to the first part of the program's budget, as what it is about to try is dear and seldom pays. */
+void algebra_skimp(Algebra *algebra);
 /* Returns false, having set the obstacle, once the task has had its share. */
 bool algebra_spend(Algebra *algebra, int64_t work);
 /* Sets the obstacle, and returns NULL. */

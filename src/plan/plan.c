@@ -2,6 +2,7 @@
 #include "plan/steps.h"
 
 #include "fuse/fuse.h"
+#include "linear/linear.h"
 #include "stream/flow.h"
 #include "stream/rates.h"
 
@@ -22,6 +23,13 @@ static bool flows_one_way(const Plan *plan) {
     return one_way;
 }
 
+static Stream *optimise_stream(const Plan *plan, Stream *top, Block *later_setup) {
+    top = simplify_stream(plan->arena, top);
+    if (plan->target->linear && !plan->target->exact)
+        top = optimise_linear(plan->arena, plan->target, top, plan->linear_regions);
+    return fuse_stream(plan->arena, plan->target, top, later_setup);
+}
+
 Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *wanted) {
     Target *target = CLONE(arena, Target, wanted);
     target->optimise &= !target->reference;
@@ -36,9 +44,10 @@ Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *w
                     printer->stream->name);
     }
     plan->flops_written = flops_per_output(plan->written);
+    plan->linear_regions = arena_list(arena);
     Block later_setup = {0};
     if (target->optimise)
-        top = fuse_stream(arena, target, simplify_stream(arena, top), &later_setup);
+        top = optimise_stream(plan, top, &later_setup);
     plan->graph = graph_flatten(arena, top);
     if (!balance_graph(plan->graph, diags))
         return NULL;

@@ -28,7 +28,12 @@ typedef struct {
     int64_t input_slack, output_slack; /* cells that it may touch past the ends of its tapes */
     int component;                     /* -1 if it need never run */
     bool wanted, fed;
-    int transposes; /* a router that goes through planes: the bytes of a share. Otherwise 0 */
+    bool paced;      /* a firing may take long, so it must not run far ahead of need */
+    int64_t most;    /* firings in a turn; 0 for any number */
+    bool cyclic;     /* it is in a feedback loop, or between a sender and its receiver upstream */
+    bool tight;      /* and can fire only a few times in a row */
+    int cycle_nodes; /* the last node of an outermost cycle: how many there are */
+    int transposes;  /* a router that goes through planes: the bytes of a share. Otherwise 0 */
 } Task;
 
 typedef struct {
@@ -45,6 +50,7 @@ typedef struct Plan {
     Buffer *buffers;             /* by channel of `graph`, and then by route */
     GPtrArray *codes;            /* Code */
     GPtrArray *routes;           /* Route */
+    GPtrArray *linear_regions;   /* LinearRegion */
     Code *setup;                 /* NULL if there is none */
     GPtrArray *inputs, *outputs; /* Node: the ports, the top level's first */
     bool prints;                 /* some code does, and not only ports */
@@ -56,6 +62,6 @@ typedef struct Plan {
 } Plan;
 
 /* Returns NULL, having reported why, if the program cannot run. It may change the program's kernels. */
-Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *target);
+Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *wanted);
 
 #endif

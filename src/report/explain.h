@@ -13,5 +13,7 @@ const char *explain_dot(Arena *arena, const Plan *plan);
 const char *explain_rates(Arena *arena, const Node *node);
 /* How a node of the plan's graph runs. */
 const char *explain_form(Arena *arena, const Plan *plan, const Node *node);
+/* Appends the section on linear regions, if there are any. */
+void explain_linear(Arena *arena, const Plan *plan, GString *text);
 
 #endif
