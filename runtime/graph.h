@@ -60,7 +60,10 @@ typedef struct {
     /* Filters fused into one: for each cell pushed, the input that they needed for it as written. Its state is then
      * followed by room for a copy. */
     const uint32_t *need;
-    int number; /* its port, or which of the filters that share its code it is */
+    bool paced;      /* a firing may take long, so it does not run far ahead of need */
+    size_t most;     /* firings in a turn of a paced filter; 0 for any number */
+    int cycle_nodes; /* so many nodes, ending with this one, wait for each other, and go round within a round */
+    int number;      /* its port, or which of the filters that share its code it is */
     size_t state, state_bytes;
     const void *first_state;   /* NULL for zeros */
     weir_list sends, receives; /* routes */
@@ -125,7 +128,7 @@ struct weir_instance {
     const weir_graph *graph;
     const weir_io *io;
     bool (*feed)(weir_instance *self); /* may stand in for the first reader's turn; NULL if nothing can */
-    uint64_t prints, messages, rounds;
+    uint64_t outputs, messages, rounds;
     int troubled;  /* the component in which a filter first failed, or WEIR_NONE */
     bool settling; /* this round does all that it can, and not only what is efficient */
     bool held;     /* a node in this round had more to do than it could */
@@ -144,7 +147,7 @@ struct weir_call {
     bool crowded; /* a sender should end its turn */
 };
 
-/* Where calls may be short and the graph is small, the C compiler sees the tables and writes out each node's turn. */
+/* Where turns may be short and the graph is small, the C compiler sees the tables and writes out each node's turn. */
 #if defined(WEIR_SMALL_GRAPH) && defined(__GNUC__)
 static const weir_graph weir_this_graph;
 #define weir_graph_of(self) (&weir_this_graph)
@@ -197,7 +200,7 @@ WEIR_HELPER void weir_fail(weir_call *call, const char *message, int32_t shown) 
 
 WEIR_HELPER bool weir_print(weir_call *call, const weir_part *parts, int count, bool newline) {
     weir_instance *self = call->self;
-    self->prints++;
+    self->outputs++;
     if (self->io->print(self->io->context, parts, count, newline))
         return true;
     self->halted = true;

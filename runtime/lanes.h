@@ -21,11 +21,19 @@ WEIR_INLINE weir_vi weir_multiply_i(weir_vi a, weir_vi b) {
     return (weir_vi)((weir_vu)a * (weir_vu)b);
 }
 
+/* By halves, since gcc 12 fails on a whole vector of 16 when it is not optimising. */
+WEIR_INLINE weir_vd weir_double_of_int(weir_vi a) {
+    return weir_join_halves(
+        __builtin_convertvector(__builtin_shufflevector(a, a, WEIR_EACH_HALF_LANE(WEIR_UP_FROM, 0)), weir_half),
+        __builtin_convertvector(__builtin_shufflevector(a, a, WEIR_EACH_HALF_LANE(WEIR_UP_FROM, WEIR_LANES / 2)),
+                                weir_half));
+}
+
 /* No vector unit divides ints, but the quotient of two doubles truncates to the same number. */
 WEIR_INLINE weir_vi weir_divide_i(weir_vi a, weir_vi b) {
     const weir_vi special = (b == 0) | (b == -1);
-    const weir_vd divisor = __builtin_convertvector(weir_select_i(special, weir_splat_i(1), b), weir_vd);
-    const weir_vi quotient = __builtin_convertvector(__builtin_convertvector(a, weir_vd) / divisor, weir_vi);
+    const weir_vd divisor = weir_double_of_int(weir_select_i(special, weir_splat_i(1), b));
+    const weir_vi quotient = __builtin_convertvector(weir_double_of_int(a) / divisor, weir_vi);
     return weir_select_i(special, weir_negate_i(a) & b, quotient);
 }
 

@@ -100,7 +100,7 @@ static bool weir_feed_in_place(weir_instance *self) {
 WEIR_HELPER void weir_run_arrays(void *memory, weir_arrays *arrays) {
     weir_instance *self = weir_aligned(memory);
     self->feed = arrays->in_margin > 0 && arrays->in != arrays->out ? weir_feed_in_place : NULL;
-    const weir_io io = {arrays, weir_read_array, weir_write_array, NULL, NULL};
+    const weir_io io = {arrays, weir_read_array, weir_write_array, NULL, NULL, 0};
     size_t moved;
     do
         moved = arrays->consumed + arrays->produced;

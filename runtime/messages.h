@@ -8,7 +8,7 @@
 enum { WEIR_MESSAGE_DUE, WEIR_MESSAGE_SERIAL, WEIR_MESSAGE_HEADER };
 
 /* `firing` counts from 0. */
-static uint64_t weir_due(const weir_route *route, uint64_t firing) {
+WEIR_TURN uint64_t weir_due(const weir_route *route, uint64_t firing) {
     const int64_t beyond = (int64_t)firing - route->due_count;
     const int64_t periods = beyond < 0 ? 0 : beyond / route->sender_period + 1;
     return (uint64_t)(route->due[(int64_t)firing - periods * route->sender_period] + periods * route->receiver_period);
@@ -76,7 +76,7 @@ static size_t weir_deliver(weir_call *call, size_t firings) {
 }
 
 /* How many of `firings` the filter's messages allow now. If none, it is waiting or has failed. */
-static size_t weir_attend_to_messages(weir_call *call, size_t firings) {
+WEIR_TURN size_t weir_attend_to_messages(weir_call *call, size_t firings) {
     weir_instance *self = call->self;
     const weir_node *node = call->node;
     for (int i = 0; i < node->sends.count; i++) {

@@ -54,6 +54,7 @@ typedef struct {
     bool (*print)(void *context, const weir_part *parts, int count, bool newline);
     /* Asked between rounds of work, even if there is no input or output. True stops the run. May be NULL. */
     bool (*interrupted)(void *context);
+    uint64_t limit; /* the outputs after which the run will be stopped, or 0. It only saves needless work */
 } weir_io;
 
 typedef enum {

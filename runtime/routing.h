@@ -4,7 +4,7 @@
 
 #include "channel.h"
 
-static bool weir_duplicate(weir_call *call) {
+WEIR_TURN bool weir_duplicate(weir_call *call) {
     weir_instance *self = call->self;
     const weir_node *node = call->node;
     size_t cells = weir_available(self, node->input);
@@ -32,7 +32,7 @@ typedef struct {
     size_t cells, weight, *position;
 } weir_side;
 
-static weir_side weir_side_of(weir_instance *self, int channel, bool pushes) {
+WEIR_TURN weir_side weir_side_of(weir_instance *self, int channel, bool pushes) {
     const weir_channel *fixed = &weir_graph_of(self)->channels[channel];
     weir_fifo *fifo = weir_fifo_of(self, channel);
     if (!pushes)
@@ -41,16 +41,16 @@ static weir_side weir_side_of(weir_instance *self, int channel, bool pushes) {
     return (weir_side){channel, weir_tail(self, channel), room, fixed->split, &fifo->tail};
 }
 
-static weir_side weir_trunk(weir_call *call) {
+WEIR_TURN weir_side weir_trunk(weir_call *call) {
     const bool joins = call->node->kind == WEIR_JOIN;
     return weir_side_of(call->self, joins ? call->node->output : call->node->input, joins);
 }
 
-static weir_side weir_branch(weir_call *call, int branch) {
+WEIR_TURN weir_side weir_branch(weir_call *call, int branch) {
     return weir_side_of(call->self, call->node->branches.at[branch], call->node->kind == WEIR_SPLIT);
 }
 
-static size_t weir_router_cell_bytes(const weir_call *call) {
+WEIR_TURN size_t weir_router_cell_bytes(const weir_call *call) {
     return weir_graph_of(call->self)->channels[call->node->branches.at[0]].cell_bytes;
 }
 
@@ -113,7 +113,7 @@ static bool weir_route_rounds(weir_call *call) {
 }
 
 /* Moves what it can of the share of the branch whose turn it is. */
-static bool weir_route_share(weir_call *call) {
+WEIR_TURN bool weir_route_share(weir_call *call) {
     weir_node_status *status = call->status;
     const bool joins = call->node->kind == WEIR_JOIN;
     const weir_side trunk = weir_trunk(call), branch = weir_branch(call, status->branch);
@@ -134,7 +134,7 @@ static bool weir_route_share(weir_call *call) {
     return true;
 }
 
-static bool weir_round_robin(weir_call *call) {
+WEIR_TURN bool weir_round_robin(weir_call *call) {
     const weir_node_status *status = call->status;
     bool moved = false;
     while ((status->branch == 0 && status->ahead == 0 && weir_route_rounds(call)) || weir_route_share(call))

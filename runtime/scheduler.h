@@ -62,17 +62,37 @@ typedef struct {
     bool anywhere, near_trouble;
 } weir_movement;
 
+WEIR_TURN bool weir_give_turn(weir_instance *self, int node) {
+    weir_call call = weir_call_to(self, node);
+    return call.node->component != WEIR_NONE && !self->halted && call.status->wait < WEIR_AT_END &&
+           weir_take_turn(&call);
+}
+
+/* Gives the nodes of a cycle more turns, up to a batch of them, without troubling the rest of the graph. */
+WEIR_TURN void weir_go_round(weir_instance *self, int first, int last) {
+    bool moved = true;
+    for (size_t lap = 0; moved && !self->stopping && lap < weir_graph_of(self)->batch; lap++) {
+        moved = false;
+        WEIR_EACH_NODE
+        for (int i = first; i <= last; i++)
+            moved |= weir_give_turn(self, i);
+    }
+}
+
 WEIR_TURN weir_movement weir_play_round(weir_instance *self) {
     weir_movement movement = {false, false};
+    int last_mover = WEIR_NONE;
     self->held = !weir_graph_of(self)->one_way;
     WEIR_EACH_NODE
     for (int i = 0; i < weir_graph_of(self)->node_count; i++) {
-        weir_call call = weir_call_to(self, i);
-        const int component = call.node->component;
-        if (component != WEIR_NONE && !self->halted && call.status->wait < WEIR_AT_END && weir_take_turn(&call)) {
+        const weir_node *node = &weir_graph_of(self)->nodes[i];
+        if (weir_give_turn(self, i)) {
+            last_mover = i;
             movement.anywhere = true;
-            movement.near_trouble |= component == self->troubled;
+            movement.near_trouble |= node->component == self->troubled;
         }
+        if (node->cycle_nodes > 0 && last_mover > i - node->cycle_nodes)
+            weir_go_round(self, i - node->cycle_nodes + 1, i);
     }
     return movement;
 }
@@ -119,7 +139,7 @@ static weir_status weir_report_status(weir_instance *self, const weir_node_statu
     char *text = weir_at(self, weir_graph_of(self)->error);
     const char *stuck = status->wait == WEIR_ON_ROOM
                             ? "a channel here is full and cannot grow: its producer runs too far ahead of its consumer"
-                            : "deadlock: this stream waits for items that depend on its own output";
+                            : "deadlock: this stream waits for items that can never come";
     if (status->wait == WEIR_BROKEN)
         snprintf(text, weir_graph_of(self)->error_bytes, status->message, (long)status->shown);
     else

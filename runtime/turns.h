@@ -24,6 +24,30 @@ WEIR_TURN size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
     return grain == 0 || call->self->settling ? firings : firings - firings % grain;
 }
 
+/* A slow filter starts with few firings a turn, and takes fewer again as the last wanted output nears. Going by its
+ * firings for each output so far, it stays well short of those that the run does not need. */
+static size_t weir_pace(weir_call *call, size_t firings) {
+    weir_instance *self = call->self;
+    const double fired = (double)call->status->fired, outputs = (double)self->outputs;
+    double most = call->node->most && (double)call->node->most < fired ? (double)call->node->most : fired;
+    if (self->io->limit > 0) {
+        const double needed = outputs > 0 ? ((double)self->io->limit - outputs) * fired / outputs : fired / 2;
+        most = needed / 4 < most ? needed / 4 : most;
+    }
+    if ((double)firings <= most || firings == 1)
+        return firings;
+    self->held = self->settling = true;
+    return most < 1 ? 1 : (size_t)most;
+}
+
+/* A filter that goes on firing without any effect has nothing left to give, and is retired. */
+static void weir_note_idleness(weir_call *call, size_t firings, bool effective) {
+    weir_node_status *status = call->status;
+    status->idle = effective ? 0 : status->idle + firings;
+    if (status->idle >= WEIR_MOST_IDLE_FIRINGS && status->wait != WEIR_BROKEN)
+        status->wait = WEIR_RETIRED;
+}
+
 /* Of the cells just written, keeps those that have not been pushed already. */
 static void weir_drop_early_cells(weir_call *call, size_t written) {
     const size_t cell_bytes = weir_graph_of(call->self)->channels[call->node->output].cell_bytes,
@@ -63,11 +87,16 @@ WEIR_TURN bool weir_fire(weir_call *call) {
         firings = 1;
         call->self->held = true;
     }
-    if (WEIR_MESSAGES && firings > 0)
+    if (node->paced && firings > 0)
+        firings = weir_pace(call, firings);
+    if (WEIR_MESSAGES && firings > 0 && node->sends.count + node->receives.count > 0)
         firings = weir_attend_to_messages(call, firings);
     if (firings == 0)
         return false;
+    const uint64_t outputs = call->self->outputs;
     firings = phase->work(call, block->state, block->in, block->out, firings);
+    if (phase->pop == 0 && phase->push == 0 && node->sends.count == 0)
+        weir_note_idleness(call, firings, call->self->outputs != outputs);
     call->status->fired += firings;
     block->consumed = firings * phase->pop;
     block->produced = firings * phase->push;
@@ -102,7 +131,6 @@ WEIR_TURN bool weir_routine_turn(weir_call *call) {
     return weir_close_block(call);
 }
 
-/* A filter that goes on firing without any effect has nothing left to give, and is retired. */
 static bool weir_dynamic_turn(weir_call *call) {
     weir_node_status *status = call->status;
     weir_block *block = &call->block;
@@ -110,20 +138,20 @@ static bool weir_dynamic_turn(weir_call *call) {
     if ((status->wait == WEIR_ON_ROOM ? block->room : block->available) < status->wanted)
         return false;
     size_t firings = weir_graph_of(call->self)->batch;
+    if (call->node->paced)
+        firings = weir_pace(call, firings);
     if (WEIR_MESSAGES && status->wanted == 0)
         firings = weir_attend_to_messages(call, firings);
     else if (call->node->receives.count > 0)
         firings = 1;
     if (firings == 0)
         return false;
-    const uint64_t prints = call->self->prints;
+    const uint64_t outputs = call->self->outputs;
     status->wanted = 0;
     firings = call->node->work.work(call, block->state, block->in, block->out, firings);
     status->fired += firings;
-    const bool effective = weir_close_block(call) || call->self->prints != prints;
-    status->idle = effective ? 0 : status->idle + firings;
-    if (status->idle >= WEIR_MOST_IDLE_FIRINGS && status->wait != WEIR_BROKEN)
-        status->wait = WEIR_RETIRED;
+    const bool effective = weir_close_block(call) || call->self->outputs != outputs;
+    weir_note_idleness(call, firings, effective);
     return effective || firings > 0;
 }
 
@@ -160,6 +188,7 @@ WEIR_TURN bool weir_write(weir_call *call) {
     if (items == 0)
         return false;
     const size_t taken = self->io->write(self->io->context, node->number, call->block.in, items);
+    self->outputs += taken;
     self->stopping |= taken < items;
     call->block.consumed = taken * node->work.pop;
     return weir_close_block(call);

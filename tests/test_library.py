@@ -274,6 +274,34 @@ class StreamingTest(LibraryTest):
             with self.subTest(compiler=compiler, flags=flags):
                 self.assert_decimates(Instance(self.load(compiler, flags), np.float32))
 
+    def test_a_dynamic_rate_beside_a_fixed_one_gives_no_bound_on_the_output(self):
+        instance = self.instance("""
+            int->int splitjoin Uneven {
+                split duplicate;
+                add int->int filter { work pop 1 push * { for (int n = pop(); n > 0; n--) push(n); } }
+                add Identity<int>;
+                join roundrobin;
+            }""", np.int32)
+        self.assertNotIn("fm_max_output", (self.folder / "fm.h").read_text())
+        self.assert_items(instance.process_some(np.array([0, 0, 3], np.int32), 2), [3, 0, 2, 0, 1, 3])
+
+    def test_ints_divide_in_vectors_without_optimisation(self):
+        self.emit("int->int filter Divide { work pop 2 push 1 { push(pop() / pop()); } }")
+        items = np.tile(np.array([-7, 2, -2**31, -1], np.int32), 40)
+        for compiler in COMPILERS:
+            instance = Instance(self.load(compiler, ["-O0", "-march=native"]), np.int32)
+            self.assert_items(instance.process(items), [-3, -2**31] * 40)
+
+    def test_a_large_table_keeps_its_numbers(self):
+        instance = self.instance("""
+            int->float filter Lookup {
+                float[262144] table;
+                init { for (int i = 0; i < 262144; i++) table[i] = 0.25 * i - 7; }
+                work pop 1 push 1 { push(table[pop() & 262143]); }
+            }""", np.float32)
+        items = np.arange(0, 262144, 1023, dtype=np.int32)
+        self.assert_items(instance.process(items), 0.25 * items - 7)
+
     def test_scalar_code_is_iso_c(self):
         self.emit(DECIMATOR, "--scalar")
         self.assertNotIn("vector_size", (self.folder / "fm.c").read_text())

@@ -121,7 +121,7 @@ static const char *run_block(Instances *instances) {
     for (int i = 0; i < instances->count; i++) {
         Lane *lane = &instances->lanes[i];
         lane->position = 0;
-        weir_io io = {lane, on_read, on_write, on_print, on_interrupted};
+        weir_io io = {lane, on_read, on_write, on_print, on_interrupted, 0};
         const char *own = run_lane(instances->ports->program, lane, &io);
         if (own && lane->count < reached) {
             error = own;

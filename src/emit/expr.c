@@ -120,6 +120,8 @@ static Text convert(Function *function, const Expr *expr, int depth) {
         const char *suffix = expr->vector ? (from == SCALAR_FLOAT ? "_f" : "_d") : from == SCALAR_FLOAT ? "f" : "";
         return TEXT(function, BINDS_TIGHTLY, "weir_truncate%s(%s)", suffix, argument(function, expr->a, depth));
     }
+    if (expr->vector && from == SCALAR_INT && expr->type == SCALAR_DOUBLE)
+        return TEXT(function, BINDS_TIGHTLY, "weir_double_of_int(%s)", argument(function, expr->a, depth));
     if (expr->vector)
         return TEXT(function, BINDS_TIGHTLY, "__builtin_convertvector(%s, weir_v%s)",
                     argument(function, expr->a, depth), vector_suffix(expr->type));

@@ -105,8 +105,10 @@ static void add_filter(Tables *t, const Node *node) {
         add_phase(t, "work", names->work, routine->pop, routine->peek, routine->push);
     if (kernel && kernel->prework)
         add_phase(t, "prework", names->prework, kernel->prework->pop, kernel->prework->peek, kernel->prework->push);
-    if (task->grain > 1 && task->grain <= t->plan->batch)
+    if (task->grain > 1 && task->grain <= t->plan->batch && !task->cyclic)
         g_string_append_printf(t->nodes, ", .grain = %" PRId64, task->grain);
+    if (task->paced)
+        g_string_append_printf(t->nodes, ", .paced = true, .most = %" PRId64, task->most);
     if (need)
         add_needs(t, need, kernel->work.push);
     add_state(t, node, need != NULL);
@@ -130,6 +132,8 @@ static void add_node(Tables *t, const Node *node) {
         node->index, c_comment(t->arena, node_description(t->arena, node)), kind_name(node), input ? input->index : -1,
         output ? output->index : -1, task->number, task->component, task->wanted ? ", .wanted = true" : "",
         task->fed ? ", .fed = true" : "", c_string(t->arena, position));
+    if (task->cycle_nodes)
+        g_string_append_printf(t->nodes, ", .cycle_nodes = %d", task->cycle_nodes);
     if (task->code)
         add_filter(t, node);
     else if (node_is_router(node))

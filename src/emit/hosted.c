@@ -2,6 +2,7 @@
 #include "emit/emit.h"
 
 #include "emit/program.h"
+#include "stream/rates.h"
 
 #include <inttypes.h>
 
@@ -34,7 +35,7 @@ static void write_port(const Unit *unit, GString *text, const Node *port) {
         text, "    {%s, %s, %s, %s, %s, %s, %d, %" PRId64 ", %" PRId64 ", %s},\n", port_role(port),
         port->stream && stream->path ? c_string(arena, stream->path) : "NULL",
         c_string(arena, loc_text(arena, port->loc)), c_string(arena, type->name), kinds[type->kind],
-        cells[unit_type(unit, type->cell)], type->width, port->group == first->group ? port->steady : 0,
+        cells[unit_type(unit, type->cell)], type->width, rates_are_tied(first, port) ? port->steady : 0,
         taker ? MAX(taker->rate / type->width, 1) : 1, taker && deals_items(taker->node) ? "true" : "false");
 }
 

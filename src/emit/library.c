@@ -112,13 +112,14 @@ static double most_held_over(const Graph *graph) {
 
 /* As in runtime/library.h. Reading in place takes three turns for one, which pays only for a filter that is quick. */
 static int64_t in_place_margin(const Plan *plan) {
-    enum { LONGEST_WINDOW = 256 };
+    enum { LONGEST_WINDOW = 256, MOST_STATE_BYTES = 1024 };
     const Channel *first = plan->graph->input ? node_output(plan->graph->input) : NULL;
     if (!first || !plan->target->optimise || !plan->one_way || plan->frugal)
         return 0;
     const Node *filter = first->to.node;
     bool suits = filter->index == 1 && plan->tasks[1].code && first->to.rate > 0 && first->to.peek <= LONGEST_WINDOW &&
-                 !(node_kernel(filter) && node_kernel(filter)->prework);
+                 (node_kernel(filter) ? !node_kernel(filter)->prework
+                                      : filter->stream->routine->state_bytes <= MOST_STATE_BYTES);
     return suits ? plan->tasks[1].input_slack / first->type.width + 1 : 0;
 }
 
@@ -168,7 +169,7 @@ static void add_calls(Interface *api) {
             arena_printf(api->arena, "%s    return arrays.produced;\n", run_arrays(api, "NULL", "0", "count")));
         return;
     }
-    if (graph->input->group == graph->output->group)
+    if (rates_are_tied(graph->input, graph->output))
         add_fixed_rate_calls(api, in, out);
     add_function(
         api,

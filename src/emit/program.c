@@ -10,8 +10,9 @@ enum { SMALL_GRAPH_NODES = 12 };
 
 static void write_switches(const Unit *unit, GString *text) {
     const Plan *plan = unit->plan;
-    bool routers = false, dynamic = false;
+    bool routers = false, dynamic = false, tight = false;
     EACH_IN(Node, node, plan->graph->nodes) {
+        tight |= plan->tasks[node->index].tight;
         routers |= node_is_router(node);
         dynamic |= node_kernel(node) && kernel_is_dynamic(node_kernel(node));
     }
@@ -19,7 +20,8 @@ static void write_switches(const Unit *unit, GString *text) {
         text,
         "#define WEIR_LANES %d\n#define WEIR_ROUTERS %d\n#define WEIR_DYNAMIC_RATES %d\n#define WEIR_MESSAGES %d\n\n",
         plan->target->lanes, routers, dynamic, plan->routes->len > 0);
-    if (unit->short_calls && plan->target->optimise && !plan->frugal && plan->graph->nodes->len <= SMALL_GRAPH_NODES)
+    if ((unit->short_calls || tight) && plan->target->optimise && !plan->frugal &&
+        plan->graph->nodes->len <= SMALL_GRAPH_NODES)
         g_string_append(text, "#define WEIR_SMALL_GRAPH\n\n");
     g_string_append(text, embedded_file("preamble.h")->data);
     g_string_append(text, plan->target->exact || !plan->target->optimise ? "WEIR_ROUND_PRODUCTS\n\n"

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_IDENTIFIER = 48, TABLE_COLUMNS = 112 };
+enum { LONGEST_IDENTIFIER = 48, TABLE_COLUMNS = 112, LONGEST_LIST = 1 << 17 };
 
 Unit *unit_new(Arena *arena, const Plan *plan) {
     Unit unit = {.arena = arena, .plan = plan, .runtime_files = arena_list(arena), .open = arena_list(arena)};
@@ -127,7 +127,40 @@ int64_t unit_padded(const Unit *unit, int64_t cells) {
     return (cells + lanes - 1) / lanes * lanes;
 }
 
+/* A C compiler reads a string a hundred times faster than a list of numbers. Vector targets are all little-endian. */
+static const char *table_as_bytes(Unit *unit, const char *wish, Scalar type, const double *values, int64_t count) {
+    enum { BYTES_A_LINE = 28 };
+    const char *name = unique_name(unit->arena, unit->taken, wish, "_table");
+    int size = scalar_bytes(unit_type(unit, type));
+    int64_t cells = unit_padded(unit, count);
+    g_string_append_printf(
+        unit->tables, "%sstatic const union {\n    char bytes[%" PRId64 "];\n    %s cells[%" PRId64 "];\n} %s = {\"",
+        unit_alignment(unit), cells * size + 1, unit_type_name(unit, type), cells, name);
+    for (int64_t i = 0; i < count; i++) {
+        union {
+            int32_t whole;
+            float single;
+            double wide;
+            unsigned char bytes[sizeof(double)];
+        } cell = {.wide = values[i]};
+        if (type == SCALAR_INT)
+            cell.whole = (int32_t)values[i];
+        else if (size == sizeof(float))
+            cell.single = (float)values[i];
+        for (int k = 0; k < size; k++) {
+            unsigned byte = cell.bytes[k];
+            g_string_append_len(unit->tables, (char[]){'\\', '0' + byte / 64, '0' + byte / 8 % 8, '0' + byte % 8}, 4);
+        }
+        if ((i + 1) % (BYTES_A_LINE / size) == 0)
+            g_string_append(unit->tables, "\"\n    \"");
+    }
+    g_string_append(unit->tables, "\"};\n");
+    return arena_printf(unit->arena, "%s.cells", name);
+}
+
 const char *unit_table(Unit *unit, const char *wish, Scalar type, const double *values, int64_t count) {
+    if (values && count > LONGEST_LIST && unit->plan->target->lanes > 1)
+        return table_as_bytes(unit, wish, type, values, count);
     const char *contents = unit_initialiser(unit, type, values, count);
     char *key =
         arena_printf(unit->arena, "%d[%" PRId64 "] = %s", type, unit_padded(unit, count), contents ? contents : "{0}");

@@ -8,7 +8,7 @@
 #include "kernel/vectorise.h"
 #include "kernel/walk.h"
 
-enum { MOST_VECTOR_OPERATIONS = 4000, MOST_STRANDS = 32 };
+enum { MOST_VECTOR_OPERATIONS = 4000, MOST_STRANDS = 512 };
 
 typedef struct {
     Arena *arena;

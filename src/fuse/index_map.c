@@ -59,7 +59,7 @@ static bool separate(const int64_t *addresses, int64_t rows, int64_t columns, in
 }
 
 IndexMap index_map_fit(Arena *arena, const int64_t *addresses, int64_t rows, int64_t columns) {
-    g_autofree int64_t *starts = g_new(int64_t, rows), *offsets = g_new(int64_t, columns);
+    int64_t *starts = NEW_ARRAY(arena, int64_t, rows), *offsets = NEW_ARRAY(arena, int64_t, columns);
     if (columns == 0)
         return (IndexMap){0};
     if (separate(addresses, rows, columns, starts, offsets))

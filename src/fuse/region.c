@@ -1,6 +1,7 @@
 /* region.c: runs one steady state on cells that stand for themselves, each node stepping only when another needs it. */
 #include "fuse/region.h"
 
+#include "kernel/walk.h"
 #include "stream/rates.h"
 
 enum { MOST_CELLS = 600 * 1000, MOST_NODES = 6000, MOST_CARRIED = 64 };
@@ -19,6 +20,7 @@ typedef struct {
     int64_t *taken;     /* by channel */
     Progress *progress; /* by node */
     int64_t cell_count;
+    guint first_needs; /* the firings that the first output waits for, which come first */
     const char *obstacle;
 } Simulator;
 
@@ -80,6 +82,7 @@ static Cell pushed_cell(const Simulator *s, const Firing *firing, int index) {
     const Expr *value = firing->traits->trace->outputs[index];
     if (value->op == OP_CONSTANT)
         return (Cell){.origin = FROM_CONSTANT, .value = value->value};
+    g_assert(firing->inputs);
     return firing->inputs[value_input_cell(value)];
 }
 
@@ -101,7 +104,7 @@ static bool step_filter(Simulator *s, const Node *node) {
     const int64_t *need = node->stream->fusion ? node->stream->fusion->need : NULL;
     for (int i = 0; i < work->push; i++) {
         Cell cell = pushed_cell(s, &firing, i);
-        cell.ready = !need ? firing.ready : need[i] > 0 ? firing.inputs[need[i] - 1].ready : 0;
+        cell.ready = !need ? firing.ready : need[i] > 0 && firing.inputs ? firing.inputs[need[i] - 1].ready : 0;
         push(s, output, cell);
     }
     if (!firing.traits->moves_only)
@@ -159,6 +162,9 @@ static void lay_channels(Simulator *s) {
 static bool run_steady_state(Simulator *s) {
     Region *region = s->region;
     const Graph *graph = region->graph;
+    if (!fill(s, node_input(graph->output), 1))
+        return false;
+    s->first_needs = region->firings->len;
     EACH_IN(Node, node, graph->nodes) {
         int64_t steps = node->steady * (node == graph->input ? node_output(node)->from.rate : node->round);
         while (node != graph->output && s->progress[node->index].steps < steps) {
@@ -202,26 +208,27 @@ static void mark_live(Region *region) {
 }
 
 /* A failure stops a fused filter before any output of the steady state, and only once all of its input is there. As
- * written it must do the same: everything leads to one last firing, and no check can be reached sooner. */
-static bool fails_as_written(const Region *region) {
-    const Node *last = node_input(region->graph->output)->from.node;
-    bool same = region->carries->len == 0 && region->outputs[0].ready == region->peek && last->kind == NODE_FILTER &&
-                last->steady == 1 && !last->stream->fusion;
-    EACH_IN(Node, node, region->graph->nodes)
-        same &= node->outputs->len > 0 || node == region->graph->output;
+ * written it must do the same. A loop that depends on the data needs only to be kept from stale input. */
+static bool fails_as_written(const Simulator *s) {
+    const Region *region = s->region;
+    bool same = region->outputs[0].ready == region->peek, fails = false, has_early_part = false;
     for (guint i = 0; i < region->firings->len; i++) {
         const Firing *firing = &g_array_index(region->firings, Firing, i);
-        same &= !firing->traits->checked || firing->ready == region->peek;
+        const Fusion *fusion = firing->node->stream->fusion;
+        bool checks = firing->traits->checked && block_find(&node_kernel(firing->node)->work.body, KIND(STMT_CHECK));
+        same &= !checks || (firing->ready == region->peek && i < s->first_needs);
+        fails |= checks;
+        has_early_part |= fusion && fusion->need;
     }
-    return same;
+    return same && !(fails && has_early_part);
 }
 
 /* The scheduler can push the outputs of one unfinished steady state early, but not those of two. */
 static bool find_needs(Simulator *s, bool checked) {
     Region *region = s->region;
     int64_t first = region->outputs[0].ready, last = region->outputs[region->push - 1].ready;
-    if (checked && !fails_as_written(region))
-        return fail(s, "a run-time check in it would fail at another moment");
+    if (checked && !fails_as_written(s))
+        return fail(s, "a run-time check in it, or a loop that depends on the data, would run at another moment");
     if (last < region->peek && (first == 0 || region->pop + first < region->peek))
         return fail(s, "its outputs would come late");
     if (first == region->peek)
@@ -237,14 +244,10 @@ const Region *region_of(Fuser *fuser, Arena *scratch, Stream *stream, const char
     Graph *graph = graph_flatten(scratch, stream);
     Region region = {graph, .firings = arena_array(scratch, sizeof(Firing)),
                      .carries = arena_array(scratch, sizeof(Carry))};
-    Simulator s = {fuser,
-                   scratch,
-                   &region,
-                   NEW_ARRAY(scratch, GArray *, graph->channels->len),
-                   NEW_ARRAY(scratch, int64_t, graph->channels->len),
-                   NEW_ARRAY(scratch, Progress, graph->nodes->len),
-                   0,
-                   NULL};
+    Simulator s = {.fuser = fuser, .arena = scratch, .region = &region};
+    s.cells = NEW_ARRAY(scratch, GArray *, graph->channels->len);
+    s.taken = NEW_ARRAY(scratch, int64_t, graph->channels->len);
+    s.progress = NEW_ARRAY(scratch, Progress, graph->nodes->len);
     lay_channels(&s);
     bool fusable = check_shape(&s) && run_steady_state(&s);
     fusable = fusable && (!obstacle || find_needs(&s, traits_of(fuser, stream)->checked));

@@ -20,14 +20,8 @@ enum {
     STEPS_A_CYCLE = 16,
 };
 
-static void note_endless_loop(void *found, Stmt *stmt) {
-    *(bool *)found |= stmt->kind == STMT_WHILE && stmt->trips == 0;
-}
-
 static bool may_fail_or_spin(const Block *block) {
-    bool found = block_find(block, KIND(STMT_CHECK));
-    walk_stmts(block, note_endless_loop, &found);
-    return found;
+    return block_find(block, KIND(STMT_CHECK)) || block_may_spin(block);
 }
 
 static const char *filter_obstacle(const Stream *filter) {

@@ -15,6 +15,9 @@ bool prove_kernel(Arena *arena, Diags *diags, Kernel *kernel, bool apply, int64_
 /* Removes what no output, state or effect depends on. */
 void remove_dead_code(Arena *arena, Kernel *kernel);
 
+/* Takes the checks that do not change, and the waits that only grow, out of innermost loops. */
+void hoist_checks_and_waits(Arena *arena, Kernel *kernel);
+
 /* Makes STATE of each local that must outlast a wait, and folds `prework` into `work`. For dynamic rates. */
 void make_resumable(Arena *arena, Kernel *kernel);
 

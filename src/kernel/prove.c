@@ -271,16 +271,18 @@ static void repeat(Prover *prover, Env *env, const Kernel *kernel, const Block *
     for (int round = 0; grew; round++) {
         grew = false;
         for (guint i = 0; i < kernel->handlers->len + (work != NULL); i++) {
-            const Procedure *handler = i < kernel->handlers->len ? kernel->handlers->pdata[i] : NULL;
             Env next = env_copy(prover, env);
-            (handler ? run_possibly : run_block)(prover, &next, handler ? &handler->body : work);
+            if (i < kernel->handlers->len)
+                run_possibly(prover, &next, &((Procedure *)kernel->handlers->pdata[i])->body);
+            else if (work)
+                run_block(prover, &next, work);
             grew |= widen(prover, env, next, round < THRESHOLD_ROUNDS);
         }
     }
 }
 
 static void run_kernel(Prover *prover, const Kernel *kernel) {
-    Env env = {g_new(Range, prover->variables->len + 1), false};
+    Env env = {g_new0(Range, prover->variables->len + 1), false};
     EACH_IN(Var, var, prover->variables)
         env.ranges[var->slot] = first_range(kernel, var);
     repeat(prover, &env, kernel, NULL);

@@ -15,6 +15,7 @@ static void require(Verifier *verifier, bool holds, const char *rule, const Var 
 }
 
 static void verify_place(Verifier *verifier, const Var *var, const Expr *index) {
+    g_assert(var);
     bool array = var->length > 0 || var->storage >= STORAGE_INPUT;
     require(verifier, array == (index != NULL), "arrays, and only arrays, take an index", var);
     require(verifier, !index || index->type == SCALAR_INT, "an index is an int", var);
@@ -36,6 +37,7 @@ static void verify_expr(void *context, const Expr *expr) {
 }
 
 static void verify_stmt(Verifier *verifier, const Stmt *stmt) {
+    g_assert(stmt->var || (stmt->kind != STMT_ASSIGN && stmt->kind != STMT_DECLARE));
     walk_own_exprs(stmt, verify_expr, verifier);
     if (stmt->value)
         require(verifier, stmt->value->type == (stmt->var ? stmt->var->type : SCALAR_INT), "wrong type", stmt->var);

@@ -44,6 +44,15 @@ const Stmt *block_find(const Block *block, unsigned kinds) {
     return NULL;
 }
 
+bool block_may_spin(const Block *block) {
+    EACH_STMT(stmt, block) {
+        if ((stmt->kind == STMT_WHILE && stmt->trips == 0) || block_may_spin(&stmt->body) ||
+            block_may_spin(&stmt->otherwise))
+            return true;
+    }
+    return false;
+}
+
 bool block_assigns(const Block *block, const Var *var) {
     EACH_STMT(stmt, block) {
         if ((stmt->kind == STMT_ASSIGN && stmt->var == var) || block_assigns(&stmt->body, var) ||

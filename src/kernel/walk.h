@@ -22,6 +22,8 @@ void walk_exprs(const Block *block, ExprVisitor *visit, void *context);
 
 /* The first statement, nested or not, of one of `kinds`; or NULL. */
 const Stmt *block_find(const Block *block, unsigned kinds);
+/* Whether it has a loop that is not sure to end. */
+bool block_may_spin(const Block *block);
 bool block_assigns(const Block *block, const Var *var);
 bool block_reads(const Block *block, const Var *var);
 /* Statements and operations in it: a measure of the C that it makes. */

@@ -116,7 +116,7 @@ const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
     if (trace->updates->len || trace->guards->len || trace->push == 0 ||
         trace->push * (trace->values->len + phase->peek) > MOST_VISITS)
         return NULL;
-    g_autofree double *weights = g_new0(double, trace->values->len);
+    double *weights = NEW_ARRAY(arena, double, trace->values->len);
     Sum *sums = NEW_ARRAY(arena, Sum, trace->push);
     FirOutput *outputs = NEW_ARRAY(arena, FirOutput, trace->push);
     bool open = false;

@@ -19,6 +19,7 @@ enum {
     MOST_GROWTH_CELLS = 1 << 22,
     MOST_CELLS = 1 << 28,
     MESSAGE_QUEUE = 256,
+    MOST_MESSAGE_CELLS = 1 << 24,
     DRIFT_CELLS = 256 + 16,
 };
 
@@ -36,7 +37,7 @@ typedef struct {
     Plan *plan;
     GHashTable *composites; /* Stream to Composite */
     const int64_t *startup;
-    int64_t growth;
+    int64_t growth, first_batch;
     bool receivers_wait; /* for a sender to run ahead of them */
 } Sizer;
 
@@ -92,8 +93,8 @@ static int64_t passing_limit(const Plan *plan, const Channel *channel) {
 static int64_t balancing_limit(const Sizer *sizer, const Channel *channel, Composite *composite) {
     const Node *producer = channel->from.node;
     composite->rounds = composite->rounds ? composite->rounds : batch_rounds(sizer->plan, composite);
-    double firings = (double)sizer->startup[producer->index] +
-                     (double)(producer->steady / composite->repeats) * (double)composite->rounds;
+    int64_t steady = producer->steady / composite->repeats;
+    double firings = (double)sizer->startup[producer->index] + (double)steady * (double)composite->rounds;
     double steps = firings * (double)producer->round;
     return channel->cell_count + (steps < (double)ENDLESS ? cells_moved(&channel->from, (int64_t)steps) : ENDLESS);
 }
@@ -124,10 +125,28 @@ static Buffer size_channel(const Sizer *sizer, const Channel *channel) {
     return with_memory(plan, limit, capacity, slack);
 }
 
+/* A loop that depends on the data counts as a few turns. */
+static double sends_in(const Block *block, int site) {
+    enum { UNKNOWN_TRIPS = 16 };
+    double sends = 0;
+    EACH_STMT(stmt, block) {
+        double times = stmt->kind != STMT_WHILE ? 1 : stmt->trips > 0 ? stmt->trips : UNKNOWN_TRIPS;
+        sends += (stmt->kind == STMT_SEND && stmt->site == site) +
+                 times * (sends_in(&stmt->body, site) + sends_in(&stmt->otherwise, site));
+    }
+    return sends;
+}
+
+/* The sender has to get through its latency, its start-up and a period before a message is sure to be taken. */
 static Buffer size_route(const Sizer *sizer, const Route *route) {
-    int64_t cells = 2 + ((Send *)route->sender->sends->pdata[route->site])->cells;
-    int64_t limit = cells * MIN(MESSAGE_QUEUE, sizer->plan->batch);
-    return with_memory(sizer->plan, limit, 2 * limit + MIN(sizer->growth, LEAST_GROWTH_CELLS), 0);
+    const Kernel *sender = route->sender;
+    const Send *send = sender->sends->pdata[route->site];
+    int64_t cells = 2 + send->cells, limit = cells * MIN(MESSAGE_QUEUE, sizer->plan->batch);
+    double burst = sends_in(&sender->work.body, route->site) +
+                   (sender->prework ? sends_in(&sender->prework->body, route->site) : 0);
+    double waiting = (double)cells * MAX(burst, 1) * (route->due->len + ABS((double)send->latency) + 2);
+    int64_t spare = MIN(sizer->growth, LEAST_GROWTH_CELLS);
+    return with_memory(sizer->plan, limit, limit + (int64_t)MIN(waiting, MOST_MESSAGE_CELLS) + spare, 0);
 }
 
 /* Sizes every buffer for the plan's batch, and returns their bytes. */
@@ -138,8 +157,11 @@ static int64_t size_all(Sizer *sizer) {
     int64_t growing = 1, bytes = 0;
     EACH_IN(Channel, channel, plan->graph->channels)
         growing += may_grow(sizer, channel);
-    sizer->growth = plan->target->memory_budget ? 16 * plan->batch
-                                                : CLAMP(GROWTH_CELLS / growing, LEAST_GROWTH_CELLS, MOST_GROWTH_CELLS);
+    sizer->growth = CLAMP(GROWTH_CELLS / growing, LEAST_GROWTH_CELLS, MOST_GROWTH_CELLS);
+    /* Growth gets a share of a budget, which shrinks with the batch. */
+    int64_t share = plan->target->memory_budget / 32 / (growing + plan->routes->len) * plan->batch / sizer->first_batch;
+    if (plan->target->memory_budget)
+        sizer->growth = MIN(sizer->growth, MAX(share, 16));
     EACH_IN(Channel, channel, plan->graph->channels) {
         plan->buffers[channel->index] = size_channel(sizer, channel);
         bytes += plan->buffers[channel->index].cells * scalar_bytes(channel->type.cell);
@@ -177,10 +199,19 @@ static int64_t fixed_bytes(const Plan *plan) {
     return bytes + working;
 }
 
+static bool always_prints(const Block *block) {
+    EACH_STMT(stmt, block) {
+        if (stmt->kind == STMT_PRINT || (stmt->kind == STMT_WHILE && stmt->trips > 0 && always_prints(&stmt->body)))
+            return true;
+    }
+    return false;
+}
+
+/* A filter that prints only now and then, as a warning does, is not worth slowing the program for. */
 static int count_printers(const Graph *graph) {
     int printers = 0;
     EACH_IN(Node, node, graph->nodes)
-        printers += node_prints(node);
+        printers += node_kernel(node) ? always_prints(&node_kernel(node)->work.body) : node_prints(node);
     return printers;
 }
 
@@ -195,11 +226,15 @@ static bool has_negative_latency(const Plan *plan) {
 bool size_buffers(Plan *plan, Diags *diags) {
     const Target *target = plan->target;
     g_autoptr(GHashTable) composites = g_hash_table_new(NULL, NULL);
-    Sizer sizer = {plan, composites, startup_firings(plan->graph, true), 0, has_negative_latency(plan)};
+    Sizer sizer = {plan, composites, startup_firings(plan->graph, true), 0, 0, has_negative_latency(plan)};
     plan->buffers = NEW_ARRAY(plan->arena, Buffer, plan->graph->channels->len + plan->routes->len);
     plan->frugal = target->memory_budget || target->lanes == 1;
     /* What several filters print should interleave as it would if each item went through on its own. */
     plan->batch = count_printers(plan->graph) > 1 ? 1 : target->lanes == 1 ? SCALAR_BATCH : VECTOR_BATCH;
+    if (plan->batch == 1)
+        stream_note(plan->arena, plan->program->top,
+                    "not run in batches: several filters print at every firing, and take turns");
+    sizer.first_batch = plan->batch;
     int64_t fixed = fixed_bytes(plan), budget = target->memory_budget ? target->memory_budget : MOST_BYTES;
     while ((plan->memory = fixed + size_all(&sizer)) > budget && plan->batch > 1)
         plan->batch /= 2;

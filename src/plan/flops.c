@@ -25,7 +25,7 @@ static double prints_in(const Block *block) {
 double flops_per_output(const Graph *graph) {
     double flops = 0, outputs = 0;
     /* By group: how often its steady state runs, once a channel from an earlier group has decided that. */
-    g_autofree double *scales = g_new0(double, graph->nodes->len);
+    double *scales = NEW_ARRAY(graph->arena, double, graph->nodes->len);
     EACH_IN(Node, node, graph->nodes) {
         const Channel *input = node->inputs->len ? node->inputs->pdata[0] : NULL;
         if (scales[node->group] == 0 && input && input->to.rate > 0) {

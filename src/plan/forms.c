@@ -1,9 +1,10 @@
 /* forms.c: gives like filters one piece of code, and chooses how each piece uses vectors. */
 #include "plan/steps.h"
 
-#include "fuse/fuse.h"
 #include "kernel/alike.h"
+#include "kernel/cost.h"
 #include "kernel/vectorise.h"
+#include "kernel/walk.h"
 
 enum { MOST_TRANSPOSED_BRANCHES = 256, MOST_KINDS_OF_TRANSPOSE = 6 };
 
@@ -14,10 +15,6 @@ static GPtrArray *state_of(Arena *arena, Kernel *kernel) {
             g_ptr_array_add(state, var);
     }
     return state;
-}
-
-static bool in_tight_loop(const Node *node) {
-    return node->loop && loop_is_tight(node->loop);
 }
 
 static const Fusion *bundle_of(const Node *node) {
@@ -34,12 +31,12 @@ static bool has_open_tables(const Routine *routine) {
 }
 
 /* Nodes with equal keys can share their code. */
-static const char *code_key(Arena *arena, const Node *node) {
+static const char *code_key(Arena *arena, const Node *node, const Task *task) {
     if (node->kind == NODE_ROUTINE ? has_open_tables(node->stream->routine) : bundle_of(node) != NULL)
         return arena_printf(arena, "%d", node->index);
     if (node->kind == NODE_ROUTINE)
         return node->stream->routine->call;
-    return arena_printf(arena, "%s %d", kernel_shape(arena, node_kernel(node)), in_tight_loop(node));
+    return arena_printf(arena, "%s %d", kernel_shape(arena, node_kernel(node)), task->tight);
 }
 
 static Code *code_new(Arena *arena) {
@@ -54,7 +51,7 @@ static void group_nodes(Plan *plan) {
         Task *task = &plan->tasks[node->index];
         if ((node->kind != NODE_FILTER && node->kind != NODE_ROUTINE) || task->component < 0)
             continue;
-        const char *key = code_key(plan->arena, node);
+        const char *key = code_key(plan->arena, node, task);
         task->code = g_hash_table_lookup(known, key);
         if (!task->code) {
             g_hash_table_insert(known, (char *)key, task->code = code_new(plan->arena));
@@ -83,11 +80,11 @@ static void vectorise_code(const Plan *plan, Code *code, const Node *first) {
     }
     if (!target->optimise || target->lanes == 1)
         return;
-    if (in_tight_loop(first))
-        code->why_scalar = "its feedback loop lets it fire only a few times in a row";
+    if (plan->tasks[first->index].tight)
+        code->why_scalar = "a feedback loop, or a message that goes upstream, lets it fire only a few times in a row";
     else
         code->across = vectorise_across(plan->arena, target, code->kernel, &code->why_scalar);
-    if (!code->across && !target->exact && !kernel_is_dynamic(code->kernel))
+    if (!code->across && !target->exact)
         code->vector_loops = vectorise_loops(plan->arena, &code->kernel->work.body, target->lanes, &code->strands);
 }
 
@@ -108,11 +105,20 @@ static void set_grain(const Plan *plan, const Node *node, Task *task) {
         task->input_slack += fusion->slack + (fusion->need ? task->code->kernel->work.peek : 0);
 }
 
+/* A turn should end soon enough for a run to stop when it is asked to. */
+static void set_pace(const Node *node, Task *task) {
+    enum { CYCLES_A_TURN = 1 << 24, SLOW_CYCLES = CYCLES_A_TURN >> 12 };
+    const Kernel *kernel = node_kernel(node);
+    double cycles = kernel ? block_cost(&kernel->work.body, 1).cycles : 0;
+    task->paced = kernel && (cycles > SLOW_CYCLES || kernel->functions->len || block_may_spin(&kernel->work.body));
+    if (cycles > SLOW_CYCLES)
+        task->most = ((int64_t)(CYCLES_A_TURN / cycles) + 1) * MAX(task->grain, 1);
+}
+
 /* The bytes of each branch's share, if the router could go through planes; otherwise 0. */
 static int share_bytes(const Node *router) {
     const GPtrArray *branches = router->kind == NODE_JOIN ? router->inputs : router->outputs;
-    if (router->kind == NODE_DUPLICATE || branches->len < 2 || branches->len > MOST_TRANSPOSED_BRANCHES ||
-        in_tight_loop(router))
+    if (router->kind == NODE_DUPLICATE || branches->len < 2 || branches->len > MOST_TRANSPOSED_BRANCHES)
         return 0;
     int64_t bytes = router->round / branches->len * scalar_bytes(((Channel *)branches->pdata[0])->type.cell);
     EACH_IN(Channel, branch, branches) {
@@ -126,7 +132,7 @@ static int share_bytes(const Node *router) {
 static void choose_transposes(Plan *plan) {
     g_autoptr(GHashTable) kinds = g_hash_table_new(g_str_hash, g_str_equal);
     EACH_IN(Node, node, plan->graph->nodes) {
-        int bytes = node_is_router(node) ? share_bytes(node) : 0;
+        int bytes = node_is_router(node) && !plan->tasks[node->index].tight ? share_bytes(node) : 0;
         char *kind = bytes ? arena_printf(plan->arena, "%d %d %d", node->kind, bytes, (int)node->round) : NULL;
         if (!kind || (g_hash_table_size(kinds) == MOST_KINDS_OF_TRANSPOSE && !g_hash_table_contains(kinds, kind)))
             continue;
@@ -138,6 +144,7 @@ static void choose_transposes(Plan *plan) {
 }
 
 void choose_forms(Plan *plan, Block *setup) {
+    find_cycles(plan);
     group_nodes(plan);
     EACH_IN(Code, code, plan->codes) {
         const Node *first = code->nodes->pdata[0];
@@ -147,8 +154,10 @@ void choose_forms(Plan *plan, Block *setup) {
             code->kernel = shared_kernel(plan->arena, code, setup);
             vectorise_code(plan, code, first);
         }
-        EACH_IN(Node, node, code->nodes)
+        EACH_IN(Node, node, code->nodes) {
             set_grain(plan, node, &plan->tasks[node->index]);
+            set_pace(node, &plan->tasks[node->index]);
+        }
     }
     if (plan->target->optimise && plan->target->lanes > 1 && !plan->target->memory_budget)
         choose_transposes(plan);

@@ -23,8 +23,10 @@ static void prepare_kernel(void *context, Stream *stream) {
     if (!kernel_is_dynamic(kernel))
         sink_tape_counters(p->arena, kernel);
     p->sound = prove_kernel(p->arena, p->diags, kernel, p->target->optimise, &p->effort);
-    if (p->target->optimise)
+    if (p->target->optimise) {
         remove_dead_code(p->arena, kernel);
+        hoist_checks_and_waits(p->arena, kernel);
+    }
     if (kernel_is_dynamic(kernel))
         make_resumable(p->arena, kernel);
 }

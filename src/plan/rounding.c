@@ -23,7 +23,7 @@ static void note_stmt(void *findings, Stmt *stmt) {
 
 const Node *printer_of_rounded_floats(const Graph *graph) {
     /* By node: it or something upstream of it rounds. */
-    g_autofree bool *rounded = g_new0(bool, graph->nodes->len);
+    bool *rounded = NEW_ARRAY(graph->arena, bool, graph->nodes->len);
     EACH_IN(Node, node, graph->nodes) {
         Findings findings = {0};
         if (node_kernel(node))

@@ -20,6 +20,8 @@ void choose_forms(Plan *plan, Block *setup);
 Code *code_for_setup(Arena *arena, Kernel *setup);
 /* Finds the ports, and what each task means to the run. */
 void assign_roles(Plan *plan);
+/* Finds the nodes that take turns with each other within a round. */
+void find_cycles(Plan *plan);
 /* Returns false, having reported it, if the buffers would be too large. */
 bool size_buffers(Plan *plan, Diags *diags);
 

@@ -137,7 +137,7 @@ static void write_totals(const Explainer *e) {
     const Plan *plan = e->plan;
     const Graph *written = plan->written;
     g_string_append(e->text, "\nTotals\n");
-    if (written->input && written->output && written->input->group == written->output->group)
+    if (written->input && written->output && rates_are_tied(written->input, written->output))
         g_string_append_printf(e->text, "  a steady state takes %" PRId64 " and gives %" PRId64 "\n",
                                written->input->steady, written->output->steady);
     if (isfinite(plan->flops_written))
@@ -158,6 +158,7 @@ const char *explain_text(Arena *arena, const Plan *plan) {
     }
     g_string_append(e.text, "As written: the graph, its rates, and its schedule in firings\n");
     write_stream(&e, e.text, plan->program->top, 1);
+    explain_linear(arena, plan, e.text);
     g_string_append(e.text, "\nAs run, in the order of a round\n");
     write_nodes(&e);
     write_totals(&e);

@@ -7,7 +7,7 @@
 
 typedef struct {
     Graph *graph;
-    Stream *outermost, *loop;
+    Stream *outermost;
 } Flattener;
 
 Node *graph_node(const Graph *graph, guint index) {
@@ -46,7 +46,6 @@ static Node *add_node(Flattener *f, NodeKind kind, Stream *stream, Loc loc) {
     Arena *arena = f->graph->arena;
     Node node = {kind, (int)f->graph->nodes->len, stream, loc, arena_list(arena), arena_list(arena), .round = 1};
     node.outermost = f->outermost;
-    node.loop = f->loop;
     g_ptr_array_add(f->graph->nodes, CLONE(arena, Node, &node));
     return graph_node(f->graph, f->graph->nodes->len - 1);
 }
@@ -134,7 +133,11 @@ static Channel *add_stream(Flattener *f, Stream *stream, Channel *input);
 
 static void enter(Flattener *f, Stream *stream) {
     f->outermost = f->outermost ? f->outermost : stream;
-    f->loop = stream->kind == STREAM_FEEDBACK ? stream : f->loop;
+}
+
+/* The channel from a router to a stream, or NULL if the stream takes nothing. */
+static Channel *feed(Flattener *f, End from, const Stream *stream) {
+    return stream->input.width ? open_channel(f, from, stream->input) : NULL;
 }
 
 static Channel *add_splitjoin(Flattener outer, Stream *stream, Channel *input) {
@@ -150,7 +153,7 @@ static Channel *add_splitjoin(Flattener outer, Stream *stream, Channel *input) {
     for (guint i = 0; i < count; i++) {
         Stream *child = stream_child(stream, i);
         End from = splitter ? branch_end(splitter, i, &offset) : (End){0};
-        ends[i] = add_stream(&f, child, splitter && child->input.width ? open_channel(&f, from, child->input) : NULL);
+        ends[i] = add_stream(&f, child, splitter ? feed(&f, from, child) : NULL);
         joins |= ends[i] != NULL;
     }
     if (!joins && !stream->output.width)
@@ -174,15 +177,20 @@ static Channel *add_feedback(Flattener outer, Stream *stream, Channel *input) {
     End outside = branch_end(joiner, 0, &joined);
     if (input)
         close_channel(&f, input, outside);
-    Channel *trunk = add_stream(&f, body, open_channel(&f, plain_end(joiner, joiner->round, 0), body->input));
+    Channel *trunk = add_stream(&f, body, feed(&f, plain_end(joiner, joiner->round, 0), body));
     Node *splitter = add_router(&f, stream, false, body->output.width);
-    close_channel(&f, trunk, plain_end(splitter, splitter->round, 0));
+    if (trunk)
+        close_channel(&f, trunk, plain_end(splitter, splitter->round, 0));
+    else
+        splitter->round = 0;
     End leaving = branch_end(splitter, 0, &split);
     Channel *output = stream->output.width ? open_channel(&outer, leaving, stream->output) : NULL;
-    Channel *back = add_stream(&f, loop, open_channel(&f, branch_end(splitter, 1, &split), loop->input));
-    preload(&f, back, stream);
-    back->back = true;
-    close_channel(&f, back, branch_end(joiner, 1, &joined));
+    Channel *back = add_stream(&f, loop, feed(&f, branch_end(splitter, 1, &split), loop));
+    if (back) {
+        preload(&f, back, stream);
+        back->back = true;
+        close_channel(&f, back, branch_end(joiner, 1, &joined));
+    }
     return output;
 }
 
@@ -207,7 +215,7 @@ static Channel *add_stream(Flattener *f, Stream *stream, Channel *input) {
 
 Graph *graph_flatten(Arena *arena, Stream *stream) {
     Graph *graph = CLONE(arena, Graph, &((Graph){arena, arena_list(arena), arena_list(arena), NULL, NULL}));
-    Flattener f = {graph, NULL, NULL};
+    Flattener f = {graph, NULL};
     Channel *channel = NULL;
     if (stream->input.width) {
         graph->input = add_node(&f, NODE_READER, NULL, stream->loc);

@@ -37,9 +37,10 @@ struct Node {
     Loc loc;
     GPtrArray *inputs, *outputs; /* Channel */
     int64_t round;               /* the steps in a router's round; 1 for the rest */
-    Stream *outermost, *loop;    /* the largest split-join or feedback loop around it, and the smallest loop */
+    Stream *outermost;           /* the largest split-join or feedback loop around it */
     /* Set by balance_graph. */
     int group;      /* nodes whose rates are tied together share it */
+    bool erratic;   /* a dynamic rate lies upstream, so that `steady` need not say how often it fires */
     int64_t steady; /* firings or rounds in its group's minimal steady state */
 };
 

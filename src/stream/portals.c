@@ -118,6 +118,7 @@ static void find_periods(const Dependence *d, Route *route, const Node *sender, 
     int64_t repeats = 0;
     EACH_IN(Node, node, d->between)
         repeats = greatest_common_divisor(node->steady, repeats);
+    g_assert(repeats > 0);
     route->sender_period = sender->steady / repeats;
     route->receiver_period = receiver->steady / repeats;
 }

@@ -130,6 +130,21 @@ static bool check_untied(const Balancer *balancer, const Channel *channel) {
     return !one_sided || channel->from.node->group != channel->to.node->group || report_clash(balancer, channel);
 }
 
+static void find_erratic(const Graph *graph) {
+    for (bool again = true; again;) {
+        again = false;
+        EACH_IN(Channel, channel, graph->channels) {
+            bool erratic = channel->from.dynamic || channel->to.dynamic || channel->from.node->erratic;
+            again |= erratic && channel->back && !channel->to.node->erratic;
+            channel->to.node->erratic |= erratic;
+        }
+    }
+}
+
+bool rates_are_tied(const Node *first, const Node *second) {
+    return first->group == second->group && !first->erratic && !second->erratic;
+}
+
 bool balance_graph(Graph *graph, Diags *diags) {
     Balancer balancer = {graph, diags, NEW_ARRAY(graph->arena, GPtrArray *, graph->nodes->len)};
     EACH_IN(Node, node, graph->nodes) {
@@ -146,6 +161,7 @@ bool balance_graph(Graph *graph, Diags *diags) {
         if (!check_untied(&balancer, channel))
             return false;
     }
+    find_erratic(graph);
     return true;
 }
 

@@ -8,6 +8,9 @@
  */
 bool balance_graph(Graph *graph, Diags *diags);
 
+/* Whether the two nodes fire in the ratio of their `steady` counts, whatever the data. */
+bool rates_are_tied(const Node *first, const Node *second);
+
 /* By node: the firings or rounds after which every `prework` has run and every filter has its peek. If `local`, each
  * outermost split-join or feedback loop is taken alone. */
 int64_t *startup_firings(const Graph *graph, bool local);
