@@ -212,11 +212,16 @@ WEIR_INLINE void weir_output_tile(weir_recursive_shape shape, weir_chain *chain,
     }
 }
 
-/* Runs `tiles` times `count` blocks, as a pipeline: K u for one tile, the states for the tile before, and the outputs
- * for the one before that. */
+/* The firing at which a tile starts. The second goes back over `overlap` blocks of the first. */
+WEIR_INLINE size_t weir_tile_start(weir_recursive_shape shape, size_t tile, size_t count, size_t overlap) {
+    return (tile * count - (tile > 0 ? overlap : 0)) * shape.firings;
+}
+
+/* Runs at least `count` blocks in tiles of that many, as a pipeline: K u for one tile, the states for the tile before,
+ * and the outputs for the one before that. */
 WEIR_INLINE void weir_run_tiles(weir_recursive_shape shape, weir_recursive_tables tables, float *state, float *scratch,
-                                const float *in, float *out, size_t tiles, size_t count) {
-    const size_t tile_in = count * shape.firings * shape.pop, tile_out = count * shape.firings * shape.push;
+                                const float *in, float *out, size_t blocks, size_t count) {
+    const size_t tiles = (blocks + count - 1) / count, overlap = tiles * count - blocks;
     const size_t buffer = (count + 1) * shape.stride;
     float *driven = scratch, *advancing = scratch + buffer, *known = scratch + 2 * buffer;
     weir_chain chain = {tables.f, state, state, weir_load_f(state), SIZE_MAX};
@@ -224,16 +229,20 @@ WEIR_INLINE void weir_run_tiles(weir_recursive_shape shape, weir_recursive_table
     for (size_t tile = 0; tile < tiles + 2; tile++) {
         chain.wait = SIZE_MAX;
         if (tile > 0 && tile <= tiles) {
+            if (tile == 2 && overlap > 0) {
+                chain.state -= overlap * shape.stride;
+                chain.head = weir_load_f(chain.state);
+            }
             weir_copy_state(shape, advancing, chain.state);
-            chain.state = advancing;
-            chain.last = advancing + count * shape.stride;
-            chain.wait = 1;
+            chain = (weir_chain){tables.f, advancing, advancing + count * shape.stride, chain.head, 1};
         }
         if (tile < tiles)
-            weir_drive_tile(shape, &chain, tables.k, in + tile * tile_in, driven + shape.stride, count);
-        if (tile > 1)
-            weir_output_tile(shape, &chain, tables.oh, known, in + (tile - 2) * tile_in, out + (tile - 2) * tile_out,
-                             count);
+            weir_drive_tile(shape, &chain, tables.k, in + weir_tile_start(shape, tile, count, overlap) * shape.pop,
+                            driven + shape.stride, count);
+        if (tile > 1) {
+            const size_t start = weir_tile_start(shape, tile - 2, count, overlap);
+            weir_output_tile(shape, &chain, tables.oh, known, in + start * shape.pop, out + start * shape.push, count);
+        }
         WEIR_ROLLED
         while (chain.state != chain.last)
             weir_advance(shape, &chain);
@@ -249,15 +258,16 @@ WEIR_INLINE void weir_run_tiles(weir_recursive_shape shape, weir_recursive_table
  * state, if only by 0, so it is enough to look there at the end. */
 WEIR_INLINE int weir_run_blocks(weir_recursive_shape shape, weir_recursive_tables tables, float *state, float *scratch,
                                 const float *in, float *out, size_t blocks) {
-    const size_t tiles = blocks / shape.tile, done = tiles * shape.tile * shape.firings;
+    /* A block on its own costs about a third of a tile. */
+    const size_t alone = blocks < shape.tile || 3 * (blocks % shape.tile) < shape.tile ? blocks % shape.tile : 0;
+    const size_t done = (blocks - alone) * shape.firings;
     float *const trial = scratch;
     scratch += shape.stride;
     weir_copy_state(shape, trial, state);
-    if (tiles > 0)
-        weir_run_tiles(shape, tables, trial, scratch, in, out, tiles, shape.tile);
-    if (blocks % shape.tile > 0)
-        weir_run_tiles(shape, tables, trial, scratch, in + done * shape.pop, out + done * shape.push,
-                       blocks % shape.tile, 1);
+    if (blocks > alone)
+        weir_run_tiles(shape, tables, trial, scratch, in, out, blocks - alone, shape.tile);
+    if (alone > 0)
+        weir_run_tiles(shape, tables, trial, scratch, in + done * shape.pop, out + done * shape.push, alone, 1);
     if (weir_any(~weir_is_finite(weir_load_f(trial))))
         return 0;
     weir_copy_state(shape, state, trial);

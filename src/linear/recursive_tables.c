@@ -154,7 +154,9 @@ static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter
     routine->state_bytes = fir_divide_up(state, vector) * vector;
     /* A trial state and three tiles of them; or a block's outputs. */
     routine->scratch_bytes = MAX((3 * layout->tile + 4) * layout->stride * cell, layout->oh.bands * vector);
-    routine->slack = lanes;
+    /* Only a block's last band of outputs can spill. */
+    const int64_t rows = layout->oh.bands * (lanes / layout->oh.group);
+    routine->slack = (rows - layout->firings * filter->push) * filter->channels;
 }
 
 Routine *recursive_block_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *lifted,
