@@ -167,6 +167,11 @@ WEIR_HELPER void weir_await(weir_call *call, bool room, int32_t cells) {
 WEIR_TURN bool weir_read(weir_call *call, bool wait) {
     const weir_node *node = call->node;
     weir_instance *self = call->self;
+    /* While its consumer has work in hand, reading would only top the channel up in small pieces. */
+    const int consumer = weir_graph_of(self)->channels[node->output].consumer;
+    if (!self->settling && weir_status_of(self, consumer)->wait == WEIR_ON_ROOM &&
+        weir_available(self, node->output) >= weir_graph_of(self)->batch)
+        return weir_wait_for_room(call, node->output);
     weir_open_block(call);
     const size_t asked = call->block.room / node->work.push;
     if (asked == 0)

@@ -7,7 +7,7 @@
 typedef enum { ZONE_FRONT, ZONE_CORE, ZONE_BACK, ZONE_ANY } Zone;
 
 /* Rough cycles: for a cell to cross a cut, and the least gain that is worth another filter. */
-static const double CROSSING_CYCLES = 1.2, LEAST_GAIN = 5;
+static const double CROSSING_CYCLES = 1.2, LEAST_GAIN = 1.2;
 
 typedef struct {
     const Trace *trace;

@@ -29,6 +29,8 @@ static double op_cycles(const Expr *expr, int lanes) {
         return expr->type == SCALAR_DOUBLE ? 30 * one_by_one : 20;
     if (integer && (expr->op == OP_DIV || expr->op == OP_REM))
         return expr->b->op == OP_CONSTANT || expr->b->op == OP_SPLAT ? 2 : 6 * one_by_one;
+    if (expr->op == OP_CONVERT && integer)
+        return 2;
     return expr->op == OP_DIV || expr->op == OP_SQRT || expr->op == OP_SUM ? 6 : SIMPLE_CYCLES;
 }
 

@@ -13,6 +13,7 @@
 enum {
     VECTOR_BATCH = 4096,
     SCALAR_BATCH = 64,
+    READ_CELLS = 16384,
     MOST_EAGER_CELLS = 1 << 20, /* a channel that might need more starts smaller */
     GROWTH_CELLS = 1 << 25,     /* shared among the channels that can grow */
     LEAST_GROWTH_CELLS = 1 << 17,
@@ -87,7 +88,11 @@ static int64_t passing_limit(const Plan *plan, const Channel *channel) {
     int64_t width = channel->type.width;
     int64_t grains = (grain_of(plan, from->node) - 1) * from->rate + (grain_of(plan, to->node) - 1) * to->rate;
     int64_t push = MAX(MAX(from->rate, from->first_rate), width), peek = MAX(MAX(to->peek, to->first_peek), width);
-    return channel->cell_count + peek + push - width + MAX(grains, (plan->batch - 1) * width);
+    /* A system call is worth spreading over more items than a filter's turn is. */
+    int64_t batch = from->node->kind == NODE_READER && !plan->frugal && plan->batch > 1
+                        ? MAX(plan->batch, READ_CELLS / width)
+                        : plan->batch;
+    return channel->cell_count + peek + push - width + MAX(grains, (batch - 1) * width);
 }
 
 static int64_t balancing_limit(const Sizer *sizer, const Channel *channel, Composite *composite) {
