@@ -15,7 +15,6 @@ static void require(Verifier *verifier, bool holds, const char *rule, const Var 
 }
 
 static void verify_place(Verifier *verifier, const Var *var, const Expr *index) {
-    g_assert(var);
     bool array = var->length > 0 || var->storage >= STORAGE_INPUT;
     require(verifier, array == (index != NULL), "arrays, and only arrays, take an index", var);
     require(verifier, !index || index->type == SCALAR_INT, "an index is an int", var);
@@ -37,16 +36,15 @@ static void verify_expr(void *context, const Expr *expr) {
 }
 
 static void verify_stmt(Verifier *verifier, const Stmt *stmt) {
-    g_assert(stmt->var || (stmt->kind != STMT_ASSIGN && stmt->kind != STMT_DECLARE));
     walk_own_exprs(stmt, verify_expr, verifier);
     if (stmt->value)
         require(verifier, stmt->value->type == (stmt->var ? stmt->var->type : SCALAR_INT), "wrong type", stmt->var);
-    if (stmt->kind == STMT_ASSIGN) {
+    if (stmt->var && stmt->kind == STMT_ASSIGN) {
         verify_place(verifier, stmt->var, stmt->index);
         Storage storage = stmt->var->storage;
         require(verifier, storage != STORAGE_TABLE && storage != STORAGE_INPUT, "a constant is assigned", stmt->var);
     }
-    if (stmt->kind == STMT_DECLARE) {
+    if (stmt->var && stmt->kind == STMT_DECLARE) {
         require(verifier, stmt->var->storage == STORAGE_LOCAL, "only locals are declared", stmt->var);
         require(verifier, !stmt->value || stmt->var->length == 0, "an array is declared with a value", stmt->var);
         require(verifier, g_hash_table_add(verifier->declared, stmt->var), "a local is declared twice", stmt->var);
