@@ -9,7 +9,6 @@ As a test this tries a few seeds. By hand it tries any:
     test_properties.py 17 --print             only print the program
 """
 
-import argparse
 import sys
 import tempfile
 import unittest
@@ -18,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from generate.compose import generate
+from generate.seeds import main
 from generate.trial import Trial, differences
 
 SEEDS = range(26)
@@ -50,32 +50,5 @@ class PropertyTest(unittest.TestCase):
             self.assertTrue(list(differences(np.array(got, np.float32), wanted, exact)), got)
 
 
-def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("first", type=int, help="the first seed")
-    parser.add_argument("end", type=int, nargs="?", help="the seed after the last")
-    parser.add_argument("--print", action="store_true", help="print the programs, and run nothing")
-    parser.add_argument("--thorough", action="store_true", help="try every target on each program")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the programs and their inputs here")
-    return parser.parse_args()
-
-
-def main():
-    arguments = parse_arguments()
-    seeds = range(arguments.first, arguments.first + 1 if arguments.end is None else arguments.end)
-    if arguments.print:
-        print(*[generate(seed).text for seed in seeds], sep="\n", end="")
-        return 0
-    if arguments.keep:
-        arguments.keep.mkdir(parents=True, exist_ok=True)
-    failed = []
-    for seed in seeds:
-        if text := report(seed, arguments.thorough, arguments.keep):
-            failed.append(seed)
-            print(f"FAIL seed {seed}", text, sep="\n", end="\n\n", flush=True)
-    print(f"{len(seeds) - len(failed)} passed, {len(failed)} failed", *failed)
-    return 1 if failed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, lambda seed: generate(seed).text, report))

@@ -1,12 +1,8 @@
 /* fft.c: builds FFT convolutions, feeds them calls of every length, and compares them with sums in double precision. */
-#include "block.h"
 #include "linear/fft_form.h"
-#include "native.h"
+#include "routines.h"
 
 #include <math.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 typedef enum {
     COMPLEX_ITEMS = 1,
@@ -41,7 +37,7 @@ typedef struct {
     Fir fir;
     const Routine *routine;
     double error_db;
-    void (*run)(weir_block *);
+    RoutineCode run;
 } Case;
 
 /* ---- Filters ---- */
@@ -85,40 +81,7 @@ static Fir make_fir(Arena *arena, const Shape *shape) {
     return fir;
 }
 
-static void print_routine(GString *source, const Routine *routine, guint number) {
-    g_string_append_printf(source, "#include \"%s\"\nvoid routine%u(weir_block *block) {\n", routine->runtime_file,
-                           number);
-    for (guint i = 0; i < routine->tables->len; i++) {
-        const Var *table = routine->tables->pdata[i];
-        const bool ints = table->type == SCALAR_INT;
-        g_string_append_printf(source, "static const %s table%u[] __attribute__((aligned(64))) = {",
-                               ints ? "int32_t" : "float", i);
-        for (int cell = 0; cell < table->length; cell++)
-            g_string_append_printf(source, ints ? "%.0f," : "%a,", table->values[cell]);
-        g_string_append(source, "};\n");
-    }
-    g_autoptr(GString) call = g_string_new(routine->call);
-    g_string_replace(call, "$", "table", 0);
-    g_string_append_printf(source, "%s\n}\n", call->str);
-}
-
 /* ---- Running them ---- */
-
-enum { FENCED_BYTES = 1 << 24 };
-
-/* Memory that faults just past its end, which is what this returns. */
-static char *fence_new(void) {
-    const size_t page = (size_t)getpagesize();
-    char *memory = mmap(NULL, FENCED_BYTES + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    g_assert_true(memory != MAP_FAILED);
-    g_assert_cmpint(mprotect(memory + FENCED_BYTES, page, PROT_NONE), ==, 0);
-    return memory + FENCED_BYTES;
-}
-
-static void *fenced(char *fence, size_t bytes, int fill) {
-    g_assert_cmpuint(bytes, <=, FENCED_BYTES);
-    return memset(fence - bytes, fill, bytes);
-}
 
 /* The output cells that the filter as described produces from this many input cells. */
 static size_t cells_due(const Fir *fir, size_t cells) {
@@ -147,41 +110,24 @@ static size_t next_part(Pace *pace, const Routine *routine) {
     return (size_t)(pace->even ? cells : g_test_rand_int_range(1, cells + 1));
 }
 
+static size_t next_room(const Pace *pace, const Routine *routine) {
+    const int half_firings = pace->even ? 2 * pace->scale : g_test_rand_int_range(2, 2 * pace->scale + 2);
+    return (size_t)(routine->push * half_firings / 2);
+}
+
 /* Scratch and slack are full of `stale` bytes. */
 static void run_case(const Case *test, const float *input, size_t cells, float *output, int most, int stale) {
     const Routine *routine = test->routine;
-    const size_t slack = (size_t)routine->slack;
-    char *fences[] = {fence_new(), fence_new(), fence_new(), fence_new()};
-    void *state = fenced(fences[0], (size_t)routine->state_bytes, 0);
-    void *scratch = fenced(fences[1], (size_t)routine->scratch_bytes, stale);
-    size_t arrived = (size_t)routine->peek / 2, consumed = 0, produced = 0;
-    for (Pace pace = {.most = most}; arrived < cells;) {
+    Feed feed = feed_new(routine, test->run, input, output, stale);
+    feed.arrived = (size_t)routine->peek / 2;
+    for (Pace pace = {.most = most}; feed.arrived < cells;) {
         const size_t part = next_part(&pace, routine);
-        arrived = MIN(cells, arrived + part);
-        for (bool starved = false; !starved;) {
-            const size_t available = arrived - consumed;
-            const size_t room =
-                (size_t)(routine->push * (pace.even ? 2 * pace.scale : g_test_rand_int_range(2, 2 * pace.scale + 2)) /
-                         2);
-            weir_block block = {.in = memcpy(fenced(fences[2], (available + slack) * sizeof(float), stale),
-                                             input + consumed, available * sizeof(float)),
-                                .available = available,
-                                .out = fenced(fences[3], (room + slack) * sizeof(float), stale),
-                                .room = room,
-                                .state = state,
-                                .scratch = scratch};
-            test->run(&block);
-            g_assert_cmpuint(block.consumed, <=, available);
-            g_assert_cmpuint(block.produced, <=, room);
-            memcpy(output + produced, block.out, block.produced * sizeof(float));
-            consumed += block.consumed;
-            produced += block.produced;
-            starved = block.consumed == 0 && block.produced == 0;
-        }
-        g_assert_cmpuint(produced, ==, cells_due(&test->fir, arrived));
+        feed.arrived = MIN(cells, feed.arrived + part);
+        while (feed_call(&feed, next_room(&pace, routine)))
+            continue;
+        g_assert_cmpuint(feed.produced, ==, cells_due(&test->fir, feed.arrived));
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(fences); i++)
-        munmap(fences[i] - FENCED_BYTES, FENCED_BYTES + (size_t)getpagesize());
+    feed_free(&feed);
 }
 
 /* ---- Judging them ---- */
@@ -245,12 +191,12 @@ static void check_case(const Case *test) {
     const size_t window = (size_t)test->routine->peek, cells = 3 * window + 16000 * (size_t)test->routine->pop;
     const size_t due = cells_due(fir, cells);
     g_autofree float *input = g_new(float, cells);
-    g_autofree float *output = g_new(float, due);
+    g_autofree float *output = g_new0(float, due);
     for (Signal signal = NOISE; signal < SIGNALS; signal++) {
         make_signal(input, cells, window, signal);
         /* A stale NaN that leaked would be repaired, so a large number is the better witness. */
         for (int most = 512; most <= 8192; most *= 16) {
-            run_case(test, input, cells, output, most, signal == SPOILED ? 0xff : 0x4f);
+            run_case(test, input, cells, output, most, signal == SPOILED ? NAN_BYTE : 0x4f);
             check_outputs(test, input, output, due, (signal == HUGE_LEVEL ? HUGE_CELL : 1) * sqrt(fir->channels / 3.0));
         }
     }
@@ -277,7 +223,7 @@ static void test_shapes(gconstpointer data) {
     }
     void *library = native_load(source->str, lanes);
     for (guint i = 0; i < G_N_ELEMENTS(SHAPES); i++) {
-        cases[i].run = (void (*)(weir_block *))native_symbol(library, arena_printf(arena, "routine%u", i));
+        cases[i].run = loaded_routine(library, i);
         check_case(&cases[i]);
     }
     dlclose(library);

@@ -1,14 +1,11 @@
 /* fir.c: builds FIR routines, feeds them ragged calls, and compares them with sums in double precision.
  *
  * It runs the variant that is chosen for each filter and some of the others; `-m thorough` runs them all. */
-#include "block.h"
 #include "linear/fir_variant.h"
-#include "native.h"
+#include "routines.h"
 
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 typedef enum {
     SYMMETRIC = 1,
@@ -53,7 +50,7 @@ static const Shape SHAPES[] = {
 typedef struct {
     Fir fir;
     const Routine *routine;
-    void (*run)(weir_block *);
+    RoutineCode run;
 } Case;
 
 /* ---- Filters ---- */
@@ -101,55 +98,17 @@ static Fir make_fir(Arena *arena, const Shape *shape) {
     return fir;
 }
 
-static void print_routine(GString *source, const Routine *routine, guint number) {
-    g_string_append_printf(source, "void routine%u(weir_block *block) {\n", number);
-    g_autoptr(GString) call = g_string_new(routine->call);
-    for (guint i = 0; i < routine->tables->len; i++) {
-        const Var *table = routine->tables->pdata[i];
-        const bool ints = table->type == SCALAR_INT;
-        g_string_append_printf(source, "static const %s table%u[] __attribute__((aligned(64))) = {",
-                               ints ? "int32_t" : "float", i);
-        for (int cell = 0; cell < table->length; cell++)
-            g_string_append_printf(source, ints ? "%.0f," : "%a,", table->values[cell]);
-        g_string_append(source, "};\n");
-    }
-    g_string_replace(call, "$", "table", 0);
-    g_string_append_printf(source, "%s\n}\n", call->str);
-}
-
 static void *load_cases(GArray *cases, int lanes) {
     g_autoptr(GString) source = g_string_new(NULL);
-    for (guint i = 0; i < cases->len; i++) {
-        const Routine *routine = g_array_index(cases, Case, i).routine;
-        g_string_append_printf(source, "#include \"%s\"\n", routine->runtime_file);
-        print_routine(source, routine, i);
-    }
+    for (guint i = 0; i < cases->len; i++)
+        print_routine(source, g_array_index(cases, Case, i).routine, i);
     void *library = native_load(source->str, lanes);
-    for (guint i = 0; i < cases->len; i++) {
-        g_autofree char *name = g_strdup_printf("routine%u", i);
-        g_array_index(cases, Case, i).run = (void (*)(weir_block *))native_symbol(library, name);
-    }
+    for (guint i = 0; i < cases->len; i++)
+        g_array_index(cases, Case, i).run = loaded_routine(library, i);
     return library;
 }
 
 /* ---- Running them ---- */
-
-enum { FENCED_BYTES = 1 << 22 };
-
-/* Memory that faults just past its end, which is what this returns. */
-static char *fence_new(void) {
-    const size_t page = (size_t)getpagesize();
-    char *memory = mmap(NULL, FENCED_BYTES + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    g_assert_true(memory != MAP_FAILED);
-    g_assert_cmpint(mprotect(memory + FENCED_BYTES, page, PROT_NONE), ==, 0);
-    return memory + FENCED_BYTES;
-}
-
-/* The last `bytes` before the fence, which is aligned enough to start any whole number of vectors. */
-static void *fenced(char *fence, size_t bytes, int fill) {
-    g_assert_cmpuint(bytes, <=, FENCED_BYTES);
-    return memset(fence - bytes, fill, bytes);
-}
 
 /* The output cells that the filter as described produces from this many input cells. */
 static size_t cells_due(const Fir *fir, size_t cells) {
@@ -163,37 +122,13 @@ static size_t cells_due(const Fir *fir, size_t cells) {
 
 /* Feeds the input in parts of up to `most` cells. What the routine should not depend on is all NaN. */
 static size_t run_case(const Case *test, const float *input, size_t cells, float *output, int most) {
-    const Routine *routine = test->routine;
-    char *fences[] = {fence_new(), fence_new(), fence_new(), fence_new()};
-    void *state = fenced(fences[0], (size_t)routine->state_bytes, 0);
-    size_t arrived = 0, consumed = 0, produced = 0;
-    while (arrived < cells) {
-        const size_t part = (size_t)g_test_rand_int_range(1, most + 1);
-        arrived = MIN(cells, arrived + part);
-        for (bool starved = false; !starved;) {
-            const size_t available = arrived - consumed, slack = (size_t)routine->slack;
-            const size_t room = (size_t)(routine->push + g_test_rand_int_range(0, most));
-            weir_block block = {.in = memcpy(fenced(fences[1], (available + slack) * sizeof(float), 0xff),
-                                             input + consumed, available * sizeof(float)),
-                                .available = available,
-                                .out = fenced(fences[2], (room + slack) * sizeof(float), 0xff),
-                                .room = room,
-                                .state = state,
-                                .scratch = fenced(fences[3], (size_t)routine->scratch_bytes, 0xff)};
-            test->run(&block);
-            g_assert_cmpuint(block.consumed, <=, available);
-            g_assert_cmpuint(block.produced, <=, room);
-            memcpy(output + produced, block.out, block.produced * sizeof(float));
-            consumed += block.consumed;
-            produced += block.produced;
-            starved = block.consumed == 0 && block.produced == 0;
-        }
-        g_assert_cmpuint(arrived - consumed, <, routine->peek);
-        g_assert_cmpuint(produced, ==, cells_due(&test->fir, arrived));
+    Feed feed = feed_new(test->routine, test->run, input, output, NAN_BYTE);
+    while (feed.arrived < cells) {
+        feed_ragged_part(&feed, cells, most);
+        g_assert_cmpuint(feed.produced, ==, cells_due(&test->fir, feed.arrived));
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(fences); i++)
-        munmap(fences[i] - FENCED_BYTES, FENCED_BYTES + (size_t)getpagesize());
-    return produced;
+    feed_free(&feed);
+    return feed.produced;
 }
 
 static void check_output(const Fir *fir, const float *input, int64_t cell, float got) {
@@ -232,9 +167,7 @@ static void check_case(const Case *test) {
     for (size_t i = 0; i < due; i++)
         check_output(fir, input, (int64_t)i, output[i]);
     g_assert_cmpuint(run_case(test, input, cells, again, 60 + (int)cells / 100), ==, due);
-    for (size_t i = 0; i < due; i++)
-        if (!isnan(output[i]) || !isnan(again[i]))
-            g_assert_cmpmem(&output[i], sizeof(float), &again[i], sizeof(float));
+    assert_same_cells(output, again, due);
 }
 
 /* ---- The tests ---- */

@@ -1,12 +1,9 @@
 /* recursive.c: builds recursive routines, feeds them ragged calls, and compares them with the filter as written, in
  * double precision. */
-#include "block.h"
-#include "native.h"
 #include "recursive_filters.h"
+#include "routines.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 typedef struct {
     const char *name;
@@ -14,7 +11,7 @@ typedef struct {
     double most_db;
     const Routine *routine;
     RecursiveVerdict verdict;
-    void (*run)(weir_block *);
+    RoutineCode run;
 } Case;
 
 /* ---- The cases ---- */
@@ -61,23 +58,6 @@ static void add_rates(Arena *arena, GArray *cases) {
     add_case(cases, "wide", started(arena, random_system(arena, 3, 37, 40, 21)), -120);
 }
 
-static void print_routine(GString *source, const Routine *routine, guint number) {
-    g_string_append_printf(source, "#include \"%s\"\nvoid routine%u(weir_block *block) {\n", routine->runtime_file,
-                           number);
-    for (guint i = 0; i < routine->tables->len; i++) {
-        const Var *table = routine->tables->pdata[i];
-        const bool ints = table->type == SCALAR_INT;
-        g_string_append_printf(source, "static const %s table%u[] __attribute__((aligned(64))) = {",
-                               ints ? "int32_t" : "float", i);
-        for (int cell = 0; cell < table->length; cell++)
-            g_string_append_printf(source, ints ? "%.0f," : "%a,", table->values[cell]);
-        g_string_append(source, "};\n");
-    }
-    g_autoptr(GString) call = g_string_new(routine->call);
-    g_string_replace(call, "$", "table", 0);
-    g_string_append_printf(source, "%s\n}\n", call->str);
-}
-
 static void *load_cases(Arena *arena, GArray *cases, const Target *target) {
     GString *source = arena_string(arena);
     for (guint i = 0; i < cases->len; i++) {
@@ -88,28 +68,13 @@ static void *load_cases(Arena *arena, GArray *cases, const Target *target) {
     }
     void *library = native_load(source->str, target->lanes);
     for (guint i = 0; i < cases->len; i++)
-        g_array_index(cases, Case, i).run =
-            (void (*)(weir_block *))native_symbol(library, arena_printf(arena, "routine%u", i));
+        g_array_index(cases, Case, i).run = loaded_routine(library, i);
     return library;
 }
 
 /* ---- Running them ---- */
 
-enum { FENCED_BYTES = 1 << 20, CELLS = 12000 };
-
-/* Memory that faults just past its end, which is what this returns. */
-static char *fence_new(void) {
-    const size_t page = (size_t)getpagesize();
-    char *memory = mmap(NULL, FENCED_BYTES + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    g_assert_true(memory != MAP_FAILED);
-    g_assert_cmpint(mprotect(memory + FENCED_BYTES, page, PROT_NONE), ==, 0);
-    return memory + FENCED_BYTES;
-}
-
-static void *fenced(char *fence, size_t bytes, int fill) {
-    g_assert_cmpuint(bytes, <=, FENCED_BYTES);
-    return memset(fence - bytes, fill, bytes);
-}
+enum { CELLS = 12000 };
 
 /* The output cells that this many input cells allow, given that `items` outputs are due at least. */
 static size_t cells_due(const StateSpace *system, size_t cells, int64_t items) {
@@ -122,36 +87,13 @@ static size_t cells_due(const StateSpace *system, size_t cells, int64_t items) {
 
 /* Feeds the input in parts of up to `most` cells. What the routine should not depend on is all NaN. */
 static void run_case(const Case *test, const float *input, float *output, int most) {
-    const Routine *routine = test->routine;
-    char *fences[] = {fence_new(), fence_new(), fence_new(), fence_new()};
-    void *state = fenced(fences[0], (size_t)routine->state_bytes, 0);
-    for (size_t arrived = 0, consumed = 0, produced = 0, due = 0; arrived < CELLS;) {
-        const size_t part = (size_t)g_test_rand_int_range(1, most + 1);
-        arrived = MIN(CELLS, arrived + part);
-        for (bool starved = false; !starved;) {
-            const size_t available = arrived - consumed, slack = (size_t)routine->slack;
-            const size_t room = (size_t)(routine->push + g_test_rand_int_range(0, most));
-            weir_block block = {.in = memcpy(fenced(fences[1], (available + slack) * sizeof(float), 0xff),
-                                             input + consumed, available * sizeof(float)),
-                                .available = available,
-                                .out = fenced(fences[2], (room + slack) * sizeof(float), 0xff),
-                                .room = room,
-                                .state = state,
-                                .scratch = fenced(fences[3], (size_t)routine->scratch_bytes, 0xff)};
-            test->run(&block);
-            g_assert_cmpuint(block.consumed, <=, available);
-            g_assert_cmpuint(block.produced, <=, room);
-            memcpy(output + produced, block.out, block.produced * sizeof(float));
-            consumed += block.consumed;
-            produced += block.produced;
-            starved = block.consumed == 0 && block.produced == 0;
-        }
-        due = cells_due(&test->system, arrived, (int64_t)due / test->system.channels);
-        g_assert_cmpuint(arrived - consumed, <, routine->peek);
-        g_assert_cmpuint(produced, ==, due);
+    Feed feed = feed_new(test->routine, test->run, input, output, NAN_BYTE);
+    for (size_t due = 0; feed.arrived < CELLS;) {
+        feed_ragged_part(&feed, CELLS, most);
+        due = cells_due(&test->system, feed.arrived, (int64_t)due / test->system.channels);
+        g_assert_cmpuint(feed.produced, ==, due);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(fences); i++)
-        munmap(fences[i] - FENCED_BYTES, FENCED_BYTES + (size_t)getpagesize());
+    feed_free(&feed);
 }
 
 /* As written, a term whose weight is zero is not there at all. */
@@ -230,9 +172,7 @@ static void check_case(Arena *arena, const Case *test) {
     g_assert_true(test->verdict.local || !system->wants_local);
     for (int most = 3; most < 1000; most *= 8) {
         run_case(test, input, again, most);
-        for (size_t i = 0; i < due; i++)
-            if (!isnan(output[i]) || !isnan(again[i]))
-                g_assert_cmpmem(&output[i], sizeof(float), &again[i], sizeof(float));
+        assert_same_cells(output, again, due);
     }
 }
 
