@@ -104,9 +104,9 @@ static Row with_states(Algebra *algebra, const Basis *basis, const Row *row, con
 
 static Basis *basis_new(Algebra *algebra, const Linear *system, bool transposed) {
     const int64_t vectors = linear_rows(system) + linear_reach(system) + system->history;
-    if (!algebra_spend(algebra, (int64_t)sizeof(Basis) + 8 * vectors * (N + system->states * system->states)))
+    if (!algebra_spend(algebra, 2 * (int64_t)sizeof(Basis) + 8 * vectors * (N + system->states * system->states)))
         return NULL;
-    Basis *basis = g_new0(Basis, 1);
+    Basis *basis = NEW(algebra->arena, Basis);
     basis->system = system;
     basis->transposed = transposed;
     return basis;
@@ -122,7 +122,7 @@ static const Linear *in_basis(Arena *arena, const Basis *basis, const Row *rows,
 }
 
 const Linear *observer_form(Algebra *algebra, const Linear *system) {
-    g_autofree Basis *basis = basis_new(algebra, system, true);
+    Basis *basis = basis_new(algebra, system, true);
     if (!basis)
         return NULL;
     Row *rows = NEW_ARRAY(algebra->arena, Row, linear_rows(system));
@@ -143,8 +143,8 @@ const Linear *observer_form(Algebra *algebra, const Linear *system) {
 }
 
 /* What each input cell adds to the states, from the furthest back on, and then what the offsets add. */
-static Vector *input_columns(const Linear *system, int64_t cells) {
-    Vector *columns = g_new0(Vector, (size_t)cells + 1);
+static Vector *input_columns(Arena *arena, const Linear *system, int64_t cells) {
+    Vector *columns = NEW_ARRAY(arena, Vector, cells + 1);
     for (int64_t s = 0; s < system->states; s++) {
         EACH_TERM(term, system->updates[s].taps)
             columns[system->history + term->at].at[s] = term->weight;
@@ -154,11 +154,11 @@ static Vector *input_columns(const Linear *system, int64_t cells) {
 }
 
 const Linear *controller_form(Algebra *algebra, const Linear *system) {
-    g_autofree Basis *basis = basis_new(algebra, system, false);
+    Basis *basis = basis_new(algebra, system, false);
     if (!basis)
         return NULL;
     const int64_t cells = system->history + linear_reach(system);
-    g_autofree Vector *columns = input_columns(system, cells);
+    Vector *columns = input_columns(algebra->arena, system, cells);
     for (int64_t i = 0; i <= cells; i++)
         columns[i] = follow(basis, &columns[i]);
     const Vector start = initial_states(system), initial = follow(basis, &start);

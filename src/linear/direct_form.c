@@ -76,10 +76,29 @@ static void list_taps(Writer *writer, GArray *products, Terms taps) {
                      trace_cell(writer->trace, writer->input, taps.terms[k].at + writer->window->lead), evened[k]);
 }
 
+/* Lists the taps so that each takes back what it can of those before it. On a steady level, the sum then stays small
+ * enough to be exact. */
+static void list_differences(Writer *writer, GArray *products, Terms taps) {
+    bool *listed = NEW_ARRAY(writer->trace->arena, bool, taps.count);
+    double level = 0;
+    while (products->len < taps.count) {
+        int64_t best = -1;
+        for (int64_t k = taps.count; k-- > 0;)
+            if (!listed[k] && (best < 0 || (level * taps.terms[best].weight >= 0 && level * taps.terms[k].weight < 0)))
+                best = k;
+        const Term *term = &taps.terms[best];
+        const Product product = {trace_cell(writer->trace, writer->input, term->at + writer->window->lead),
+                                 term->weight};
+        g_array_append_val(products, product);
+        listed[best] = true;
+        level += term->weight;
+    }
+}
+
 /* The states come last, so that the next firing waits on as few additions as may be. */
 static const Expr *write_row(Writer *writer, const Row *row) {
     g_autoptr(GArray) products = g_array_new(FALSE, FALSE, sizeof(Product));
-    list_taps(writer, products, row->taps);
+    (writer->window->system->cancels ? list_differences : list_taps)(writer, products, row->taps);
     EACH_TERM(term, row->states)
         list_product(writer, products, trace_cell(writer->trace, writer->states[term->at], 0), term->weight);
     Product sum = {row->offset != 0 || products->len == 0 ? constant(writer, row->offset) : NULL, 1};

@@ -8,6 +8,7 @@
 #include "kernel/passes.h"
 #include "kernel/walk.h"
 #include "linear/affine.h"
+#include "linear/cancel.h"
 #include "linear/combine.h"
 #include "linear/memory.h"
 #include "linear/ring.h"
@@ -102,19 +103,6 @@ static Kernel *repeated(Arena *arena, const Kernel *kernel, int64_t firings) {
 
 /* ---- Rows ---- */
 
-/* Whether the row is, as written, a sum that floats can do exactly where it nearly vanishes. */
-static bool is_exact_difference(const Row *row) {
-    bool rises = false, falls = false;
-    EACH_TERM(term, row->taps) {
-        int exponent;
-        if (fabs(frexp(term->weight, &exponent)) != 0.5)
-            return false;
-        rises |= term->weight > 0;
-        falls |= term->weight < 0;
-    }
-    return row->states.count == 0 && rises + falls + (row->offset != 0) >= 2;
-}
-
 /* Makes the firing move the contents of its circular buffers, in place of its position in them. */
 static void shift_rings(Trace *trace, const GArray *rotations) {
     GHashTable *next = next_values(trace);
@@ -164,13 +152,12 @@ static const Linear *read_system(Algebra *algebra, const Stream *filter, Trace *
     return read_updates(&reader, &system) ? CLONE(algebra->arena, Linear, &system) : NULL;
 }
 
-static const Linear *simplest(Algebra *algebra, const Linear *system) {
+static const Linear *simplest(Algebra *algebra, const Linear *system, const Trace *trace) {
     const Linear *fir = system->states ? states_as_past(algebra, system) : system;
     if (!fir && system->states > LINEAR_MOST_STATES)
         return algebra_fail(algebra, "it has too many states that are not a plain delay line");
     Linear *result = CLONE(algebra->arena, Linear, fir ? shortest_period(algebra->arena, fir) : system);
-    for (int64_t i = 0; i < result->push; i++)
-        result->cancels |= is_exact_difference(&result->outputs[i]);
+    result->cancels = trace_cancels(trace, !fir);
     return result;
 }
 
@@ -253,7 +240,7 @@ static const Linear *extract_work(Algebra *algebra, Arena *scratch, const Stream
             shift_rings(trace, rotations);
         system = rotations ? read_system(algebra, filter, trace, 1) : extract_period(algebra, scratch, filter);
     }
-    return system ? simplest(algebra, system) : NULL;
+    return system ? simplest(algebra, system, trace) : NULL;
 }
 
 /* A `prework` that only pushes constants has become a wire by now. One that only skips input is a shift. */

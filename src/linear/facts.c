@@ -71,7 +71,7 @@ double branch_share(const Stream *splitjoin, guint branch) {
 static Facts composite_facts(Surveyor *surveyor, Stream *composite) {
     const bool pipeline = composite->kind == STREAM_PIPELINE;
     Facts facts = {.linear = carries_reals(composite), .harmless = true, .remembers = composite->item_cells > 0};
-    facts.gain = composite->split ? 0 : 1;
+    facts.gain = pipeline || composite->kind == STREAM_WIRE;
     for (guint i = 0; i < composite->children->len; i++) {
         const Facts *part = facts_of(surveyor, stream_child(composite, i));
         const double share = pipeline ? facts.gain : branch_share(composite, i);

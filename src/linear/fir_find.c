@@ -2,6 +2,7 @@
 #include "linear/fir_find.h"
 
 #include "linear/affine.h"
+#include "linear/cancel.h"
 
 enum { MOST_VISITS = 50 * 1000 * 1000 };
 
@@ -114,7 +115,7 @@ static const Fir *open_fir(Arena *arena, const Sum *sums, const Phase *phase) {
 
 const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
     if (trace->updates->len || trace->guards->len || trace->push == 0 ||
-        trace->push * (trace->values->len + phase->peek) > MOST_VISITS)
+        trace->push * (trace->values->len + phase->peek) > MOST_VISITS || trace_cancels(trace, false))
         return NULL;
     double *weights = NEW_ARRAY(arena, double, trace->values->len);
     Sum *sums = NEW_ARRAY(arena, Sum, trace->push);

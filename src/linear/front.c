@@ -2,11 +2,13 @@
 #include "linear/front.h"
 
 #include "linear/affine.h"
+#include "linear/cancel.h"
 #include "linear/extract.h"
 
 enum { MOST_PASSES = 8, LEAST_OPERATIONS = 8, MOST_CROSSING = 64, MOST_BACK_OPERATIONS = 1000 };
 
 typedef struct {
+    FrontKind kind;
     Trace *trace;
     bool *linear, *tainted; /* by id. A load of state is tainted if its next value is not linear */
     GPtrArray *crossing;    /* Value */
@@ -24,7 +26,8 @@ static void mark_linear(Cut *cut) {
         const bool is_state = expr->op == OP_LOAD && expr->var->storage == STORAGE_STATE && !cut->tainted[value->id];
         bool linear = count > 0 || is_state || expr->op == OP_CONSTANT || value_input_cell(expr) >= 0;
         for (int i = 0; i < count; i++)
-            linear &= is_linear(cut, shares[i].operand);
+            linear &=
+                is_linear(cut, shares[i].operand) && (cut->kind == FRONT_SUMS || is_power_of_two(shares[i].weight));
         cut->linear[value->id] = linear && expr->type == SCALAR_FLOAT;
     }
 }
@@ -128,13 +131,21 @@ static Stream *half_of(Arena *arena, const Stream *filter, ItemType input, ItemT
     return half;
 }
 
+static bool is_worth_having(const Cut *cut, const Trace *front) {
+    bool subtracts = false;
+    EACH_IN(Value, value, cut->crossing)
+        subtracts |= value->expr.op == OP_SUB || value->expr.op == OP_ADD;
+    return cut->kind == FRONT_DIFFERENCES ? subtracts
+                                          : front->push && trace_size(front) >= LEAST_OPERATIONS * front->push;
+}
+
 static Stream *split_trace(Cut *cut, Arena *arena, const Stream *filter) {
     static const ItemType floats = {"float", ITEM_NUMBER, SCALAR_FLOAT, 1};
     Trace front = one_side(cut, cut->trace->arena, true), back = one_side(cut, cut->trace->arena, false);
     const bool *used = find_crossing(cut, &back);
     front.outputs = (const Expr **)cut->crossing->pdata;
     front.push = cut->crossing->len;
-    if (!used || front.push == 0 || trace_size(&front) < LEAST_OPERATIONS * front.push)
+    if (!used || !is_worth_having(cut, &front))
         return NULL;
     Var *input = var_new(arena, "in", SCALAR_FLOAT, STORAGE_INPUT, 0);
     const Trace *rest = back_trace(cut, arena, &back, used, input);
@@ -156,7 +167,7 @@ static Stream *split_trace(Cut *cut, Arena *arena, const Stream *filter) {
     return stream_pipeline(arena, both, 0, 2);
 }
 
-Stream *split_linear_front(Algebra *algebra, Arena *arena, const Stream *filter) {
+Stream *split_linear_front(Algebra *algebra, Arena *arena, const Stream *filter, FrontKind kind) {
     Kernel *kernel = filter->kernel;
     if (filter->input.cell != SCALAR_FLOAT || kernel->prework || kernel->work.pop == 0 || kernel->work.push == 0)
         return NULL;
@@ -164,8 +175,8 @@ Stream *split_linear_front(Algebra *algebra, Arena *arena, const Stream *filter)
     Trace *trace = trace_filter(algebra, scratch, kernel, &kernel->work, false);
     Stream *halves = NULL;
     if (trace) {
-        Cut cut = {trace, NEW_ARRAY(scratch, bool, trace->values->len), NEW_ARRAY(scratch, bool, trace->values->len),
-                   arena_list(scratch)};
+        Cut cut = {kind, trace, NEW_ARRAY(scratch, bool, trace->values->len),
+                   NEW_ARRAY(scratch, bool, trace->values->len), arena_list(scratch)};
         halves = settle_states(&cut) ? split_trace(&cut, arena, filter) : NULL;
     }
     arena_free(scratch);

@@ -204,6 +204,10 @@ static void find_cuts(Run *run) {
     }
 }
 
+static void free_arena(void *arena) {
+    arena_free(arena);
+}
+
 static Stream *accept(Run *run, Cut *cut, guint end) {
     Chooser *chooser = run->chooser;
     const Offer *offer = &cut->offer;
@@ -214,13 +218,13 @@ static Stream *accept(Run *run, Cut *cut, guint end) {
                                      offer->routine,
                                      stream_pipeline(chooser->arena, run->kept, cut->start, end - cut->start)};
     g_hash_table_insert(chooser->replaced, offer->stream, CLONE(chooser->arena, Replacement, &replacement));
-    arena_adopt(chooser->arena, g_steal_pointer(&cut->arena), (GDestroyNotify)arena_free);
+    arena_adopt(chooser->arena, g_steal_pointer(&cut->arena), free_arena);
     return offer->stream;
 }
 
 /* Puts the streams for a run before those in `chosen`, and returns their cost. */
 static double choose_run(Chooser *chooser, GPtrArray *stages, Setting setting, GPtrArray *chosen) {
-    g_autofree Cut *cuts = g_new0(Cut, stages->len + 1);
+    Cut *cuts = NEW_ARRAY(chooser->surveyor.algebra.arena, Cut, stages->len + 1);
     Run run = {chooser, setting, stages, arena_list(chooser->arena), cuts};
     find_cuts(&run);
     const double cost = cuts[stages->len].cost;
@@ -241,30 +245,38 @@ static void list_stages(Stream *stream, GPtrArray *stages) {
         list_stages(stream_child(stream, i), stages);
 }
 
-/* Puts two stages in place of each filter whose front is linear. `wholes` gets the filter for each such front. */
-static void split_fronts(Chooser *chooser, GPtrArray *stages, GHashTable *wholes) {
+typedef struct {
+    Stream *whole, *back;
+} Split;
+
+/* Puts two stages in place of each filter that has a front to split off. `splits` gets a Split for each front. */
+static void split_fronts(Chooser *chooser, GPtrArray *stages, GHashTable *splits) {
+    Algebra *algebra = &chooser->surveyor.algebra;
     for (guint i = stages->len; i-- > 0;) {
         Stream *stage = stages->pdata[i];
         const Facts *facts = facts_of(&chooser->surveyor, stage);
-        if (stage->kind != STREAM_FILTER || facts->linear || !facts->remembers)
+        if (stage->kind != STREAM_FILTER || !facts->remembers ||
+            (facts->linear && !(facts->system->states && facts->system->cancels)))
             continue;
-        algebra_begin(&chooser->surveyor.algebra);
-        const Stream *halves = split_linear_front(&chooser->surveyor.algebra, chooser->arena, stage);
+        algebra_begin(algebra);
+        const FrontKind kind = facts->linear ? FRONT_DIFFERENCES : FRONT_SUMS;
+        const Stream *halves = split_linear_front(algebra, chooser->arena, stage, kind);
         if (!halves)
             continue;
-        stages->pdata[i] = stream_child(halves, 1);
+        const Split split = {stage, stream_child(halves, 1)};
+        stages->pdata[i] = split.back;
         g_ptr_array_insert(stages, (int)i, stream_child(halves, 0));
-        g_hash_table_insert(wholes, stream_child(halves, 0), stage);
+        g_hash_table_insert(splits, stream_child(halves, 0), CLONE(algebra->arena, Split, &split));
     }
 }
 
-/* A filter whose front has found no better form goes back to its own code. */
-static void rejoin_fronts(GPtrArray *chosen, GHashTable *wholes) {
-    for (guint i = 0; i < chosen->len; i++) {
-        Stream *whole = g_hash_table_lookup(wholes, chosen->pdata[i]);
-        if (whole) {
+/* A filter goes back to its own code if neither half has found a better form. */
+static void rejoin_fronts(GPtrArray *chosen, GHashTable *splits) {
+    for (guint i = 0; i + 1 < chosen->len; i++) {
+        const Split *split = g_hash_table_lookup(splits, chosen->pdata[i]);
+        if (split && chosen->pdata[i + 1] == split->back) {
             g_ptr_array_remove_index(chosen, i);
-            chosen->pdata[i] = whole;
+            chosen->pdata[i] = split->whole;
         }
     }
 }
@@ -274,9 +286,9 @@ static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
     g_autoptr(GPtrArray) stages = g_ptr_array_new();
     g_autoptr(GPtrArray) run = g_ptr_array_new();
     GPtrArray *chosen = arena_list(chooser->arena);
-    g_autoptr(GHashTable) wholes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) splits = g_hash_table_new(NULL, NULL);
     list_stages(stream, stages);
-    split_fronts(chooser, stages, wholes);
+    split_fronts(chooser, stages, splits);
     double cost = 0;
     for (guint i = stages->len; i-- > 0;) {
         Stream *stage = stages->pdata[i];
@@ -292,7 +304,7 @@ static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
             g_ptr_array_set_size(run, 0);
         }
     }
-    rejoin_fronts(chosen, wholes);
+    rejoin_fronts(chosen, splits);
     return (Choice){chosen->len ? stream_pipeline(chooser->arena, chosen, 0, chosen->len) : stream, cost};
 }
 

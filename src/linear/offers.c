@@ -3,6 +3,7 @@
 
 #include "kernel/cost.h"
 #include "linear/basis.h"
+#include "linear/cancel.h"
 #include "linear/direct_form.h"
 #include "linear/fft_form.h"
 #include "linear/precision.h"
@@ -94,7 +95,7 @@ static void bid_kernel(Auction *auction, const Window *window, const char *form,
     const int64_t most = target->lanes == 1          ? MOST_SCALAR_TERMS
                          : counts_operations(target) ? MOST_COUNTED_TERMS
                                                      : MOST_VECTOR_TERMS;
-    const bool may_loop = counts_operations(target) &&
+    const bool may_loop = counts_operations(target) && !system->cancels &&
                           (!target->memory_budget || 4 * terms * (int64_t)sizeof(float) <= target->memory_budget);
     Kernel *kernel = direct_kernel(auction->arena, window, auction->like);
     if (terms <= most)
@@ -113,13 +114,14 @@ static void bid_kernel(Auction *auction, const Window *window, const char *form,
 static void offer_fir(Auction *auction, const Window *window) {
     const Linear *system = window->system;
     const double direct_db = sum_error_db(system, auction->like->input.cell);
-    const Fir *fir = auction->like->input.cell == SCALAR_FLOAT ? window_fir(auction->arena, window) : NULL;
+    const bool may_reorder = auction->like->input.cell == SCALAR_FLOAT && !system->cancels;
+    const Fir *fir = may_reorder ? window_fir(auction->arena, window) : NULL;
     if (fir && algebra_spend(auction->algebra, 8 * window->peek)) {
         bid_routine(auction, window, fir_routine(auction->arena, auction->target, fir), direct_db);
         double fft_db = 0;
-        const bool may_spread = !auction->setting.delicate && !system->cancels;
         const bool is_long = linear_terms(system) >= LEAST_FFT_TAPS * system->push;
-        const Routine *fft = may_spread && is_long ? fft_routine(auction->arena, auction->target, fir, &fft_db) : NULL;
+        const Routine *fft =
+            is_long && !auction->setting.delicate ? fft_routine(auction->arena, auction->target, fir, &fft_db) : NULL;
         if (fft && is_accurate(auction, fft_db))
             bid_routine(auction, window, fft, fft_db);
     }
@@ -216,6 +218,8 @@ Offer best_offer(Arena *arena, Algebra *algebra, const Target *target, Setting s
         return (Offer){.refusal = algebra->obstacle};
     if (!window_of(arena, system, &window) || (setting.in_loop && window.early))
         return (Offer){.refusal = "as one filter, its outputs would come late"};
+    if (system->cancels && !linear_is_exact(system))
+        return (Offer){.refusal = "an exact difference of inputs would be lost in rounding"};
     if (!is_well_scaled(system))
         return (Offer){.refusal = "its coefficients are near the ends of a float's range"};
     (system->states ? offer_recursive : offer_fir)(&auction, &window);

@@ -93,7 +93,7 @@ double simulated_error_db(Algebra *algebra, const Linear *reference, const Linea
     if (!algebra_spend(algebra, (memory ? 4 * firings : MOST_FIRINGS) * terms) || memory == 0)
         return INFINITY;
     const int64_t cells = reference->history + firings * reference->pop + linear_reach(reference);
-    g_autofree double *input = g_new(double, (size_t)cells);
+    double *input = g_new(double, (size_t)cells);
     double worst = -INFINITY;
     /* Noise, and then noise on a steady level, since rounding errors pile up there in a narrow filter. */
     for (int level = 0; level <= 4; level += 4) {
@@ -101,5 +101,6 @@ double simulated_error_db(Algebra *algebra, const Linear *reference, const Linea
             input[i] = (float)(level + g_rand_double_range(random, -1, 1));
         worst = fmax(worst, trial_db(reference, candidate, input + reference->history, firings));
     }
+    g_free(input);
     return worst;
 }

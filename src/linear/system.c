@@ -11,8 +11,7 @@ enum { PROGRAM_WORK = 250 * 1000 * 1000, TASK_WORK = 80 * 1000 * 1000, KEPT_TERM
 #define RESIDUE 1e-14
 
 static Tally tally_new(Arena *arena) {
-    GArray *slots = arena_adopt(arena, g_array_new(FALSE, TRUE, sizeof(Slot)), (GDestroyNotify)g_array_unref);
-    return (Tally){slots, arena_array(arena, sizeof(int64_t))};
+    return (Tally){arena_array(arena, sizeof(Slot)), arena_array(arena, sizeof(int64_t))};
 }
 
 Algebra algebra_new(Arena *arena) {

@@ -38,9 +38,7 @@ typedef struct {
     const double *initial;
     int64_t history;    /* no tap lies further back */
     const double *past; /* cell -1 comes first. NaN where any value will do */
-    /* As written, it subtracts input cells from each other or from a constant, which rounds nothing where they are
-     * close. To fold that into other arithmetic would lose a small signal that rides on a large one. */
-    bool cancels;
+    bool cancels;       /* as written, it takes exact differences of its input; see cancel.h */
 } Linear;
 
 typedef struct {
