@@ -29,6 +29,8 @@ enum {
 #define FLOP_CYCLES 0.45
 #define CELL_CYCLES 0.5
 #define ROUTINE_CELL_CYCLES 1.0
+/* An FFT is priced on long calls. On short ones it loses to the direct sums that it only just beats there. */
+#define FFT_HANDICAP 1.25
 
 typedef struct {
     Arena *arena;
@@ -69,7 +71,8 @@ static void bid(Auction *auction, const Window *window, Offer offer) {
     }
 }
 
-static void bid_routine(Auction *auction, const Window *window, const Routine *routine, double error_db) {
+static void bid_routine(Auction *auction, const Window *window, const Routine *routine, double error_db,
+                        double handicap) {
     if (!routine)
         return;
     const Target *target = auction->target;
@@ -78,7 +81,8 @@ static void bid_routine(Auction *auction, const Window *window, const Routine *r
     const double share = (double)window->system->pop / (double)routine->pop;
     Stream *leaf = leaf_like(auction, STREAM_ROUTINE, window);
     leaf->routine = routine;
-    const double cost = counts_operations(target) ? routine->flops * share : routine->cycles * share + traffic;
+    const double cost =
+        counts_operations(target) ? routine->flops * share : handicap * routine->cycles * share + traffic;
     bid(auction, window, (Offer){leaf, routine, routine->form, cost, routine->flops * share, error_db, 0, 0, NULL});
 }
 
@@ -96,7 +100,7 @@ static void bid_kernel(Auction *auction, const Window *window, const char *form,
                          : counts_operations(target) ? MOST_COUNTED_TERMS
                                                      : MOST_VECTOR_TERMS;
     const bool may_loop = counts_operations(target) && !system->cancels &&
-                          (!target->memory_budget || 4 * terms * (int64_t)sizeof(float) <= target->memory_budget);
+                          (!target->memory_budget || 2 * terms * (int64_t)sizeof(float) <= target->memory_budget);
     Kernel *kernel = direct_kernel(auction->arena, window, auction->like);
     if (terms <= most)
         write_straight(auction->arena, window, kernel);
@@ -117,13 +121,13 @@ static void offer_fir(Auction *auction, const Window *window) {
     const bool may_reorder = auction->like->input.cell == SCALAR_FLOAT && !system->cancels;
     const Fir *fir = may_reorder ? window_fir(auction->arena, window) : NULL;
     if (fir && algebra_spend(auction->algebra, 8 * window->peek)) {
-        bid_routine(auction, window, fir_routine(auction->arena, auction->target, fir), direct_db);
+        bid_routine(auction, window, fir_routine(auction->arena, auction->target, fir), direct_db, 1);
         double fft_db = 0;
         const bool is_long = linear_terms(system) >= LEAST_FFT_TAPS * system->push;
         const Routine *fft =
             is_long && !auction->setting.delicate ? fft_routine(auction->arena, auction->target, fir, &fft_db) : NULL;
         if (fft && is_accurate(auction, fft_db))
-            bid_routine(auction, window, fft, fft_db);
+            bid_routine(auction, window, fft, fft_db, FFT_HANDICAP);
     }
     bid_kernel(auction, window, system->push > system->output_width ? "direct sums, polyphase" : "a direct sum",
                direct_db);
@@ -141,7 +145,7 @@ static void offer_block_form(Auction *auction, const Window *window, const State
     else if (auction->setting.delicate && !verdict.local)
         auction->best.refusal = "the errors of a block form would reach a filter that is not linear";
     else if (is_accurate(auction, verdict.error_db))
-        bid_routine(auction, window, routine, verdict.error_db);
+        bid_routine(auction, window, routine, verdict.error_db, 1);
 }
 
 /* Offers straight code for a system that behaves as the window's does, if it also does so in floats. */
@@ -162,8 +166,10 @@ static void offer_realisation(Auction *auction, const Window *written, const Lin
 
 static void offer_recursive(Auction *auction, const Window *window) {
     const StateSpace *dense = window_state_space(auction->arena, window);
-    if (!dense || auction->like->input.cell != SCALAR_FLOAT)
+    if (!dense || auction->like->input.cell != SCALAR_FLOAT) {
+        auction->best.refusal = dense ? "it recurses on doubles" : "it recurses, and reads too many cells in a firing";
         return;
+    }
     const StateSpace *paired = state_space_in_pairs(auction->arena, dense);
     if (state_space_is_mixed(paired))
         offer_block_form(auction, window, paired);
