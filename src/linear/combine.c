@@ -234,6 +234,8 @@ const Linear *linear_series(Algebra *algebra, const Linear *first, const Linear 
     both.push = firings * second->push;
     both.states = first->states + second->states;
     both.cancels = first->cancels || (second->cancels && linear_only_moves(first));
+    const bool across_time = second->history > 0 || linear_reach(second) > second->pop;
+    both.levels_off = first->levels_off || second->levels_off || (second->cancels && across_time && !both.cancels);
     if (size_obstacle(&both))
         return algebra_fail(algebra, size_obstacle(&both));
     if ((before_last + furthest_need(second)) / first->push * first->pop + furthest_need(first) > LINEAR_MOST_CELLS)
@@ -288,6 +290,7 @@ static Linear joined_shape(const Stream *splitjoin, const Linear *const *branche
         shape.states += branch->states;
         shape.history = MAX(shape.history, branch->history);
         shape.cancels |= branch->cancels;
+        shape.levels_off |= branch->levels_off;
     }
     const int64_t round = total_weight(splitjoin->join, splitjoin->children->len);
     shape.push = MIN(rounds, MOST_OUTPUTS + 1) * MIN(round, MOST_OUTPUTS + 1);

@@ -4,6 +4,7 @@
 #include "fuse/fuse.h"
 #include "kernel/cost.h"
 #include "kernel/passes.h"
+#include "kernel/walk.h"
 #include "linear/combine.h"
 #include "linear/extract.h"
 
@@ -38,6 +39,16 @@ bool may_remember(Stream *stream) {
     return found;
 }
 
+static void note_type(void *types, const Expr *expr) {
+    *(unsigned *)types |= 1U << expr->type;
+}
+
+bool works_in_more_precision(const Stream *filter) {
+    unsigned types = 0;
+    walk_exprs(&filter->kernel->work.body, note_type, &types);
+    return filter->input.cell == SCALAR_FLOAT && (types & 1U << SCALAR_DOUBLE);
+}
+
 static Facts filter_facts(Surveyor *surveyor, Stream *filter) {
     Kernel *kernel = filter->kernel;
     const Cost cost = block_cost(&kernel->work.body, 1);
@@ -47,6 +58,10 @@ static Facts filter_facts(Surveyor *surveyor, Stream *filter) {
     facts.harmless = filter->output.width == 0 && cost.operations == 0 && kernel->sends->len == 0;
     if (!carries_reals(filter))
         return facts;
+    if (works_in_more_precision(filter)) {
+        stream_note(surveyor->arena, filter, "not taken as linear: it works in doubles, which other forms would round");
+        return facts;
+    }
     algebra_begin(&surveyor->algebra);
     facts.system = extract_filter(&surveyor->algebra, filter, &facts.unrolled_flops);
     if (!facts.system) {

@@ -33,6 +33,8 @@ const Facts *facts_of(Surveyor *surveyor, Stream *stream);
 const Linear *system_of(Surveyor *surveyor, Stream *stream);
 /* The part of a split-join's input that goes to a branch. */
 double branch_share(const Stream *splitjoin, guint branch);
+/* Whether a filter on floats computes with doubles, as its author does to keep a long sum from drifting. */
+bool works_in_more_precision(const Stream *filter);
 /* Whether something in it peeks, delays or has state, and works on reals. This takes no tracing. */
 bool may_remember(Stream *stream);
 

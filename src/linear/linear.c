@@ -255,7 +255,7 @@ static void split_fronts(Chooser *chooser, GPtrArray *stages, GHashTable *splits
     for (guint i = stages->len; i-- > 0;) {
         Stream *stage = stages->pdata[i];
         const Facts *facts = facts_of(&chooser->surveyor, stage);
-        if (stage->kind != STREAM_FILTER || !facts->remembers ||
+        if (stage->kind != STREAM_FILTER || !facts->remembers || works_in_more_precision(stage) ||
             (facts->linear && !(facts->system->states && facts->system->cancels)))
             continue;
         algebra_begin(algebra);

@@ -29,6 +29,8 @@ enum {
 #define FLOP_CYCLES 0.45
 #define CELL_CYCLES 0.5
 #define ROUTINE_CELL_CYCLES 1.0
+/* What a block form spends on each call, spread over a call of a few hundred cells. Branches pay it one by one. */
+#define BLOCK_CALL_CYCLES 0.3
 /* An FFT is priced on long calls. On short ones it loses to the direct sums that it only just beats there. */
 #define FFT_HANDICAP 1.25
 
@@ -145,7 +147,8 @@ static void offer_block_form(Auction *auction, const Window *window, const State
     else if (auction->setting.delicate && !verdict.local)
         auction->best.refusal = "the errors of a block form would reach a filter that is not linear";
     else if (is_accurate(auction, verdict.error_db))
-        bid_routine(auction, window, routine, verdict.error_db, 1);
+        bid_routine(auction, window, routine, verdict.error_db,
+                    1 + BLOCK_CALL_CYCLES * auction->setting.sharing * (double)routine->pop / routine->cycles);
 }
 
 /* Offers straight code for a system that behaves as the window's does, if it also does so in floats. */
@@ -226,6 +229,8 @@ Offer best_offer(Arena *arena, Algebra *algebra, const Target *target, Setting s
         return (Offer){.refusal = "as one filter, its outputs would come late"};
     if (system->cancels && !linear_is_exact(system))
         return (Offer){.refusal = "an exact difference of inputs would be lost in rounding"};
+    if (system->levels_off && setting.delicate)
+        return (Offer){.refusal = "the exact zeros that it gives for a steady input would be lost in rounding"};
     if (!is_well_scaled(system))
         return (Offer){.refusal = "its coefficients are near the ends of a float's range"};
     (system->states ? offer_recursive : offer_fir)(&auction, &window);

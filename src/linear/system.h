@@ -39,6 +39,7 @@ typedef struct {
     int64_t history;    /* no tap lies further back */
     const double *past; /* cell -1 comes first. NaN where any value will do */
     bool cancels;       /* as written, it takes exact differences of its input; see cancel.h */
+    bool levels_off;    /* or of its own earlier and later results, so a steady input gives exact zeros */
 } Linear;
 
 typedef struct {
