@@ -41,19 +41,9 @@ static Stream *with_children(Fuser *fuser, const Stream *composite, GPtrArray *c
     return copy;
 }
 
-/* The streams of a pipeline, with those of the pipelines in it, and without plain wires. */
-static void list_stages(Stream *stream, GPtrArray *list) {
-    if (stream->kind == STREAM_PIPELINE) {
-        EACH_IN(Stream, child, stream->children)
-            list_stages(child, list);
-    } else if (stream->kind != STREAM_WIRE || stream->item_cells) {
-        g_ptr_array_add(list, stream);
-    }
-}
-
 static GPtrArray *stages_of(Fuser *fuser, Stream *pipeline) {
     GPtrArray *list = arena_list(fuser->arena);
-    list_stages(pipeline, list);
+    stream_list_stages(pipeline, list);
     if (list->len == 0)
         g_ptr_array_add(list, stream_new(fuser->arena, STREAM_WIRE, pipeline->name, pipeline->loc, pipeline->input,
                                          pipeline->output));
@@ -299,16 +289,17 @@ static void examine(void *fuser, Stream *stream) {
         traits_of(fuser, stream);
 }
 
-Stream *fuse_stream(Arena *arena, const Target *target, Stream *top, Block *setup) {
+Stream *fuse_stream(Arena *arena, const Target *target, Tuner *tune, Stream *top, Block *setup) {
     Fuser fuser = {arena,
                    target,
+                   tune,
                    setup,
-                   arena_table(arena, NULL, NULL),
-                   arena_table(arena, g_str_hash, g_str_equal),
-                   CODE_BUDGET,
-                   FUSED_BUDGET,
-                   TRACE_BUDGET,
-                   CELL_BUDGET};
+                   .code_budget = CODE_BUDGET,
+                   .fused_budget = FUSED_BUDGET,
+                   .trace_budget = TRACE_BUDGET,
+                   .cell_budget = CELL_BUDGET};
+    fuser.traits = arena_table(arena, NULL, NULL);
+    fuser.charged = arena_table(arena, g_str_hash, g_str_equal);
     Stream *fused = optimise_pipeline(&fuser, top, false);
     stream_walk(fused, examine, &fuser);
     return fused;

@@ -2,12 +2,16 @@
 #ifndef WEIR_FUSE_FUSE_H
 #define WEIR_FUSE_FUSE_H
 
-#include "stream/stream.h"
+#include "kernel/trace.h"
+#include "stream/routine.h"
 #include "stream/target.h"
+
+/* The tuned routine for a filter that peeks and has no state, or NULL if it is better fused. */
+typedef const Routine *Tuner(Arena *arena, const Target *target, const Trace *trace, const Phase *work);
 
 /* Returns a new tree, which shares leaves with `top` and may change their code. Its rates must balance. `setup` gets
  * code that has to run after the program's own setup. */
-Stream *fuse_stream(Arena *arena, const Target *target, Stream *top, Block *setup);
+Stream *fuse_stream(Arena *arena, const Target *target, Tuner *tune, Stream *top, Block *setup);
 
 /* Whether the loop has so few items going round that its filters cannot fire many times in a row. */
 bool loop_is_tight(const Stream *loop);

@@ -5,7 +5,6 @@
 #include "kernel/cost.h"
 #include "kernel/passes.h"
 #include "kernel/walk.h"
-#include "linear/fir_find.h"
 #include "stream/rates.h"
 
 #include <math.h>
@@ -16,7 +15,6 @@ enum {
     VECTOR_OPERATIONS = 2000,  /* and in code that will be vectorised */
     SCALAR_MODE_OPERATIONS = 96,
     TRACED_CYCLES = 12000,
-    LEAST_FIR_TAPS = 10,
     STEPS_A_CYCLE = 16,
 };
 
@@ -53,12 +51,6 @@ static const Trace *trace_work(Fuser *fuser, Kernel *kernel, double cycles, bool
     fuser->trace_budget -= steps / STEPS_A_CYCLE;
     TraceOptions options = {.steps = steps, .exact = fuser->target->exact};
     return trace_phase(fuser->arena, kernel, &kernel->work, &options);
-}
-
-static const Routine *tuned_routine(Fuser *fuser, const Trace *trace, const Phase *work) {
-    const Fir *fir = fir_in_trace(fuser->arena, trace, work);
-    bool long_enough = fir && trace_size(trace) >= LEAST_FIR_TAPS * trace->push * 3 / 2;
-    return long_enough ? fir_routine(fuser->arena, fuser->target, fir) : NULL;
 }
 
 /* Replaces the body by straight code, unless that is long, or slower for having to take both arms of each `if`. */
@@ -114,7 +106,7 @@ static void examine_trace(Fuser *fuser, Stream *filter, Traits *traits) {
     if (!trace)
         return;
     traits->moves_only = only_moves(trace);
-    traits->routine = fir_like ? tuned_routine(fuser, trace, &kernel->work) : NULL;
+    traits->routine = fir_like ? fuser->tune(fuser->arena, fuser->target, trace, &kernel->work) : NULL;
     if (traits->routine) {
         traits->obstacle = "runs as a tuned FIR";
         return;

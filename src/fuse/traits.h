@@ -2,13 +2,12 @@
 #ifndef WEIR_FUSE_TRAITS_H
 #define WEIR_FUSE_TRAITS_H
 
-#include "kernel/trace.h"
-#include "stream/routine.h"
-#include "stream/target.h"
+#include "fuse/fuse.h"
 
 typedef struct {
     Arena *arena;
     const Target *target;
+    Tuner *tune;
     Block *setup;
     GHashTable *traits;  /* Stream to Traits */
     GHashTable *charged; /* the shapes of code that a budget has paid for */

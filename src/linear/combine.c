@@ -257,13 +257,6 @@ const Linear *linear_series(Algebra *algebra, const Linear *first, const Linear 
 
 /* ---- Split-joins ---- */
 
-int64_t total_weight(const int64_t *weights, guint count) {
-    int64_t total = 0;
-    for (guint i = 0; i < count; i++)
-        total += weights[i];
-    return total;
-}
-
 /* Each branch with its share of the splitter, so that all of them take the whole input. */
 static const Linear **behind_splitter(Algebra *algebra, const Stream *splitjoin, const Linear *const *branches) {
     const guint count = splitjoin->children->len;

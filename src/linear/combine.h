@@ -12,7 +12,4 @@ const Linear *linear_wire(Algebra *algebra, const Stream *wire);
 const Linear *linear_series(Algebra *algebra, const Linear *first, const Linear *second);
 const Linear *linear_splitjoin(Algebra *algebra, const Stream *splitjoin, const Linear *const *branches);
 
-/* The cells in a round of a splitter or a joiner. */
-int64_t total_weight(const int64_t *weights, guint count);
-
 #endif

@@ -7,6 +7,7 @@
 #include "kernel/walk.h"
 #include "linear/combine.h"
 #include "linear/extract.h"
+#include "linear/fir_find.h"
 
 #include <math.h>
 
@@ -106,7 +107,7 @@ static Facts loop_facts(Surveyor *surveyor, Stream *loop) {
     Facts parts = composite_facts(surveyor, loop);
     if (parts.linear && loop_is_tight(loop)) {
         Block no_setup = {0};
-        Stream *fused = fuse_stream(surveyor->arena, surveyor->target, loop, &no_setup);
+        Stream *fused = fuse_stream(surveyor->arena, surveyor->target, tune_fir, loop, &no_setup);
         if (fused->kind == STREAM_FILTER)
             return filter_facts(surveyor, fused);
     }

@@ -4,7 +4,7 @@
 #include "linear/affine.h"
 #include "linear/cancel.h"
 
-enum { MOST_VISITS = 50 * 1000 * 1000 };
+enum { MOST_VISITS = 50 * 1000 * 1000, LEAST_OPERATIONS = 15 /* for each cell pushed */ };
 
 typedef struct {
     double *weights; /* by Value id */
@@ -113,7 +113,7 @@ static const Fir *open_fir(Arena *arena, const Sum *sums, const Phase *phase) {
     return plain ? CLONE(arena, Fir, &fir) : NULL;
 }
 
-const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
+static const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
     if (trace->updates->len || trace->guards->len || trace->push == 0 ||
         trace->push * (trace->values->len + phase->peek) > MOST_VISITS || trace_cancels(trace, false))
         return NULL;
@@ -131,4 +131,9 @@ const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
     if (open)
         return open_fir(arena, sums, phase);
     return fir_in_pairs(arena, &(Fir){phase->pop, phase->peek, phase->push, 1, outputs, NULL});
+}
+
+const Routine *tune_fir(Arena *arena, const Target *target, const Trace *trace, const Phase *work) {
+    const Fir *fir = trace_size(trace) >= LEAST_OPERATIONS * trace->push ? fir_in_trace(arena, trace, work) : NULL;
+    return fir ? fir_routine(arena, target, fir) : NULL;
 }

@@ -5,8 +5,8 @@
 #include "kernel/trace.h"
 #include "linear/fir_form.h"
 
-/* The FIR that a firing computes, or NULL if it does anything else. */
-const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase);
+/* The routine for a firing that is one FIR, of enough taps to be worth it; otherwise NULL. */
+const Routine *tune_fir(Arena *arena, const Target *target, const Trace *trace, const Phase *work);
 /* A FIR on real items as one on complex items, if it is that; otherwise a copy of it. */
 const Fir *fir_in_pairs(Arena *arena, const Fir *fir);
 

@@ -238,13 +238,6 @@ static double choose_run(Chooser *chooser, GPtrArray *stages, Setting setting, G
 
 /* ---- Pipelines ---- */
 
-static void list_stages(Stream *stream, GPtrArray *stages) {
-    if (stream->kind != STREAM_PIPELINE && (stream->kind != STREAM_WIRE || stream->item_cells))
-        g_ptr_array_add(stages, stream);
-    for (guint i = 0; stream->kind == STREAM_PIPELINE && i < stream->children->len; i++)
-        list_stages(stream_child(stream, i), stages);
-}
-
 typedef struct {
     Stream *whole, *back;
 } Split;
@@ -287,7 +280,7 @@ static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
     g_autoptr(GPtrArray) run = g_ptr_array_new();
     GPtrArray *chosen = arena_list(chooser->arena);
     g_autoptr(GHashTable) splits = g_hash_table_new(NULL, NULL);
-    list_stages(stream, stages);
+    stream_list_stages(stream, stages);
     split_fronts(chooser, stages, splits);
     double cost = 0;
     for (guint i = stages->len; i-- > 0;) {

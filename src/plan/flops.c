@@ -2,7 +2,8 @@
 #include "plan/steps.h"
 
 #include "kernel/cost.h"
-#include "kernel/walk.h"
+
+#include <math.h>
 
 static double firing_flops(const Node *node) {
     if (node->kind == NODE_ROUTINE)
@@ -17,7 +18,7 @@ static double prints_in(const Block *block) {
     double prints = 0;
     EACH_STMT(stmt, block) {
         double times = stmt->kind == STMT_WHILE && stmt->trips > 0 ? stmt->trips : 1;
-        prints += (stmt->kind == STMT_PRINT) + times * MAX(prints_in(&stmt->body), prints_in(&stmt->otherwise));
+        prints += (stmt->kind == STMT_PRINT) + times * fmax(prints_in(&stmt->body), prints_in(&stmt->otherwise));
     }
     return prints;
 }

@@ -2,6 +2,7 @@
 #include "plan/steps.h"
 
 #include "fuse/fuse.h"
+#include "linear/fir_find.h"
 #include "linear/linear.h"
 #include "stream/flow.h"
 #include "stream/rates.h"
@@ -27,7 +28,7 @@ static Stream *optimise_stream(const Plan *plan, Stream *top, Block *later_setup
     top = simplify_stream(plan->arena, top);
     if (plan->target->linear && !plan->target->exact)
         top = optimise_linear(plan->arena, plan->target, top, plan->linear_regions);
-    return fuse_stream(plan->arena, plan->target, top, later_setup);
+    return fuse_stream(plan->arena, plan->target, tune_fir, top, later_setup);
 }
 
 Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *wanted) {

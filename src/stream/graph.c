@@ -107,13 +107,6 @@ static Channel *add_leaf(Flattener *f, Stream *stream, Channel *input) {
     return stream->output.width ? open_channel(f, out, stream->output) : NULL;
 }
 
-static int64_t total_weight(const int64_t *weights, guint count) {
-    int64_t total = 0;
-    for (guint i = 0; i < count; i++)
-        total += weights[i];
-    return total;
-}
-
 static Node *add_router(Flattener *f, Stream *stream, bool joins, int width) {
     NodeKind kind = joins ? NODE_JOIN : stream->duplicate ? NODE_DUPLICATE : NODE_SPLIT;
     Node *router = add_node(f, kind, stream, joins ? stream->join_loc : stream->split_loc);

@@ -26,6 +26,22 @@ Stream *stream_pipeline(Arena *arena, const GPtrArray *streams, guint first, gui
     return pipeline;
 }
 
+void stream_list_stages(Stream *stream, GPtrArray *stages) {
+    if (stream->kind == STREAM_PIPELINE) {
+        EACH_IN(Stream, child, stream->children)
+            stream_list_stages(child, stages);
+    } else if (stream->kind != STREAM_WIRE || stream->item_cells) {
+        g_ptr_array_add(stages, stream);
+    }
+}
+
+int64_t total_weight(const int64_t *weights, guint count) {
+    int64_t total = 0;
+    for (guint i = 0; i < count; i++)
+        total += weights[i];
+    return total;
+}
+
 int stream_filters(const Stream *stream) {
     if (stream->fusion)
         return stream->fusion->filters;

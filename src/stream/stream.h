@@ -84,6 +84,10 @@ Stream *stream_new(Arena *arena, StreamKind kind, const char *name, Loc loc, Ite
 Stream *stream_child(const Stream *stream, guint index);
 /* A pipeline of `count` of `streams`, from `first`, which take their input and output from their neighbours. */
 Stream *stream_pipeline(Arena *arena, const GPtrArray *streams, guint first, guint count);
+/* Adds the streams of a pipeline, and of the pipelines in it, but not plain wires. Any other stream adds itself. */
+void stream_list_stages(Stream *stream, GPtrArray *stages);
+/* The cells in a round of a splitter or a joiner. */
+int64_t total_weight(const int64_t *weights, guint count);
 /* The filters, readers and writers in it, counting those that have been fused. */
 int stream_filters(const Stream *stream);
 /* Calls `visit` on the stream and then on all that are in it. */
