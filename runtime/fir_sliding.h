@@ -9,7 +9,7 @@
 #ifndef WEIR_FIR_SLIDING_H
 #define WEIR_FIR_SLIDING_H
 
-#include "fir.h"
+#include "fir_few.h"
 #include "transpose.h"
 
 enum { WEIR_ROW_DEPTH = 4, WEIR_SLIDING_MOST = 16, WEIR_SLIDING_FEW = 4 };

@@ -9,7 +9,7 @@
 #ifndef WEIR_FIR_TRANSPOSED_H
 #define WEIR_FIR_TRANSPOSED_H
 
-#include "fir.h"
+#include "fir_few.h"
 #include "transpose.h"
 
 enum { WEIR_TRANSPOSED_MOST = 32 };   /* segments, and cells in a segment */

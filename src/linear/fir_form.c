@@ -203,5 +203,8 @@ const Routine *fir_routine(Arena *arena, const Target *target, const Fir *fir) {
         if (fits && (!best || offer_cost(fir, offer) < offer_cost(fir, best)))
             best = offer;
     }
-    return best ? fir_build(&problem, best) : NULL;
+    Routine *routine = best ? fir_build(&problem, best) : NULL;
+    if (routine)
+        fir_add_short_path(&problem, best, routine);
+    return routine;
 }

@@ -29,6 +29,9 @@ void fir_offer_banded(const FirProblem *problem, GArray *offers);
 GArray *fir_offers(Arena *arena, const Target *target, const Fir *fir, FirProblem *problem);
 Routine *fir_build(const FirProblem *problem, const FirOffer *offer);
 
+/* Lets the routine for an offer run its shortest calls as dot products, where that is faster. */
+void fir_add_short_path(const FirProblem *problem, const FirOffer *offer, Routine *routine);
+
 /* Whether the taps read backward as `sign` times themselves, but for rounding; and the nearest taps that truly do. */
 bool fir_is_symmetric(const FirOutput *output, int sign);
 const double *fir_evened_taps(Arena *arena, const FirOutput *output, int sign);

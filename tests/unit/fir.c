@@ -167,7 +167,11 @@ static void check_case(const Case *test) {
     for (size_t i = 0; i < due; i++)
         check_output(fir, input, (int64_t)i, output[i]);
     g_assert_cmpuint(run_case(test, input, cells, again, 60 + (int)cells / 100), ==, due);
-    assert_same_cells(output, again, due);
+    for (size_t i = 0; i < due; i++)
+        check_output(fir, input, (int64_t)i, again[i]);
+    /* Only the path for short calls sums in another order. */
+    if (!strstr(test->routine->call, "weir_fir_few"))
+        assert_same_cells(output, again, due);
 }
 
 /* ---- The tests ---- */

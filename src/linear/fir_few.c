@@ -1,0 +1,36 @@
+/* fir_few.c: gives a decimating routine a second path, for calls that have only a few outputs. */
+#include "linear/fir_variant.h"
+
+#include <inttypes.h>
+
+enum { MOST_CELLS = 8192 };
+
+/* What a call of the other routines costs beyond their arithmetic, and what adding up the lanes of a vector does. */
+#define CALL_CYCLES 60.0
+#define FOLD_CYCLES 3.0
+
+static const char *add_window(const FirProblem *problem, Routine *routine, int64_t cells) {
+    const Fir *fir = problem->fir;
+    const int64_t lanes = problem->target->lanes, length = fir_divide_up(cells, lanes) * lanes;
+    double *taps = NEW_ARRAY(problem->arena, double, length);
+    for (int64_t cell = 0; cell < cells; cell++)
+        taps[cell < length - lanes ? cell : cell + length - cells] = fir->outputs[0].taps[cell / fir->channels];
+    return fir_add_table(problem->arena, routine, "window", SCALAR_FLOAT, taps, length);
+}
+
+void fir_add_short_path(const FirProblem *problem, const FirOffer *offer, Routine *routine) {
+    const Fir *fir = problem->fir;
+    const int64_t lanes = problem->target->lanes, cells = fir->outputs[0].count * fir->channels;
+    if (fir->push != 1 || fir->pop == 1 || fir->open_taps || cells < lanes || cells > MOST_CELLS ||
+        problem->target->memory_budget)
+        return;
+    const double cycles =
+        (double)fir_divide_up(cells, lanes) * (FIR_LOAD_CYCLES + fir_unaligned_cycles(lanes)) / 2 + FOLD_CYCLES;
+    const int64_t outputs = (int64_t)((offer->least_cycles + CALL_CYCLES) / cycles);
+    const char *window = add_window(problem, routine, cells), *offset = fir_add_offsets(problem, routine, 1);
+    routine->call = arena_printf(problem->arena,
+                                 "if (block->available < %" PRId64 ") weir_fir_few(block, (weir_fir_rates)%s, %" PRId64
+                                 ", %" PRId64 ", %s, %s); else %s",
+                                 routine->peek + outputs * routine->pop, fir_rates(problem),
+                                 fir->outputs[0].first * fir->channels, cells, window, offset, routine->call);
+}
