@@ -49,41 +49,180 @@ typedef struct {
     weir_fft_way way;
 } weir_fft_call;
 
-/* ---- Outputs one at a time ---- */
+/* ---- Direct sums ---- */
 
-/* `count` is a multiple of four vectors. */
-WEIR_INLINE float weir_fft_dot(const float *taps, const float *in, size_t count, size_t channels) {
-    weir_vf sums[4] = {0};
+/* The firings whose sums are redone side by side, sharing each load of the taps. */
+enum { WEIR_FFT_ABREAST = 8 };
+
+/* One output cell's taps, and the input that they meet in each of `firings`. */
+typedef struct {
+    const float *taps, *in;
+    size_t count, channels, pop, firings;
+} weir_fft_sums;
+
+/* A zero tap passes on no NaN, since the filter as written may never have read that item. */
+WEIR_INLINE void weir_fft_weigh(weir_vf *parts, weir_fft_sums sums, size_t k, weir_vf weights) {
+    const weir_vi used = weights != 0;
+    WEIR_UNROLL
+    for (size_t i = 0; i < sums.firings; i++) {
+        const float *in = sums.in + i * sums.pop + k * sums.channels;
+        const weir_vf cells = sums.channels == 1 ? weir_load_f(in) : weir_load_even_f(in);
+        parts[i] += weights * (weir_vf)((weir_vi)cells & used);
+    }
+}
+
+/* There is at least a vector of taps. Summing in short runs keeps the error down to that of the transforms. */
+WEIR_INLINE void weir_fft_dots(double *totals, weir_fft_sums sums) {
+    enum { RUN = 32 * WEIR_LANES };
+    const size_t last = sums.count - WEIR_LANES;
     WEIR_ROLLED
-    for (size_t k = 0; k < count;) {
+    for (size_t k = 0; k < sums.count;) {
+        weir_vf parts[WEIR_FFT_ABREAST] = {0};
+        WEIR_ROLLED
+        for (const size_t end = weir_least(k + RUN, last); k < end; k += WEIR_LANES)
+            weir_fft_weigh(parts, sums, k, weir_load_f(sums.taps + k));
+        if (k >= last) {
+            /* The last vector overlaps the one before, so as to read nothing past the window. */
+            const weir_vi fresh = WEIR_LANE_NUMBERS >= (int32_t)(k - last);
+            weir_fft_weigh(parts, sums, last, (weir_vf)((weir_vi)weir_load_f(sums.taps + last) & fresh));
+            k = sums.count;
+        }
         WEIR_UNROLL
-        for (size_t i = 0; i < 4; i++, k += WEIR_LANES) {
-            const weir_vf weights = weir_load_f(taps + k);
-            const weir_vf cells = channels == 1 ? weir_load_f(in + k) : weir_load_even_f(in + 2 * k);
-            sums[i] += weights * (weir_vf)((weir_vi)cells & (weights != 0));
+        for (size_t i = 0; i < sums.firings; i++)
+            totals[i] += weir_sum_f(parts[i]);
+    }
+}
+
+/* Adds to `totals` the output at `place` in each of `firings`, which is a constant, from `first` on. */
+WEIR_INLINE void weir_fft_sum(double *totals, const weir_fft_job *job, size_t first, size_t place, size_t firings) {
+    const size_t channels = job->shape.channels, pop = job->shape.pop;
+    const weir_fft_output *output = &job->outputs[place >> (channels - 1)];
+    const float *in = job->in + first * pop + (size_t)output->first * channels + (place & (channels - 1));
+    const float *taps = job->taps + output->taps;
+    const size_t count = (size_t)output->count;
+    if (count < WEIR_LANES) {
+        WEIR_ROLLED
+        for (size_t n = 0; n < firings * count; n++) {
+            const size_t i = n % firings, k = n / firings;
+            totals[i] += taps[k] != 0 ? taps[k] * in[i * pop + k * channels] : 0;
+        }
+    } else if (channels == 1) {
+        weir_fft_dots(totals, (weir_fft_sums){taps, in, count, 1, pop, firings});
+    } else {
+        weir_fft_dots(totals, (weir_fft_sums){taps, in, count, 2, pop, firings});
+    }
+}
+
+WEIR_SHARED float weir_fft_direct(const weir_fft_job *job, size_t cell) {
+    double total = 0;
+    weir_fft_sum(&total, job, cell / job->shape.push, cell % job->shape.push, 1);
+    return (float)total;
+}
+
+/* Redoes the output at `place` in WEIR_FFT_ABREAST firings from `first` on. */
+WEIR_SHARED void weir_fft_redo(const weir_fft_job *job, size_t first, size_t place) {
+    double totals[WEIR_FFT_ABREAST] = {0};
+    weir_fft_sum(totals, job, first, place, WEIR_FFT_ABREAST);
+    WEIR_UNROLL
+    for (size_t i = 0; i < WEIR_FFT_ABREAST; i++)
+        job->out[(first + i) * job->shape.push + place] = (float)totals[i];
+}
+
+/* Spoilt outputs come in long runs, so each is redone with those that follow it. */
+WEIR_SHARED void weir_fft_redo_spoilt(const weir_fft_job *job, size_t place) {
+    WEIR_ROLLED
+    for (size_t firing = 0; firing < job->firings; firing++) {
+        const size_t cell = firing * job->shape.push + place;
+        if (__builtin_isfinite(job->out[cell]))
+            continue;
+        if (firing + WEIR_FFT_ABREAST <= job->firings) {
+            weir_fft_redo(job, firing, place);
+            firing += WEIR_FFT_ABREAST - 1;
+        } else {
+            job->out[cell] = weir_fft_direct(job, cell);
         }
     }
-    return weir_sum_f((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
-/* A zero tap passes on no NaN, since the filter as written may never have read that item. Summing in short runs keeps
- * the error down to that of the transforms. */
-WEIR_SHARED float weir_fft_direct(const weir_fft_job *job, size_t cell) {
-    enum { STEP = 4 * WEIR_LANES, RUN = 32 * STEP };
-    const size_t channels = job->shape.channels, firing = cell / job->shape.push, channel = cell % channels;
-    const weir_fft_output *output = &job->outputs[cell % job->shape.push / channels];
-    const float *in = job->in + firing * job->shape.pop + (size_t)output->first * channels + channel;
-    const float *taps = job->taps + output->taps;
-    const size_t count = (size_t)output->count, whole = count - count % STEP;
-    double sum = 0;
-    WEIR_ROLLED
-    for (size_t k = 0; k < whole; k += RUN)
-        sum += weir_fft_dot(taps + k, in + k * channels, weir_least(whole - k, RUN), channels);
-    WEIR_ROLLED
-    for (size_t k = whole; k < count; k++)
-        sum += taps[k] != 0 ? taps[k] * in[k * channels] : 0;
-    return (float)sum;
+/* ---- Direct sums, for filters that push an item for each that they pop ----
+ *
+ * The lanes hold neighbouring outputs, so taps that are a vector apart meet the same vectors of input. */
+
+enum { WEIR_FFT_VECTORS = 8, WEIR_FFT_STRETCH = WEIR_FFT_VECTORS * WEIR_LANES, WEIR_FFT_SHARING = 4 };
+
+/* Adds the products of `count` taps that are `apart`. */
+WEIR_INLINE void weir_fft_slide(weir_vf *parts, const float *in, const float *taps, size_t apart, size_t count) {
+    weir_vf weights[WEIR_FFT_SHARING];
+    WEIR_UNROLL
+    for (size_t k = 0; k < count; k++)
+        weights[k] = weir_splat_f(taps[k * apart]);
+    WEIR_UNROLL
+    for (size_t i = 0; i < WEIR_FFT_VECTORS + count - 1; i++) {
+        const weir_vf cells = weir_hold(weir_load_f(in + i * WEIR_LANES));
+        WEIR_UNROLL
+        for (size_t k = 0; k < count; k++)
+            if (k <= i && i - k < WEIR_FFT_VECTORS)
+                parts[i - k] += weights[k] * cells;
+    }
 }
+
+WEIR_INLINE int weir_fft_has_zero(const float *taps, size_t count) {
+    weir_vi zeros = {0};
+    WEIR_ROLLED
+    for (size_t k = 0; k < count; k += WEIR_LANES)
+        zeros |= weir_load_f(taps + k) == 0;
+    return weir_any(zeros);
+}
+
+/* Zero taps must be passed over, so the taps near one go singly. */
+WEIR_INLINE void weir_fft_slide_all(weir_vf *parts, const float *in, const float *taps, size_t count, size_t channels) {
+    const size_t apart = WEIR_LANES >> (channels - 1), group = WEIR_FFT_SHARING * apart;
+    WEIR_ROLLED
+    for (size_t first = 0; first < count; first += group) {
+        if (first + group <= count && !weir_fft_has_zero(taps + first, group)) {
+            WEIR_ROLLED
+            for (size_t k = first; k < first + apart; k++)
+                weir_fft_slide(parts, in + k * channels, taps + k, apart, WEIR_FFT_SHARING);
+            continue;
+        }
+        WEIR_ROLLED
+        for (size_t k = first; k < weir_least(first + group, count); k++)
+            if (taps[k] != 0)
+                weir_fft_slide(parts, in + k * channels, taps + k, apart, 1);
+    }
+}
+
+/* Redoes WEIR_FFT_STRETCH cells from `first` on, in short runs as above. */
+WEIR_SHARED void weir_fft_redo_stretch(const weir_fft_job *job, size_t first) {
+    enum { RUN = 64 };
+    const size_t channels = job->shape.channels, count = (size_t)job->outputs->count;
+    const float *in = job->in + first + (size_t)job->outputs->first * channels, *taps = job->taps + job->outputs->taps;
+    weir_vd totals[WEIR_FFT_VECTORS] = {0};
+    WEIR_ROLLED
+    for (size_t k = 0; k < count; k += RUN) {
+        weir_vf parts[WEIR_FFT_VECTORS] = {0};
+        weir_fft_slide_all(parts, in + k * channels, taps + k, weir_least(count - k, RUN), channels);
+        WEIR_UNROLL
+        for (size_t i = 0; i < WEIR_FFT_VECTORS; i++)
+            totals[i] += __builtin_convertvector(parts[i], weir_vd);
+    }
+    WEIR_UNROLL
+    for (size_t i = 0; i < WEIR_FFT_VECTORS; i++)
+        weir_store_f(job->out + first + i * WEIR_LANES, __builtin_convertvector(totals[i], weir_vf));
+}
+
+/* There is at least a stretch of `cells`. */
+WEIR_SHARED void weir_fft_redo_stretches(const weir_fft_job *job, size_t cells) {
+    WEIR_ROLLED
+    for (size_t cell = 0; cell < cells; cell++) {
+        if (__builtin_isfinite(job->out[cell]))
+            continue;
+        weir_fft_redo_stretch(job, weir_least(cell, cells - WEIR_FFT_STRETCH));
+        cell += WEIR_FFT_STRETCH - 1;
+    }
+}
+
+/* ---- Spoilt outputs ---- */
 
 /* A NaN, an infinity or an overflow anywhere in a transform shows in every output that it has touched. */
 WEIR_INLINE void weir_fft_repair(const weir_fft_job *job) {
@@ -97,10 +236,13 @@ WEIR_INLINE void weir_fft_repair(const weir_fft_job *job) {
     const weir_vi last = (weir_vi)weir_load_f(job->out + at) & (WEIR_LANE_NUMBERS < (int32_t)(cells - at));
     if (!weir_any(((weir_vi)carries < 0) | ((last & exponent) == exponent)))
         return;
+    if (job->shape.pop == job->shape.channels && job->shape.push == job->shape.channels && cells >= WEIR_FFT_STRETCH) {
+        weir_fft_redo_stretches(job, cells);
+        return;
+    }
     WEIR_ROLLED
-    for (size_t cell = 0; cell < cells; cell++)
-        if (!__builtin_isfinite(job->out[cell]))
-            job->out[cell] = weir_fft_direct(job, cell);
+    for (size_t place = 0; place < job->shape.push; place++)
+        weir_fft_redo_spoilt(job, place);
 }
 
 /* ---- Silence ---- */

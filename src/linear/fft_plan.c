@@ -283,12 +283,20 @@ static void add_way(FftPlan *plan, const Sweeps *sweeps, int level, int64_t leas
     g_array_append_val(plan->ways, way);
 }
 
+/* A quarter of the largest power of two in `firings`, and at least 1. */
+static int64_t quarter_octave(int64_t firings) {
+    int64_t step = 1;
+    while (8 * step <= firings)
+        step *= 2;
+    return step;
+}
+
 /* A level takes over where it is first the best. Those below it do not come back, since every change of level restarts
  * some tails. Returns the level for a call of the plan's batch. */
 static int add_ways(const Model *model, const Cut *cut, const Sweeps *sweeps, FftPlan *plan) {
     g_array_append_val(plan->ways, (FftWay){0});
     int current = DIRECT, for_batch = DIRECT;
-    for (int64_t firings = 8; firings <= FFT_LONGEST_CALL; firings += (int64_t)1 << (g_bit_storage(firings) - 3)) {
+    for (int64_t firings = 8; firings <= FFT_LONGEST_CALL; firings += quarter_octave(firings)) {
         double cost = 0;
         const int level = best_level(model, cut, sweeps, firings, &cost);
         if (level > current)
