@@ -16,6 +16,8 @@
 #include <math.h>
 
 enum { STEPS_A_CYCLE = 16, CYCLE_WORK = 40, MOST_PERIODS = 12, MOST_TRACED_CYCLES = 1500 * 1000 };
+/* The turns that block_cost allows for two loops of unknown length, such as the halves of a walk round a buffer. */
+enum { GUESSED_TURNS = 16 };
 
 bool carries_reals(const Stream *stream) {
     const ItemType *in = &stream->input, *out = &stream->output;
@@ -47,6 +49,39 @@ static const char *kernel_obstacle(const Kernel *kernel, const Phase *phase) {
     return block_find(&phase->body, EFFECT_KINDS) ? "it prints, or calls a recursive function" : NULL;
 }
 
+static void note_uncounted(void *found, Stmt *stmt) {
+    *(bool *)found |= stmt->kind == STMT_WHILE && stmt->trips == 0;
+}
+
+static bool has_uncounted_loop(const Phase *phase) {
+    bool found = false;
+    walk_stmts(&phase->body, note_uncounted, &found);
+    return found;
+}
+
+/* The cells of the longest array of state, if there is also int state that could be a place in it; or 0. */
+static int longest_buffer(const GPtrArray *written) {
+    int longest = 0;
+    bool placed = false;
+    EACH_IN(Var, var, written) {
+        placed |= var->type == SCALAR_INT;
+        longest = var->type == SCALAR_INT ? longest : MAX(longest, var->length);
+    }
+    return placed ? longest : 0;
+}
+
+/* Pays for a firing of about `cycles`, and gives up on one that is much longer. */
+static Trace *trace_within(Algebra *algebra, Arena *arena, Kernel *kernel, const Phase *phase, Knowledge *knowledge,
+                           double cycles) {
+    int64_t cells = 0;
+    EACH_IN(Var, var, knowledge->written)
+        cells += var_cells(var);
+    if (!algebra_spend(algebra, ((int64_t)cycles + cells) * CYCLE_WORK))
+        return NULL;
+    const int64_t steps = (int64_t)cycles * STEPS_A_CYCLE + cells + 1000;
+    return trace_phase(arena, kernel, phase, &(TraceOptions){steps, false, known_state, knowledge});
+}
+
 Trace *trace_with_checks(Algebra *algebra, Arena *arena, Kernel *kernel, const Phase *phase, bool ints_known) {
     algebra->obstacle = kernel_obstacle(kernel, phase);
     const double cycles = block_cost(&phase->body, 1).cycles + (double)phase->push;
@@ -55,14 +90,19 @@ Trace *trace_with_checks(Algebra *algebra, Arena *arena, Kernel *kernel, const P
     if (algebra->obstacle)
         return NULL;
     Knowledge knowledge = {written_state(arena, kernel), ints_known};
-    int64_t cells = 0;
-    EACH_IN(Var, var, knowledge.written)
-        cells += var_cells(var);
-    if (!algebra_spend(algebra, ((int64_t)cycles + cells) * CYCLE_WORK))
-        return NULL;
-    const int64_t steps = (int64_t)cycles * STEPS_A_CYCLE + cells + 1000;
-    Trace *trace = trace_phase(arena, kernel, phase, &(TraceOptions){steps, false, known_state, &knowledge});
-    algebra->obstacle = trace ? NULL : "a loop or an index depends on its data";
+    Trace *trace = trace_within(algebra, arena, kernel, phase, &knowledge, cycles);
+    if (trace || algebra->obstacle)
+        return trace;
+    /* A loop that ends at a place in a buffer has no count, and may be as long as the buffer. */
+    const bool uncounted = has_uncounted_loop(phase);
+    const double longer = cycles * longest_buffer(knowledge.written) / GUESSED_TURNS;
+    if (uncounted && ints_known && longer > cycles && longer <= MOST_TRACED_CYCLES) {
+        algebra_skimp(algebra);
+        trace = trace_within(algebra, arena, kernel, phase, &knowledge, longer);
+    }
+    if (!trace && !algebra->obstacle)
+        algebra->obstacle = uncounted ? "a loop or an index depends on its data, or its loops are too long to follow"
+                                      : "a loop or an index depends on its data";
     return trace;
 }
 
@@ -115,6 +155,24 @@ static void shift_rings(Trace *trace, const GArray *rotations) {
             g_array_append_val(trace->updates, ((Update){array, cell, stored ? stored : load}));
         }
     }
+}
+
+Trace *trace_without_rings(Algebra *algebra, Arena *arena, Kernel *kernel) {
+    const GArray *rotations = ring_rotations(algebra, arena, kernel);
+    Trace *trace = rotations ? trace_filter(algebra, arena, kernel, &kernel->work, true) : NULL;
+    if (!trace)
+        return NULL;
+    const guint written = trace->updates->len;
+    shift_rings(trace, rotations);
+    /* The shifts stand for every store to an array. */
+    GArray *updates = arena_array(arena, sizeof(Update));
+    for (guint i = 0; i < trace->updates->len; i++) {
+        const Update *update = &g_array_index(trace->updates, Update, i);
+        if (i >= written || (update->var->type != SCALAR_INT && !update->var->length))
+            g_array_append_val(updates, *update);
+    }
+    trace->updates = updates;
+    return trace;
 }
 
 static bool read_updates(AffineReader *reader, Linear *system) {

@@ -14,6 +14,9 @@ bool carries_reals(const Stream *stream);
 Trace *trace_filter(Algebra *algebra, Arena *arena, Kernel *kernel, const Phase *phase, bool ints_known);
 /* The same, but the trace may have checks left in it. */
 Trace *trace_with_checks(Algebra *algebra, Arena *arena, Kernel *kernel, const Phase *phase, bool ints_known);
+/* One firing of a filter whose only int state is its place in circular buffers, with shift registers in their stead.
+ * NULL for any other filter. */
+Trace *trace_without_rings(Algebra *algebra, Arena *arena, Kernel *kernel);
 
 /* NULL, with the algebra's obstacle set, if the filter is not linear or too large. `flops` gets what one firing takes
  * once its loops are unrolled. */

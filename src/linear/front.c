@@ -1,6 +1,7 @@
 /* front.c: cuts a trace where its linear values meet the others. What crosses the cut goes on a tape. */
 #include "linear/front.h"
 
+#include "kernel/passes.h"
 #include "linear/affine.h"
 #include "linear/cancel.h"
 #include "linear/extract.h"
@@ -167,18 +168,37 @@ static Stream *split_trace(Cut *cut, Arena *arena, const Stream *filter) {
     return stream_pipeline(arena, both, 0, 2);
 }
 
+static Stream *split_firing(Arena *arena, const Stream *filter, FrontKind kind, Trace *trace) {
+    Cut cut = {kind, trace, NEW_ARRAY(trace->arena, bool, trace->values->len),
+               NEW_ARRAY(trace->arena, bool, trace->values->len), arena_list(trace->arena)};
+    return settle_states(&cut) ? split_trace(&cut, arena, filter) : NULL;
+}
+
+/* Shifting a buffer is far slower than going round it, so every buffer must end up as the taps of the front. */
+static Stream *split_rings(Algebra *algebra, Arena *arena, Arena *scratch, const Stream *filter) {
+    Trace *trace = trace_without_rings(algebra, scratch, filter->kernel);
+    Stream *halves = trace ? split_firing(arena, filter, FRONT_SUMS, trace) : NULL;
+    if (!halves)
+        return NULL;
+    GPtrArray *written = written_state(scratch, stream_child(halves, 1)->kernel);
+    EACH_IN(Var, var, written) {
+        if (var->length)
+            return NULL;
+    }
+    double flops = 0;
+    const Linear *front = extract_filter(algebra, stream_child(halves, 0), &flops);
+    return front && front->states == 0 ? halves : NULL;
+}
+
 Stream *split_linear_front(Algebra *algebra, Arena *arena, const Stream *filter, FrontKind kind) {
     Kernel *kernel = filter->kernel;
     if (filter->input.cell != SCALAR_FLOAT || kernel->prework || kernel->work.pop == 0 || kernel->work.push == 0)
         return NULL;
     Arena *scratch = arena_new();
     Trace *trace = trace_filter(algebra, scratch, kernel, &kernel->work, false);
-    Stream *halves = NULL;
-    if (trace) {
-        Cut cut = {kind, trace, NEW_ARRAY(scratch, bool, trace->values->len),
-                   NEW_ARRAY(scratch, bool, trace->values->len), arena_list(scratch)};
-        halves = settle_states(&cut) ? split_trace(&cut, arena, filter) : NULL;
-    }
+    Stream *halves = trace                ? split_firing(arena, filter, kind, trace)
+                     : kind == FRONT_SUMS ? split_rings(algebra, arena, scratch, filter)
+                                          : NULL;
     arena_free(scratch);
     return halves;
 }

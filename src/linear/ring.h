@@ -11,8 +11,8 @@ typedef struct {
     int64_t cells;
 } Rotation;
 
-/* A Rotation for each array of state that `work` changes, if its only int state is a position in them that steps
- * round evenly and decides nothing else. Otherwise NULL. */
+/* A Rotation for each array of state that `work` changes, if its only int state is positions in them that step round
+ * evenly, together, and decide nothing else. A lone position may count for ever behind a mask. Otherwise NULL. */
 GArray *ring_rotations(Algebra *algebra, Arena *arena, Kernel *kernel);
 
 #endif
