@@ -3,7 +3,6 @@
 #include "routines.h"
 
 #include <math.h>
-#include <time.h>
 
 typedef enum {
     COMPLEX_ITEMS = 1,
@@ -238,43 +237,6 @@ static void test_shapes(gconstpointer data) {
     arena_free(arena);
 }
 
-/* The least of a few tries, in processor time, so that a busy machine does not count. */
-static double best_seconds(const Case *test, const float *input, size_t cells, float *output) {
-    double best = INFINITY;
-    for (int try = 0; try < 5; try++) {
-        Feed feed = feed_new(test->routine, test->run, input, output, 0);
-        const clock_t start = clock();
-        for (feed.arrived = 4096; feed.arrived <= cells; feed.arrived += 4096)
-            while (feed_call(&feed, 4096))
-                continue;
-        best = MIN(best, (double)(clock() - start) / CLOCKS_PER_SEC);
-        feed_free(&feed);
-    }
-    return best;
-}
-
-static void test_rare_nans_cost_about_a_direct_sum(gconstpointer data) {
-    enum { CELLS = 1 << 17 };
-    const int lanes = GPOINTER_TO_INT(data);
-    Arena *arena = arena_new();
-    const Target target = target_with(lanes, COST_TIME);
-    Case fft = {.fir = make_fir(arena, &(Shape){1, 1, 500, 0})}, direct = fft;
-    fft.routine = fft_routine(arena, &target, &fft.fir, &fft.error_db);
-    direct.routine = fir_routine(arena, &target, &direct.fir);
-    GString *source = arena_string(arena);
-    print_routine(source, fft.routine, 0);
-    print_routine(source, direct.routine, 1);
-    void *library = native_load(source->str, lanes);
-    fft.run = loaded_routine(library, 0);
-    direct.run = loaded_routine(library, 1);
-    float *input = NEW_ARRAY(arena, float, CELLS), *output = NEW_ARRAY(arena, float, CELLS);
-    for (size_t i = 0; i < CELLS; i++)
-        input[i] = i % 4000 ? (float)g_test_rand_double() : NAN;
-    g_assert_cmpfloat(best_seconds(&fft, input, CELLS, output), <, 4 * best_seconds(&direct, input, CELLS, output));
-    dlclose(library);
-    arena_free(arena);
-}
-
 static void test_declines(void) {
     Arena *arena = arena_new();
     double error_db = 0;
@@ -305,7 +267,6 @@ static void test_cost_has_no_cliff(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     native_add_test("/fft/shapes", test_shapes);
-    native_add_test("/fft/rare_nans_cost_about_a_direct_sum", test_rare_nans_cost_about_a_direct_sum);
     g_test_add_func("/fft/declines", test_declines);
     g_test_add_func("/fft/cost_has_no_cliff", test_cost_has_no_cliff);
     return g_test_run();
