@@ -137,6 +137,18 @@ static const Expr *without_identity(Op op, const Expr *a, const Expr *b) {
     return (op == OP_SUB || op == OP_DIV) && expr_is_constant(b, op == OP_DIV) ? a : NULL;
 }
 
+static bool may_be_whole(Op op) {
+    return op == OP_POW || op == OP_HYPOT || op == OP_LOG;
+}
+
+/* A vector function's last bits differ from libm's anyway. Any other quotient, such as log(x) / log(2), may be meant
+ * to come out whole. */
+static bool may_multiply_instead(const Expr *a, const Expr *divisor) {
+    const Expr *function = a->op != OP_MUL ? a : a->b->op == OP_CONSTANT ? a->a : a->a->op == OP_CONSTANT ? a->b : a;
+    return op_info(function->op)->class == CLASS_TRANSCENDENTAL && !may_be_whole(function->op) &&
+           a->type == SCALAR_FLOAT && divisor->op == OP_CONSTANT && isnormal((float)(1 / divisor->value));
+}
+
 static const Expr *evaluate(Tracer *tracer, const Expr *expr) {
     if (!expr)
         return NULL;
@@ -148,6 +160,10 @@ static const Expr *evaluate(Tracer *tracer, const Expr *expr) {
     bool folds = b && a->op == OP_CONSTANT && b->op == OP_CONSTANT;
     if (folds)
         return constant(tracer->trace, expr->type, op_fold(expr->op, a->type, a->value, b->value));
+    if (expr->op == OP_DIV && b && !tracer->options->exact && may_multiply_instead(a, b)) {
+        const Expr *reciprocal = expr_constant(tracer->scratch, a->type, 1 / b->value);
+        return trace_intern(tracer->trace, expr_binary(tracer->scratch, OP_MUL, a, reciprocal));
+    }
     const Expr *same = b && !tracer->options->exact ? without_identity(expr->op, a, b) : NULL;
     return same ? same : trace_intern(tracer->trace, expr_rebuild(tracer->scratch, expr, a, b, c));
 }

@@ -2,6 +2,7 @@
 #include "linear/fir_variant.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { MOST_CELLS = 8192 };
 
@@ -26,7 +27,8 @@ void fir_add_short_path(const FirProblem *problem, const FirOffer *offer, Routin
         return;
     const double cycles =
         (double)fir_divide_up(cells, lanes) * (FIR_LOAD_CYCLES + fir_unaligned_cycles(lanes)) / 2 + FOLD_CYCLES;
-    const int64_t outputs = (int64_t)((offer->least_cycles + CALL_CYCLES) / cycles);
+    /* Where the two paths take equally long, though never so far out that an error in the estimates would matter. */
+    const int64_t outputs = (int64_t)((offer->least_cycles + CALL_CYCLES) / fmax(cycles - offer->cycles, cycles / 2));
     const char *window = add_window(problem, routine, cells), *offset = fir_add_offsets(problem, routine, 1);
     routine->call = arena_printf(problem->arena,
                                  "if (block->available < %" PRId64 ") weir_fir_few(block, (weir_fir_rates)%s, %" PRId64
