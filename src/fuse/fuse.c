@@ -29,6 +29,8 @@ enum {
     LOOSE_LOOP_CELLS = 32,
 };
 
+static const char TOO_MUCH_CODE[] = "its code would be too long";
+
 bool loop_is_tight(const Stream *loop) {
     return loop->item_cells < LOOSE_LOOP_CELLS * MAX(loop->join[1], 1);
 }
@@ -84,7 +86,7 @@ static Stream *fuse_region(Fuser *fuser, Arena *scratch, Stream *stream, const c
         region = coarser && coarser->pop == region->pop && coarser->peek == region->peek ? coarser : region;
     }
     write_stages(fuser, region, filter->kernel);
-    *obstacle = "its code would be too long";
+    *obstacle = TOO_MUCH_CODE;
     return afford(fuser, filter->kernel, traits_of(fuser, stream)->checked) ? filter : NULL;
 }
 
@@ -184,6 +186,9 @@ static Stream *fuse_run(Fuser *fuser, const GPtrArray *streams, guint first, Joi
         if (filter)
             return filter;
         stream_note(fuser->arena, streams->pdata[first], "not fused with all that follows: %s", obstacle);
+        /* Such a try is dear, and one stream fewer would seldom help. */
+        if (obstacle == TOO_MUCH_CODE)
+            *count = *count / 2 + 1;
     }
     *count = 1;
     return NULL;
