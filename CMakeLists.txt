@@ -58,7 +58,8 @@ foreach(path ${embedded_files})
     string(APPEND embedded_data "static const unsigned char ${identifier}[] = {\n#embed \"${path}\" suffix(,)\n0};\n")
     string(APPEND embedded_list " \\\n    X(\"${name}\", ${identifier})")
 endforeach()
-file(CONFIGURE OUTPUT generated/embedded_files.h CONTENT "@embedded_data@#define EMBEDDED_FILES(X)@embedded_list@\n" @ONLY)
+file(CONFIGURE OUTPUT generated/embedded_files.h
+    CONTENT "@embedded_data@#define EMBEDDED_FILES(X)@embedded_list@\n" @ONLY)
 set_source_files_properties(src/base/embedded.c PROPERTIES
     OBJECT_DEPENDS "${embedded_files}"
     COMPILE_OPTIONS "-Wno-c23-extensions;-isystem${CMAKE_BINARY_DIR}/generated")
@@ -70,7 +71,8 @@ list(REMOVE_ITEM compiler_sources ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_library(weir_compiler STATIC ${compiler_sources})
 add_dependencies(weir_compiler weir_shipped_host)
 target_include_directories(weir_compiler PUBLIC src)
-target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES ${algebra_libraries} ${CMAKE_DL_LIBS})
+target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES
+    ${algebra_libraries} ${CMAKE_DL_LIBS})
 
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
