@@ -11,7 +11,6 @@ typedef struct {
     Arena *arena;
     const Plan *plan;
     GString *lists, *nodes, *channels, *routes, *preparation;
-    GHashTable *kernel_nodes;   /* Kernel to Node */
     GArray **sends, **receives; /* by node: the numbers of routes */
     int list_cells;
 } Tables;
@@ -174,8 +173,8 @@ static void note_route(Tables *t, GArray **routes, int number) {
 
 static void add_route(Tables *t, int number) {
     const Route *route = t->plan->routes->pdata[number];
-    const Node *sender = g_hash_table_lookup(t->kernel_nodes, route->sender);
-    const Node *receiver = g_hash_table_lookup(t->kernel_nodes, route->receiver);
+    const Node *sender = g_hash_table_lookup(t->plan->graph->messengers, route->sender);
+    const Node *receiver = g_hash_table_lookup(t->plan->graph->messengers, route->receiver);
     int channel = (int)t->plan->graph->channels->len + number;
     note_route(t, &t->sends[sender->index], number);
     note_route(t, &t->receives[receiver->index], number);
@@ -229,14 +228,11 @@ void emit_graph(Unit *unit, GString *preparation) {
                 arena_string(arena),
                 arena_string(arena),
                 preparation,
-                arena_table(arena, NULL, NULL),
                 NEW_ARRAY(arena, GArray *, plan->graph->nodes->len),
                 NEW_ARRAY(arena, GArray *, plan->graph->nodes->len),
                 0};
     EACH_IN(Code, code, plan->codes)
         g_hash_table_insert(unit->names, code, (void *)emit_code(unit, code, unit->functions));
-    EACH_IN(Node, node, plan->graph->nodes)
-        g_hash_table_insert(t.kernel_nodes, node_kernel(node), node);
     EACH_IN(Channel, channel, plan->graph->channels)
         add_channel(&t, channel);
     for (int number = 0; number < (int)plan->routes->len; number++)

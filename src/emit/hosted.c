@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-static const char *const part_kinds[] = {"WEIR_PART_INT", "WEIR_PART_FLOAT", "WEIR_PART_DOUBLE"};
-
 static const char *port_role(const Node *port) {
     if (!port->stream || port->stream->path)
         return port->stream ? "WEIR_PORT_FILE" : "WEIR_PORT_TOP";
@@ -56,7 +54,7 @@ static const char *write_parameters(const Unit *unit, GString *text) {
     g_string_append(text, "static const weir_parameter weir_parameters[] = {\n");
     EACH_IN(Parameter, parameter, parameters)
         g_string_append_printf(text, "    {%s, %s},\n", c_string(unit->arena, parameter->name),
-                               parameter->boolean ? "WEIR_PART_BOOLEAN" : part_kinds[parameter->var->type]);
+                               c_part_kind(parameter->boolean, parameter->var->type));
     g_string_append(text, "};\n\n");
     return "weir_parameters";
 }
@@ -66,11 +64,10 @@ static void write_init_print(const Unit *unit, GString *text, const InitPrint *p
     for (int i = 0; i < print->part_count; i++) {
         const PrintPart *part = &print->parts[i];
         if (part->kind == PRINT_TEXT)
-            g_string_append_printf(text, "{WEIR_PART_TEXT, %s, 0}", c_string(unit->arena, part->text));
+            g_string_append(text, c_text_part(unit->arena, part->text));
         else
-            g_string_append_printf(text, "{%s, NULL, %s}",
-                                   part->kind == PRINT_BOOLEAN ? "WEIR_PART_BOOLEAN" : part_kinds[part->value->type],
-                                   c_number(unit->arena, SCALAR_DOUBLE, part->value->value));
+            g_string_append(text, c_value_part(unit->arena, part->kind, part->value->type,
+                                               c_number(unit->arena, SCALAR_DOUBLE, part->value->value)));
         g_string_append(text, i + 1 < print->part_count ? ", " : "}");
     }
     g_string_append_printf(text, ", %d, %s},\n", print->part_count, print->newline ? "true" : "false");

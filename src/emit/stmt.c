@@ -177,12 +177,10 @@ static void write_check(Function *function, const Stmt *stmt) {
 }
 
 static const char *print_part(Function *function, const PrintPart *part) {
-    static const char *const kinds[] = {"WEIR_PART_INT", "WEIR_PART_FLOAT", "WEIR_PART_DOUBLE"};
     if (part->kind == PRINT_TEXT)
-        return arena_printf(function->arena, "{WEIR_PART_TEXT, %s, 0}", c_string(function->arena, part->text));
-    const char *kind =
-        part->kind == PRINT_BOOLEAN ? "WEIR_PART_BOOLEAN" : kinds[unit_type(function->unit, part->value->type)];
-    return arena_printf(function->arena, "{%s, NULL, %s}", kind, write_value(function, part->value));
+        return c_text_part(function->arena, part->text);
+    return c_value_part(function->arena, part->kind, unit_type(function->unit, part->value->type),
+                        write_value(function, part->value));
 }
 
 static void write_print(Function *function, const Stmt *stmt) {

@@ -2,6 +2,7 @@
 #include "emit/unit.h"
 
 #include "base/embedded.h"
+#include "base/integers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -91,6 +92,19 @@ const char *c_number(Arena *arena, Scalar type, double value) {
     return arena_printf(arena, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", single ? "F" : "");
 }
 
+const char *c_part_kind(bool boolean, Scalar type) {
+    static const char *const kinds[] = {"WEIR_PART_INT", "WEIR_PART_FLOAT", "WEIR_PART_DOUBLE"};
+    return boolean ? "WEIR_PART_BOOLEAN" : kinds[type];
+}
+
+const char *c_text_part(Arena *arena, const char *text) {
+    return arena_printf(arena, "{WEIR_PART_TEXT, %s, 0}", c_string(arena, text));
+}
+
+const char *c_value_part(Arena *arena, PrintKind kind, Scalar type, const char *value) {
+    return arena_printf(arena, "{%s, NULL, %s}", c_part_kind(kind == PRINT_BOOLEAN, type), value);
+}
+
 Scalar unit_type(const Unit *unit, Scalar type) {
     return type == SCALAR_FLOAT && unit->plan->target->reference ? SCALAR_DOUBLE : type;
 }
@@ -123,8 +137,7 @@ const char *unit_initialiser(const Unit *unit, Scalar type, const double *values
 }
 
 int64_t unit_padded(const Unit *unit, int64_t cells) {
-    int lanes = unit->plan->target->lanes;
-    return (cells + lanes - 1) / lanes * lanes;
+    return round_up(cells, unit->plan->target->lanes);
 }
 
 /* A C compiler reads a string a hundred times faster than a list of numbers. Vector targets are all little-endian. */

@@ -33,6 +33,10 @@ const char *c_string(Arena *arena, const char *text);
 /* `text` with nothing in it that could end a comment or a line. */
 const char *c_comment(Arena *arena, const char *text);
 const char *c_number(Arena *arena, Scalar type, double value);
+const char *c_part_kind(bool boolean, Scalar type);
+/* The initialiser of a `weir_part` that is text, or one that is the C expression `value`. */
+const char *c_text_part(Arena *arena, const char *text);
+const char *c_value_part(Arena *arena, PrintKind kind, Scalar type, const char *value);
 
 /* The reference holds floats in doubles. */
 Scalar unit_type(const Unit *unit, Scalar type);

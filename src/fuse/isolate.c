@@ -118,14 +118,8 @@ static const Expr **copy_zone(Arena *arena, const Cut *cut, Zone zone, Trace *pa
         twins[id_of(value)] = trace_intern(part, expr_convert(arena, value->type, trace_cell(part, input, i)));
     }
     EACH_IN(Value, value, cut->trace->values) {
-        if (!cut->uses[value->id] || (cut->zones[value->id] != zone && cut->zones[value->id] != ZONE_ANY))
-            continue;
-        Expr copy = value->expr;
-        copy.a = copy.a ? twins[id_of(copy.a)] : NULL;
-        copy.b = copy.b ? twins[id_of(copy.b)] : NULL;
-        copy.c = copy.c ? twins[id_of(copy.c)] : NULL;
-        twins[value->id] = trace_intern(part, &copy);
-        as_value(twins[value->id])->name = value->name;
+        if (cut->uses[value->id] && (cut->zones[value->id] == zone || cut->zones[value->id] == ZONE_ANY))
+            trace_adopt(part, value, twins);
     }
     return twins;
 }

@@ -70,6 +70,15 @@ const Expr *trace_intern(Trace *trace, const Expr *expr) {
     return &stored->expr;
 }
 
+void trace_adopt(Trace *trace, const Value *value, const Expr **twins) {
+    Expr copy = value->expr;
+    copy.a = copy.a ? twins[as_value(copy.a)->id] : NULL;
+    copy.b = copy.b ? twins[as_value(copy.b)->id] : NULL;
+    copy.c = copy.c ? twins[as_value(copy.c)->id] : NULL;
+    twins[value->id] = trace_intern(trace, &copy);
+    as_value(twins[value->id])->name = value->name;
+}
+
 static const Expr *constant(Trace *trace, Scalar type, double value) {
     return trace_intern(trace, &(Expr){.op = OP_CONSTANT, .type = type, .value = value});
 }

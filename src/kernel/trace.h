@@ -53,6 +53,8 @@ Trace *trace_phase(Arena *arena, Kernel *kernel, const Phase *phase, const Trace
 Trace *trace_new(Arena *arena, int64_t push);
 /* The Value of any expression. */
 const Expr *trace_intern(Trace *trace, const Expr *expr);
+/* Copies a Value of another trace. `twins` has, by id there, the copies of its operands, and gets this one. */
+void trace_adopt(Trace *trace, const Value *value, const Expr **twins);
 /* The load `var[cell]`, or `var` if it is a scalar. */
 const Expr *trace_cell(Trace *trace, Var *var, int64_t cell);
 /* For each Value, how many outputs, updates, guards and used Values have it as an operand. */

@@ -62,22 +62,6 @@ bool block_assigns(const Block *block, const Var *var) {
     return false;
 }
 
-typedef struct {
-    const Var *var;
-    bool found;
-} Search;
-
-static void search_load(void *context, const Expr *expr) {
-    Search *search = context;
-    search->found |= expr->var == search->var;
-}
-
-bool block_reads(const Block *block, const Var *var) {
-    Search search = {var, false};
-    walk_exprs(block, search_load, &search);
-    return search.found;
-}
-
 static void count_operation(void *context, const Expr *expr) {
     *(int64_t *)context += expr->a != NULL;
 }

@@ -25,7 +25,6 @@ const Stmt *block_find(const Block *block, unsigned kinds);
 /* Whether it has a loop that is not sure to end. */
 bool block_may_spin(const Block *block);
 bool block_assigns(const Block *block, const Var *var);
-bool block_reads(const Block *block, const Var *var);
 /* Statements and operations in it: a measure of the C that it makes. */
 int64_t block_size(const Block *block);
 

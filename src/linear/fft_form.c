@@ -1,6 +1,7 @@
 /* fft_form.c: lays out the state of a planned FFT convolution, and wraps its call around that of the head's routine. */
 #include "linear/fft_form.h"
 
+#include "base/integers.h"
 #include "linear/fft_plan.h"
 
 #include <inttypes.h>
@@ -25,7 +26,7 @@ typedef struct {
 /* A spare line after each array allows loads past its end, and keeps the arrays in different sets of the cache. */
 static int64_t reserve(Builder *builder, int64_t cells) {
     const int64_t place = builder->state_cells;
-    builder->state_cells += (fir_divide_up(cells, ALIGNED_CELLS) + 1) * ALIGNED_CELLS;
+    builder->state_cells += (divide_up(cells, ALIGNED_CELLS) + 1) * ALIGNED_CELLS;
     return place;
 }
 
@@ -45,7 +46,7 @@ static int64_t largest_size(const FftPlan *plan) {
 
 static int64_t scratch_bytes(const Fir *fir, const FftPlan *plan) {
     const int64_t inputs = fir->pop * fir->channels,
-                  planes = 4 * fir_divide_up(inputs, 4) + inputs + fir->push * fir->channels;
+                  planes = 4 * divide_up(inputs, 4) + inputs + fir->push * fir->channels;
     return (planes * 2 * largest_size(plan) + ALIGNED_CELLS) * (int64_t)sizeof(float);
 }
 

@@ -4,6 +4,8 @@
  * adds the other tails. A tail that is in step does the work of a sweep of the level that ends with it. */
 #include "linear/fft_plan.h"
 
+#include "base/integers.h"
+
 #include <math.h>
 
 enum {
@@ -191,7 +193,7 @@ static double cut_score(const Model *model, const Cut *cut) {
     list_sweeps(model, cut, sweeps);
     double score = 1, both = 0;
     for (int64_t items = SHORT_CALL_ITEMS; items <= USUAL_CALL_ITEMS; items *= 8) {
-        const int64_t firings = fir_divide_up(items, model->problem->fir->pop);
+        const int64_t firings = divide_up(items, model->problem->fir->pop);
         const int tail = dividing_tail(cut, firings);
         double cost = 0;
         best_level(model, cut, sweeps, firings, &cost);
@@ -213,7 +215,7 @@ static void search_tails(const Model *model, Cut cut, int64_t size, Best *best) 
     if (size > largest_size(model))
         return;
     FftStage *tail = &cut.tail[cut.tails++];
-    *tail = (FftStage){.size = size, .taps = size, .parts = fir_divide_up(model->delays, size)};
+    *tail = (FftStage){.size = size, .taps = size, .parts = divide_up(model->delays, size)};
     const double score = cut_score(model, &cut);
     if (score < best->score)
         *best = (Best){cut, score};
@@ -247,7 +249,7 @@ static const FftHead *plan_head(const Model *model, int64_t delays) {
     head->start = MAX(0, model->window.end - delays * whole->fir->pop);
     const Fir fir = head_filter(model, head->start);
     const GArray *offers = fir_offers(whole->arena, whole->target, &fir, &head->problem);
-    const double firings = (double)fir_divide_up(SHORT_CALL_ITEMS, fir.pop);
+    const double firings = (double)divide_up(SHORT_CALL_ITEMS, fir.pop);
     double least = INFINITY;
     for (guint i = 0; i < offers->len; i++) {
         const FirOffer *offer = &g_array_index(offers, FirOffer, i);
@@ -337,7 +339,7 @@ static FftPlan complete_plan(Model model, Cut cut) {
                     .tails = cut.tails,
                     .stages = g_array_append_vals(arena_array(arena, sizeof(FftStage)), cut.tail, cut.tails),
                     .ways = arena_array(arena, sizeof(FftWay)),
-                    .batch = fir_divide_up(USUAL_CALL_ITEMS, model.problem->fir->pop)};
+                    .batch = divide_up(USUAL_CALL_ITEMS, model.problem->fir->pop)};
     const int level = add_ways(&model, &cut, sweeps, &plan);
     model.flops = false;
     plan.cycles = steady_cost(&model, &cut, level, sweeps, plan.batch);
@@ -357,7 +359,7 @@ static FftWindow find_window(const Fir *fir) {
 const FftPlan *fft_plan(const FirProblem *problem) {
     const Fir *fir = problem->fir;
     const FftWindow window = find_window(fir);
-    const Model model = {problem, window, fir_divide_up(window.end - window.start, fir->pop),
+    const Model model = {problem, window, divide_up(window.end - window.start, fir->pop),
                          problem->target->goal == COST_FLOPS};
     if (model.delays < 2 || MAX(model.delays, least_size(&model)) * fir->pop * fir->push > MOST_SPECTRA_CELLS)
         return NULL;

@@ -1,6 +1,8 @@
 /* fir_banded.c: lays out the band for runtime/fir_banded.h, with an offer for each width of piece. */
 #include "linear/fir_variant.h"
 
+#include "base/integers.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -23,7 +25,7 @@ static int64_t period_items(const BandedPlan *plan) {
 }
 
 static int64_t count_vectors(const BandedPlan *plan) {
-    return fir_divide_up(period_items(plan) * plan->fir->channels, plan->lanes);
+    return divide_up(period_items(plan) * plan->fir->channels, plan->lanes);
 }
 
 static int groups_in_vector(const BandedPlan *plan) {
@@ -125,7 +127,7 @@ static bool overruns(const BandedPlan *plan) {
 static int64_t slack(const BandedPlan *plan) {
     const Fir *fir = plan->fir;
     const int64_t batch_items = MIN(groups_in_vector(plan), BATCH) * (plan->lanes / plan->piece);
-    const int64_t firings = overruns(plan) ? plan->together * plan->firings : fir_divide_up(batch_items, fir->push);
+    const int64_t firings = overruns(plan) ? plan->together * plan->firings : divide_up(batch_items, fir->push);
     /* A group's steps start within its firing's window, but may be more than it needs. */
     int64_t beyond = plan->steps * plan->piece;
     int64_t latest = 0;
@@ -161,7 +163,7 @@ static Routine *build(const FirProblem *problem, const FirOffer *offer) {
 static int64_t period_firings(const Fir *fir, int lanes) {
     for (int64_t firings = 1;; firings++) {
         const int64_t cells = firings * fir->push * fir->channels;
-        if (cells >= lanes && 10 * cells >= 9 * fir_divide_up(cells, lanes) * lanes)
+        if (cells >= lanes && 10 * cells >= 9 * divide_up(cells, lanes) * lanes)
             return firings;
     }
 }
@@ -198,7 +200,7 @@ void fir_offer_banded(const FirProblem *problem, GArray *offers) {
         plan->together = batch == BATCH && problem->target->registers >= 32 ? 4 : MOST_PERIODS / batch;
         for (int64_t group = 0; group < count_groups(plan); group++) {
             const Window window = group_window(plan, group);
-            plan->steps = MAX(plan->steps, fir_divide_up(window.end - window.first, piece));
+            plan->steps = MAX(plan->steps, divide_up(window.end - window.first, piece));
         }
         const FirOffer offer = {.cycles = vector_cycles(plan, plan->together) * (double)count_vectors(plan) /
                                           (double)plan->firings,

@@ -1,6 +1,8 @@
 /* fir_few.c: gives a decimating routine a second path, for calls that have only a few outputs. */
 #include "linear/fir_variant.h"
 
+#include "base/integers.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -12,7 +14,7 @@ enum { MOST_CELLS = 8192 };
 
 static const char *add_window(const FirProblem *problem, Routine *routine, int64_t cells) {
     const Fir *fir = problem->fir;
-    const int64_t lanes = problem->target->lanes, length = fir_divide_up(cells, lanes) * lanes;
+    const int64_t lanes = problem->target->lanes, length = divide_up(cells, lanes) * lanes;
     double *taps = NEW_ARRAY(problem->arena, double, length);
     for (int64_t cell = 0; cell < cells; cell++)
         taps[cell < length - lanes ? cell : cell + length - cells] = fir->outputs[0].taps[cell / fir->channels];
@@ -26,7 +28,7 @@ void fir_add_short_path(const FirProblem *problem, const FirOffer *offer, Routin
         problem->target->memory_budget)
         return;
     const double cycles =
-        (double)fir_divide_up(cells, lanes) * (FIR_LOAD_CYCLES + fir_unaligned_cycles(lanes)) / 2 + FOLD_CYCLES;
+        (double)divide_up(cells, lanes) * (FIR_LOAD_CYCLES + fir_unaligned_cycles(lanes)) / 2 + FOLD_CYCLES;
     /* Where the two paths take equally long, though never so far out that an error in the estimates would matter. */
     const int64_t outputs = (int64_t)((offer->least_cycles + CALL_CYCLES) / fmax(cycles - offer->cycles, cycles / 2));
     const char *window = add_window(problem, routine, cells), *offset = fir_add_offsets(problem, routine, 1);

@@ -96,10 +96,6 @@ double fir_deal_cycles(const Target *target, int64_t width, int channels) {
     return width == 2 ? 0.8 : width <= 4 ? 1.3 : channels == 2 ? 1.7 : 2.2;
 }
 
-int64_t fir_divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
-}
-
 /* Whether an output may be due before its firing can be finished. */
 static bool is_early(const Fir *fir) {
     const int64_t need = fir->outputs[fir->push - 1].need;

@@ -1,6 +1,8 @@
 /* fir_sliding.c: lists the rows for runtime/fir_sliding.h, with and without the use of symmetry. */
 #include "linear/fir_variant.h"
 
+#include "base/integers.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -153,7 +155,7 @@ static void offer_with(const FirProblem *problem, GArray *offers, int mirror_sig
     if (fir->pop > 1) {
         plan->chunk = MAX(1, PLANES_CELLS / dealt_items(fir) / block) * block;
         /* An odd number of vectors keeps the planes in different sets of the cache. */
-        plan->pitch = plan->chunk + (fir_divide_up(reach, lanes) | 1) * lanes;
+        plan->pitch = plan->chunk + (divide_up(reach, lanes) | 1) * lanes;
         plan->reach = reach;
         dealing = (double)dealt_items(fir) / lanes *
                   fir_deal_cycles(problem->target, fir->pop * fir->channels, fir->channels);

@@ -1,6 +1,8 @@
 /* fir_transposed.c: offers runtime/fir_transposed.h for a filter that is small enough to unroll. */
 #include "linear/fir_variant.h"
 
+#include "base/integers.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -48,8 +50,8 @@ static void offer_with(const FirProblem *problem, GArray *offers, int spread) {
     const Fir *fir = problem->fir;
     const int64_t taps = fir->outputs[0].count;
     TransposedPlan plan = {.spread = spread, .length = MIN(taps, spread * fir->pop)};
-    plan.segments = fir_divide_up(taps, plan.length);
-    plan.delay = fir_divide_up((plan.segments - 1) * spread * fir->channels, problem->target->lanes);
+    plan.segments = divide_up(taps, plan.length);
+    plan.delay = divide_up((plan.segments - 1) * spread * fir->channels, problem->target->lanes);
     if (MIN(taps, spread * fir->pop) * fir->channels > MOST_WIDTH || plan.segments > MOST_WIDTH ||
         plan.delay > MOST_DELAY)
         return;

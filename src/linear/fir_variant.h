@@ -47,7 +47,6 @@ double fir_unaligned_cycles(int64_t cells);
 /* For dealing one vector of columns that are `width` cells wide. */
 double fir_deal_cycles(const Target *target, int64_t width, int channels);
 
-int64_t fir_divide_up(int64_t a, int64_t b);
 /* A routine with its rates, its phase's state and no tables. `method` is an adjective for `weir explain`. */
 Routine *fir_routine_new(const FirProblem *problem, const char *method, const char *runtime_file);
 /* Each of these adds a table to the routine, and returns how its call names it. */

@@ -106,14 +106,8 @@ static Trace *back_trace(const Cut *cut, Arena *arena, const Trace *back, const 
     for (guint i = 0; i < cut->crossing->len; i++)
         copies[((Value *)cut->crossing->pdata[i])->id] = trace_cell(trace, input, i);
     EACH_IN(Value, value, back->values) {
-        if (!used[value->id] || copies[value->id])
-            continue;
-        Expr copy = value->expr;
-        copy.a = moved(copies, copy.a);
-        copy.b = moved(copies, copy.b);
-        copy.c = moved(copies, copy.c);
-        copies[value->id] = trace_intern(trace, &copy);
-        as_value(copies[value->id])->name = value->name;
+        if (used[value->id] && !copies[value->id])
+            trace_adopt(trace, value, copies);
     }
     for (int64_t i = 0; i < back->push; i++)
         trace->outputs[i] = moved(copies, back->outputs[i]);

@@ -5,6 +5,8 @@
 #include "linear/fir_variant.h"
 #include "linear/recursive_parts.h"
 
+#include "base/integers.h"
+
 #include <math.h>
 
 enum { MOST_FIRINGS = 128, MOST_TABLE_BYTES = 1 << 19, TILE = 8 };
@@ -15,16 +17,12 @@ enum { MOST_FIRINGS = 128, MOST_TABLE_BYTES = 1 << 19, TILE = 8 };
 #define SHORT_CALL_CELLS 64.0
 #define SHORT_CALL_WEIGHT 0.02
 
-static int64_t round_up(int64_t value, int64_t step) {
-    return fir_divide_up(value, step) * step;
-}
-
 static int64_t band_cells(const Target *target, const Recurrence *filter, MatrixLayout matrix) {
     return target->lanes / matrix.group * filter->channels;
 }
 
 static MatrixLayout matrix_layout(const Target *target, int64_t rows, int64_t group) {
-    return (MatrixLayout){group, fir_divide_up(rows * group, target->lanes)};
+    return (MatrixLayout){group, divide_up(rows * group, target->lanes)};
 }
 
 /* For one block's share of a band with this many groups of columns. */
@@ -40,7 +38,7 @@ static int64_t output_groups(const Target *target, const Recurrence *filter, con
     const int64_t rows = target->lanes / layout->oh.group;
     const int64_t last_firing = MIN(((band + 1) * rows - 1) / filter->push, layout->firings - 1);
     const int64_t reach = (last_firing * filter->pop + filter->need[filter->push - 1]) * filter->channels;
-    return fir_divide_up(layout->states, layout->oh.group) + fir_divide_up(reach, layout->oh.group);
+    return divide_up(layout->states, layout->oh.group) + divide_up(reach, layout->oh.group);
 }
 
 static double product_cycles(const Target *target, const Recurrence *filter, const BlockLayout *layout) {
@@ -59,7 +57,7 @@ static int64_t step_period(const Target *target, const Recurrence *filter, const
 
 static double block_cycles(const Target *target, const Recurrence *filter, const BlockLayout *layout) {
     const int64_t order = layout->states / filter->channels, vectors = layout->stride / target->lanes;
-    const int64_t depth = fir_divide_up(order, PARTIAL_SUMS);
+    const int64_t depth = divide_up(order, PARTIAL_SUMS);
     const double advance = vectors == 1 ? (double)(order + 2) * FIR_MULTIPLY_CYCLES
                                         : (double)(vectors * (PARTIAL_SUMS * depth + 2)) * 2 * FIR_LOAD_CYCLES;
     const double wait = FIR_MULTIPLY_LATENCY * (double)depth + (vectors == 1 ? 11 : 18);
@@ -80,7 +78,7 @@ static BlockLayout layout_with(const Target *target, const Recurrence *filter, i
         .k = matrix_layout(target, states, k_group),
         .oh = matrix_layout(target, firings * filter->push, oh_group)};
     const int64_t vectors = layout.k.bands * (1 + layout.span / k_group) +
-                            layout.oh.bands * (1 + fir_divide_up(layout.states, oh_group) + layout.span / oh_group) +
+                            layout.oh.bands * (1 + divide_up(layout.states, oh_group) + layout.span / oh_group) +
                             layout.stride / lanes * (1 + round_up(states, PARTIAL_SUMS));
     layout.bytes = vectors * lanes * (int64_t)sizeof(float);
     layout.period = step_period(target, filter, &layout);

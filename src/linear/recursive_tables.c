@@ -2,6 +2,8 @@
 #include "linear/fir_variant.h"
 #include "linear/recursive_parts.h"
 
+#include "base/integers.h"
+
 #include <inttypes.h>
 
 enum { PROGRESS_BYTES = 16 };
@@ -64,7 +66,7 @@ static const char *add_oh(const Tables *tables, const Lifted *lifted, const Bloc
 
 static const char *add_f(const Tables *tables, Dense f, const BlockLayout *layout) {
     const bool diagonals = layout->stride == tables->lanes;
-    const int64_t count = diagonals ? f.rows : fir_divide_up(f.rows, PARTIAL_SUMS) * PARTIAL_SUMS;
+    const int64_t count = diagonals ? f.rows : divide_up(f.rows, PARTIAL_SUMS) * PARTIAL_SUMS;
     for (int64_t first = 0; first < layout->stride; first += tables->lanes) {
         for (int64_t cell = first; cell < first + tables->lanes; cell++)
             put(tables, is_slow_pole(cell_or_zero(f, cell / tables->channels, cell / tables->channels)));
@@ -151,7 +153,7 @@ static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter
     const int64_t cell = sizeof(float), vector = lanes * cell;
     const int64_t state = layout->stride * cell + (layout->k.bands + layout->oh.bands) * vector + PROGRESS_BYTES +
                           2 * filter->states * filter->channels;
-    routine->state_bytes = fir_divide_up(state, vector) * vector;
+    routine->state_bytes = divide_up(state, vector) * vector;
     /* A trial state and three tiles of them; or a block's outputs. */
     routine->scratch_bytes = MAX((3 * layout->tile + 4) * layout->stride * cell, layout->oh.bands * vector);
     /* Only a block's last band of outputs can spill. */

@@ -1,6 +1,7 @@
 /* across.c: lays out the tapes so that a cell of every lane's firing is one vector, and vectorises over the lane. */
 #include "plan/across.h"
 
+#include "base/integers.h"
 #include "kernel/cost.h"
 #include "kernel/passes.h"
 #include "kernel/vectorise.h"
@@ -41,10 +42,6 @@ static void note_load(void *context, const Expr *expr) {
 
 static void note_array(void *context, Stmt *stmt) {
     ((Usage *)context)->local_cells += stmt->kind == STMT_DECLARE ? stmt->var->length : 0;
-}
-
-static int64_t round_up(int64_t count, int64_t multiple) {
-    return (count + multiple - 1) / multiple * multiple;
 }
 
 static const Expr *input_index(const Layout *layout, const Expr *index) {

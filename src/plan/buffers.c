@@ -5,6 +5,7 @@
  * a dynamic rate in it nothing bounds that, so its channels grow at run time, up to a limit. */
 #include "plan/steps.h"
 
+#include "base/integers.h"
 #include "stream/flow.h"
 #include "stream/rates.h"
 
@@ -41,10 +42,6 @@ typedef struct {
     int64_t growth, first_batch;
     bool receivers_wait; /* for a sender to run ahead of them */
 } Sizer;
-
-static int64_t divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
-}
 
 static int64_t grain_of(const Plan *plan, const Node *node) {
     return CLAMP(plan->tasks[node->index].grain, 1, plan->batch);

@@ -19,9 +19,7 @@ static void add_cycle(const Finder *finder, int first, int last, bool tight) {
 }
 
 static void add_routes(const Finder *finder) {
-    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
-    EACH_IN(Node, node, finder->plan->graph->nodes)
-        g_hash_table_insert(nodes, node_kernel(node), node);
+    GHashTable *nodes = finder->plan->graph->messengers;
     EACH_IN(Route, route, finder->plan->routes) {
         const Node *sender = g_hash_table_lookup(nodes, route->sender);
         const Node *receiver = g_hash_table_lookup(nodes, route->receiver);

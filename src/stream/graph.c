@@ -102,6 +102,8 @@ static Channel *add_leaf(Flattener *f, Stream *stream, Channel *input) {
         out = plain_end(NULL, stream->routine->push, 0);
     }
     in.node = out.node = add_node(f, kinds[stream->kind], stream, stream->loc);
+    if (stream->kernel && (stream->kernel->sends->len || stream->kernel->handlers->len))
+        g_hash_table_insert(f->graph->messengers, stream->kernel, in.node);
     if (input && stream->input.width)
         close_channel(f, input, in);
     return stream->output.width ? open_channel(f, out, stream->output) : NULL;
@@ -207,7 +209,9 @@ static Channel *add_stream(Flattener *f, Stream *stream, Channel *input) {
 }
 
 Graph *graph_flatten(Arena *arena, Stream *stream) {
-    Graph *graph = CLONE(arena, Graph, &((Graph){arena, arena_list(arena), arena_list(arena), NULL, NULL}));
+    Graph *graph =
+        CLONE(arena, Graph,
+              &((Graph){arena, arena_list(arena), arena_list(arena), NULL, NULL, arena_table(arena, NULL, NULL)}));
     Flattener f = {graph, NULL};
     Channel *channel = NULL;
     if (stream->input.width) {

@@ -46,9 +46,10 @@ struct Node {
 
 typedef struct {
     Arena *arena;
-    GPtrArray *nodes;     /* Node: producers first, but for feedback. A composite's nodes are consecutive */
-    GPtrArray *channels;  /* Channel */
-    Node *input, *output; /* the reader and writer that stand for the stream's own ends; NULL where it is void */
+    GPtrArray *nodes;       /* Node: producers first, but for feedback. A composite's nodes are consecutive */
+    GPtrArray *channels;    /* Channel */
+    Node *input, *output;   /* the reader and writer that stand for the stream's own ends; NULL where it is void */
+    GHashTable *messengers; /* Kernel to Node, for filters that send or receive messages */
 } Graph;
 
 Graph *graph_flatten(Arena *arena, Stream *stream);

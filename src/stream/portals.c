@@ -144,13 +144,14 @@ static const char *time_route(const Graph *graph, Route *route, int latency, con
     return tabulate(&d, route, latency, !downstream) ? NULL : "their pattern of firings is over a million long";
 }
 
-static bool route_send(const Graph *graph, Diags *diags, GHashTable *nodes, GPtrArray *routes, Route route) {
+static bool route_send(const Graph *graph, Diags *diags, GPtrArray *routes, Route route) {
     const Send *send = route.sender->sends->pdata[route.site];
     EACH_IN(Receiver, receiver, send->receivers) {
         route.receiver = receiver->kernel;
         route.handler = receiver->handler;
         route.due = arena_array(graph->arena, sizeof(int64_t));
-        const Node *from = g_hash_table_lookup(nodes, route.sender), *to = g_hash_table_lookup(nodes, route.receiver);
+        const Node *from = g_hash_table_lookup(graph->messengers, route.sender);
+        const Node *to = g_hash_table_lookup(graph->messengers, route.receiver);
         const char *obstacle = time_route(graph, &route, send->latency, from, to);
         if (obstacle) {
             diag_error(diags, send->loc, "this message from '%s' to '%s' has no moment of delivery: %s",
@@ -164,13 +165,10 @@ static bool route_send(const Graph *graph, Diags *diags, GHashTable *nodes, GPtr
 
 GPtrArray *route_messages(const Graph *graph, Diags *diags) {
     GPtrArray *routes = arena_list(graph->arena);
-    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
-    EACH_IN(Node, node, graph->nodes)
-        g_hash_table_insert(nodes, node_kernel(node), node);
     EACH_IN(Node, node, graph->nodes) {
         Kernel *kernel = node_kernel(node);
         for (guint site = 0; kernel && site < kernel->sends->len; site++) {
-            if (!route_send(graph, diags, nodes, routes, (Route){.sender = kernel, .site = (int)site}))
+            if (!route_send(graph, diags, routes, (Route){.sender = kernel, .site = (int)site}))
                 return NULL;
         }
     }
