@@ -50,7 +50,7 @@ set_target_properties(weir_shipped_host PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # ---- The files that src/base/embedded.c holds ----
 
-file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c)
+file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c stdlib/*.str templates/*)
 list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a)
 foreach(path ${embedded_files})
     cmake_path(GET path FILENAME name)

@@ -42,12 +42,13 @@ static int build_library(const Request *request, Compilation *compilation) {
 }
 
 static int build(Request *request) {
+    bool executable = !request->emit || g_str_equal(request->emit, "exe");
     if (!request->host.output || !*request->host.output)
         return usage_error(request->diags, "'weir build' needs -o and the %s to write",
-                           request->emit_c ? "folder" : "executable");
+                           executable ? "executable" : "folder");
     request->compile.load.allow_open = true;
     Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
-    return request->emit_c ? build_library(request, compilation) : build_executable(request, compilation);
+    return executable ? build_executable(request, compilation) : build_library(request, compilation);
 }
 
 const Command build_command = {

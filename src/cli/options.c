@@ -101,8 +101,9 @@ static bool set_output(Request *request, const char *value) {
 }
 
 static bool set_emit(Request *request, const char *value) {
-    request->emit_c = g_str_equal(value, "c");
-    return request->emit_c || g_str_equal(value, "exe") || reject(request, "--emit", "'exe' or 'c'", value);
+    request->emit = value;
+    return g_strv_contains((const char *const[]){"exe", "c", "python", "gnuradio", NULL}, value) ||
+           reject(request, "--emit", "'exe', 'c', 'python' or 'gnuradio'", value);
 }
 
 static bool set_dot(Request *request, G_GNUC_UNUSED const char *value) {
@@ -122,8 +123,8 @@ static bool set_help(Request *request, G_GNUC_UNUSED const char *value) {
 }
 
 static const Option own_options[] = {
-    {{"output", 'o', "OUT", "the executable, or the folder for the C files"}, &build_command, set_output},
-    {{"emit", 0, "KIND", "exe (the default), or c for a library in two files"}, &build_command, set_emit},
+    {{"output", 'o', "OUT", "the executable, or the folder for any other kind"}, &build_command, set_output},
+    {{"emit", 0, "KIND", "exe (the default), c, python or gnuradio"}, &build_command, set_emit},
     {{"dot", 0, NULL, "print the graph for Graphviz"}, &explain_command, set_dot},
     {{"dump", 0, NULL, "print the stream tree and each filter's IR, as loaded"}, &explain_command, set_dump},
     {{"dump-c", 0, NULL, "print the C that 'weir run' compiles"}, &explain_command, set_dump_c},

@@ -12,8 +12,9 @@ typedef struct {
     Diags *diags;
     CompileOptions compile;
     weir_host_options host; /* also -o and --stats, for every command that takes them */
-    bool emit_c;            /* build */
+    const char *emit;       /* build; NULL if it was not given */
     bool dot, dump, dump_c; /* explain */
+    const char *html;       /* explain */
     bool help;
 } Request;
 

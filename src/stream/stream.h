@@ -62,7 +62,10 @@ struct Stream {
 typedef struct {
     const char *name;
     bool boolean;
-    Var *var; /* an OPEN scalar, which holds the value before `setup` runs */
+    Var *var;    /* an OPEN scalar, which holds the value before `setup` runs */
+    bool live;   /* it may change between calls of a library */
+    bool preset; /* it is live and had a --set, so it starts at `value` and is not asked for */
+    double value;
 } Parameter;
 
 typedef struct {

@@ -56,6 +56,7 @@ struct Symbol {
     const StreamDecl *stream; /* the innermost stream and function that declare it, or NULL */
     const Function *function;
     bool assigned;    /* anywhere but in its declaration, or through a reference */
+    bool live;        /* a parameter that is marked `live` */
     bool gives_size;  /* an array's size mentions it */
     Symbol *shadowed; /* the checker's: what the name meant before */
     int scope;

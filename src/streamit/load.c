@@ -84,8 +84,9 @@ static Node *parse_setting(Evaluator *ev, Checker *checker, const Symbol *parame
 /* An argument that reads an OPEN variable. It borrows the parameter's name until the parameter is bound. */
 static Node *open_argument(Evaluator *ev, Symbol *parameter) {
     TypeKind kind = parameter->type->kind;
-    Parameter open = {parameter->name, kind == TYPE_BOOLEAN,
-                      var_new(ev->arena, parameter->name, scalar_of(kind), STORAGE_OPEN, 0)};
+    Parameter open = {.name = parameter->name,
+                      .boolean = kind == TYPE_BOOLEAN,
+                      .var = var_new(ev->arena, parameter->name, scalar_of(kind), STORAGE_OPEN, 0)};
     g_ptr_array_add(ev->program->parameters, CLONE(ev->arena, Parameter, &open));
     ev->causes = ev->causes ? ev->causes : arena_table(ev->arena, NULL, NULL);
     g_hash_table_insert(ev->causes, open.var, (char *)parameter->name);

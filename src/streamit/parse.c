@@ -4,12 +4,23 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* `live` is not reserved: it marks a parameter only if a type and a name follow. */
+static Symbol *parse_parameter(Parser *parser) {
+    const Token *token = parser->token;
+    bool live = token->kind == TOKEN_NAME && g_str_equal(token->text, "live") && !token_is(token + 1, "[") &&
+                token[1].kind != TOKEN_END && !token_is(token + 2, ",") && !token_is(token + 2, ")");
+    parser->token += live;
+    Symbol *symbol = parse_symbol(parser, parse_type(parser));
+    symbol->live = live;
+    return symbol;
+}
+
 static GPtrArray *parse_parameters(Parser *parser) {
     GPtrArray *parameters = arena_list(parser->arena);
     if (!parser_accept(parser, "(") || parser_accept(parser, ")"))
         return parameters;
     do
-        g_ptr_array_add(parameters, parse_symbol(parser, parse_type(parser)));
+        g_ptr_array_add(parameters, parse_parameter(parser));
     while (parser_accept(parser, ","));
     parser_expect(parser, ")");
     return parameters;
