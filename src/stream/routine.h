@@ -19,7 +19,12 @@ struct Routine {
     int64_t slack;           /* cells past the end of the input and of the room that it may read and write */
     int64_t state_bytes;     /* zeroed at the start, aligned to a vector */
     int64_t scratch_bytes;   /* aligned to a vector, and shared with other filters */
-    double cycles, flops;    /* estimates for one firing */
+    bool fickle;             /* its bits depend on the sizes of calls */
+    /* Once the first `progress_bytes` of its state are zeroed, a call gives the same bits whatever calls came before.
+     * If it is fickle, that holds for multiples of `batch` firings. Threads may then share its work. */
+    bool windowed;
+    int64_t progress_bytes;
+    double cycles, flops; /* estimates for one firing */
 };
 
 #endif
