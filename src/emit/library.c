@@ -1,6 +1,7 @@
 /* library.c: a program as a C library, whose functions run it between the caller's arrays. */
 #include "emit/emit.h"
 
+#include "emit/arrays.h"
 #include "emit/program.h"
 #include "kernel/walk.h"
 #include "plan/steps.h"
@@ -110,35 +111,6 @@ static double most_held_over(const Graph *graph) {
     return outputs;
 }
 
-/* As in runtime/library.h. Reading in place takes three turns for one, which pays only for a filter that is quick. */
-static int64_t in_place_margin(const Plan *plan) {
-    enum { LONGEST_WINDOW = 256, MOST_STATE_BYTES = 1024 };
-    const Channel *first = plan->graph->input ? node_output(plan->graph->input) : NULL;
-    if (!first || !plan->target->optimise || !plan->one_way || plan->frugal)
-        return 0;
-    const Node *filter = first->to.node;
-    bool suits = filter->index == 1 && plan->tasks[1].code && first->to.rate > 0 && first->to.peek <= LONGEST_WINDOW &&
-                 (node_kernel(filter) ? !node_kernel(filter)->prework
-                                      : filter->stream->routine->state_bytes <= MOST_STATE_BYTES);
-    return suits ? plan->tasks[1].input_slack / first->type.width + 1 : 0;
-}
-
-static int64_t output_margin(const Plan *plan) {
-    const Channel *last = node_input(plan->graph->output);
-    return in_place_margin(plan) && plan->graph->nodes->len == 3 ? plan->tasks[1].output_slack / last->type.width + 1
-                                                                 : 0;
-}
-
-static const char *run_arrays(const Interface *api, const char *in, const char *count, const char *capacity) {
-    const Plan *plan = api->unit->plan;
-    const ItemType *input = &api->top->input, *output = &api->top->output;
-    return arena_printf(api->arena,
-                        "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0, %d, %d};\n"
-                        "    weir_run_arrays(self, &arrays);\n",
-                        in, input->width * scalar_bytes(input->cell), output->width * scalar_bytes(output->cell), count,
-                        capacity, (int)in_place_margin(plan), (int)output_margin(plan));
-}
-
 static void add_fixed_rate_calls(Interface *api, const char *in, const char *out) {
     const Graph *graph = api->unit->plan->written;
     int64_t common = greatest_common_divisor(graph->input->steady, graph->output->steady);
@@ -155,7 +127,7 @@ static void add_fixed_rate_calls(Interface *api, const char *in, const char *out
     add_function(api, "Takes all `count` items, writes every item that the input so far allows, and returns how many.",
                  arena_printf(api->arena, "size_t @_process(@ *self, const %s *in, size_t count, %s *out)", in, out),
                  arena_printf(api->arena, "%s    return arrays.produced;\n",
-                              run_arrays(api, "in", "count", "@_max_output(count)")));
+                              emit_array_run(api->unit, "in", "count", "@_max_output(count)")));
 }
 
 static void add_calls(Interface *api) {
@@ -163,10 +135,10 @@ static void add_calls(Interface *api) {
     const char *in = unit_type_name(api->unit, api->top->input.cell),
                *out = unit_type_name(api->unit, api->top->output.cell);
     if (!graph->input) {
-        add_function(
-            api, "Writes the next `count` items, and returns how many: fewer only if the program has ended.",
-            arena_printf(api->arena, "size_t @_generate(@ *self, %s *out, size_t count)", out),
-            arena_printf(api->arena, "%s    return arrays.produced;\n", run_arrays(api, "NULL", "0", "count")));
+        add_function(api, "Writes the next `count` items, and returns how many: fewer only if the program has ended.",
+                     arena_printf(api->arena, "size_t @_generate(@ *self, %s *out, size_t count)", out),
+                     arena_printf(api->arena, "%s    return arrays.produced;\n",
+                                  emit_array_run(api->unit, "NULL", "0", "count")));
         return;
     }
     if (rates_are_tied(graph->input, graph->output))
@@ -180,7 +152,7 @@ static void add_calls(Interface *api) {
                      "size_t *consumed)",
                      in, out),
         arena_printf(api->arena, "%s    *consumed = arrays.consumed;\n    return arrays.produced;\n",
-                     run_arrays(api, "in", "count", "capacity")));
+                     emit_array_run(api->unit, "in", "count", "capacity")));
 }
 
 static void open_header(Interface *api) {
