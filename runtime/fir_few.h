@@ -7,6 +7,14 @@
 
 enum { WEIR_FEW_SUMS = 4 };
 
+/* Whether a call has fewer than `cells`, in a program whose bits may depend on that. */
+WEIR_INLINE int weir_is_few(const weir_block *block, size_t cells) {
+#ifdef WEIR_SAME_BITS
+    cells = 0;
+#endif
+    return block->available < cells;
+}
+
 /* The window's last vector ends where the window does, so that nothing beyond it is multiplied even by zero. */
 WEIR_INLINE weir_vf weir_few_products(const float *in, const float *taps, size_t cells) {
     const size_t whole = (cells - 1) / WEIR_LANES, rounds = whole / WEIR_FEW_SUMS;

@@ -9,7 +9,7 @@
 #define WEIR_FILTER_MODES 0x9FC0UL
 #define WEIR_STICKY_FLAGS 0x3FUL
 #define WEIR_GET_MODES(modes) ((modes) = __builtin_ia32_stmxcsr())
-#define WEIR_SET_MODES(modes) __builtin_ia32_ldmxcsr((unsigned)(modes))
+#define WEIR_SET_MODES(modes) __asm__ volatile("ldmxcsr %0" : : "m"((unsigned){(unsigned)(modes)}) : "memory")
 #elif defined(__GNUC__) && defined(__aarch64__)
 #define WEIR_FILTER_MODES (1UL << 24)
 #define WEIR_STICKY_FLAGS 0UL

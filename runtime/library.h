@@ -59,13 +59,22 @@ static void weir_first_turn(weir_instance *self, weir_arrays *arrays, weir_call 
         arrays->produced += (lent_room - call->lent_room) / width;
 }
 
+enum { WEIR_ROUND_ITEMS = 16 };
+
+static size_t weir_round_items(size_t items) {
+    return items - items % WEIR_ROUND_ITEMS;
+}
+
 /* Leaves the reader's channel empty, if it can, by firing on what earlier calls left there. Returns whether it is. */
 static bool weir_use_up_held_input(weir_instance *self, weir_arrays *arrays) {
     const weir_node *nodes = weir_graph_of(self)->nodes;
     const size_t width = nodes[0].work.push, window = nodes[1].work.peek;
     weir_fifo *fifo = weir_fifo_of(self, 0);
     if (weir_available(self, 0) > arrays->consumed * width && weir_make_room(self, 0) >= window) {
-        fifo->tail += width * weir_read_array(arrays, 0, weir_tail(self, 0), window / width, false);
+        /* A round number of items keeps the next output as well aligned as the first. */
+        const size_t items =
+            weir_smaller(weir_round_items(window / width + WEIR_ROUND_ITEMS - 1), weir_make_room(self, 0) / width);
+        fifo->tail += width * weir_read_array(arrays, 0, weir_tail(self, 0), items, false);
         weir_call call = weir_call_to(self, 1);
         weir_first_turn(self, arrays, &call);
     }
@@ -76,30 +85,38 @@ static bool weir_use_up_held_input(weir_instance *self, weir_arrays *arrays) {
     return true;
 }
 
-/* Saves copying a long input, by showing it to the first filter where it lies. Returns whether the reader should miss
- * its turn, because there is more to do in this way. */
-static bool weir_feed_in_place(weir_instance *self) {
+static inline bool weir_is_worth_lending(const weir_arrays *arrays) {
     enum { LEAST_MARGINS = 4, LEAST_ITEMS = 512 };
-    weir_arrays *arrays = self->io->context;
-    const size_t least = LEAST_MARGINS * arrays->in_margin + LEAST_ITEMS,
-                 width = weir_graph_of(self)->nodes[0].work.push;
-    if (arrays->count - arrays->consumed < least || self->troubled != WEIR_NONE ||
-        !weir_use_up_held_input(self, arrays))
+    return arrays->in_margin > 0 &&
+           arrays->count - arrays->consumed >= LEAST_MARGINS * arrays->in_margin + LEAST_ITEMS &&
+           arrays->in != arrays->out;
+}
+
+/* Saves copying a long input, by showing it to the first filter where it lies. Returns whether there is more to do in
+ * this way. */
+static bool weir_lend_input(weir_instance *self, weir_arrays *arrays) {
+    const size_t width = weir_graph_of(self)->nodes[0].work.push;
+    if (!weir_is_worth_lending(arrays) || self->troubled != WEIR_NONE || !weir_use_up_held_input(self, arrays))
         return false;
     weir_call call = weir_call_to(self, 1);
-    const size_t cells = (arrays->count - arrays->consumed - arrays->in_margin) * width;
+    const size_t cells = (weir_round_items(arrays->count - arrays->in_margin) - arrays->consumed) * width;
     call.lent_input = arrays->in + arrays->consumed * arrays->in_bytes;
     call.lent_available = cells;
     weir_first_turn(self, arrays, &call);
     arrays->consumed += (cells - call.lent_available) / width;
-    const bool more = call.lent_available < cells && arrays->count - arrays->consumed >= least;
+    return call.lent_available < cells && weir_is_worth_lending(arrays);
+}
+
+/* Returns whether the reader should miss its turn. */
+static bool weir_feed_in_place(weir_instance *self) {
+    const bool more = weir_lend_input(self, self->io->context);
     self->held |= more;
     return more;
 }
 
 WEIR_HELPER void weir_run_arrays(void *memory, weir_arrays *arrays) {
     weir_instance *self = weir_aligned(memory);
-    self->feed = arrays->in_margin > 0 && arrays->in != arrays->out ? weir_feed_in_place : NULL;
+    self->feed = weir_is_worth_lending(arrays) ? weir_feed_in_place : NULL;
     const weir_io io = {arrays, weir_read_array, weir_write_array, NULL, NULL, 0};
     size_t moved;
     do

@@ -20,12 +20,36 @@ static int64_t output_margin(const Plan *plan) {
                                                                  : 0;
 }
 
+/* Whether the graph is what runtime/chain.h asks for. */
+static bool is_plain_chain(const Plan *plan) {
+    enum { MOST_NODES = 12 };
+    const Graph *graph = plan->graph;
+    if (!graph->input || !plan->target->optimise || !plan->one_way || plan->frugal || graph->nodes->len > MOST_NODES ||
+        graph->input->index != 0 || graph->output->index != (int)graph->nodes->len - 1)
+        return false;
+    EACH_IN(Node, node, graph->nodes) {
+        const Task *task = &plan->tasks[node->index];
+        const Channel *input = node_input(node);
+        const bool is_port = node == graph->input || node == graph->output;
+        const bool follows =
+            input && input->from.node->index == node->index - 1 && input->from.rate > 0 && input->to.rate > 0;
+        if ((node != graph->input && !follows) || (!is_port && (!task->code || task->paced)))
+            return false;
+    }
+    return true;
+}
+
+void require_array_run(Unit *unit) {
+    unit_require(unit, is_plain_chain(unit->plan) ? "chain.h" : "library.h");
+}
+
 const char *emit_array_run(Unit *unit, const char *in, const char *count, const char *capacity) {
     const Plan *plan = unit->plan;
     const ItemType *input = &plan->program->top->input, *output = &plan->program->top->output;
     return arena_printf(unit->arena,
                         "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0, %d, %d};\n"
-                        "    weir_run_arrays(self, &arrays);\n",
+                        "    %s(self, &arrays);\n",
                         in, input->width * scalar_bytes(input->cell), output->width * scalar_bytes(output->cell), count,
-                        capacity, (int)in_place_margin(plan), (int)output_margin(plan));
+                        capacity, (int)in_place_margin(plan), (int)output_margin(plan),
+                        is_plain_chain(plan) ? "weir_run_chain" : "weir_run_arrays");
 }

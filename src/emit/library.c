@@ -176,7 +176,7 @@ const Library *emit_library(Arena *arena, Diags *diags, const Plan *plan, const 
     Interface api = {unit_new(arena, plan), arena, plan->program->top, plain_name(arena, stem),
                      arena_string(arena),   NULL};
     api.unit->short_calls = true;
-    unit_require(api.unit, "library.h");
+    require_array_run(api.unit);
     api.source = emit_program(api.unit);
     g_string_append_printf(api.source, "struct %s;\n\n", api.name);
     open_header(&api);

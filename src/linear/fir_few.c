@@ -33,7 +33,7 @@ void fir_add_short_path(const FirProblem *problem, const FirOffer *offer, Routin
     const int64_t outputs = (int64_t)((offer->least_cycles + CALL_CYCLES) / fmax(cycles - offer->cycles, cycles / 2));
     const char *window = add_window(problem, routine, cells), *offset = fir_add_offsets(problem, routine, 1);
     routine->call = arena_printf(problem->arena,
-                                 "if (block->available < %" PRId64 ") weir_fir_few(block, (weir_fir_rates)%s, %" PRId64
+                                 "if (weir_is_few(block, %" PRId64 ")) weir_fir_few(block, (weir_fir_rates)%s, %" PRId64
                                  ", %" PRId64 ", %s, %s); else %s",
                                  routine->peek + outputs * routine->pop, fir_rates(problem),
                                  fir->outputs[0].first * fir->channels, cells, window, offset, routine->call);
