@@ -34,6 +34,7 @@ static int explain(Request *request) {
     if (request->dump && request->host.stats)
         return usage_error(request->diags, "--dump stops before there are any figures for --stats");
     request->compile.load.allow_open = true;
+    request->compile.load.allow_live = !request->dump_c;
     Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
     if (request->dump)
         return dump(compilation);

@@ -11,12 +11,15 @@
 #include <math.h>
 #include <string.h>
 
+#define LIVE "&((weir_memory *)weir_aligned(self))->live"
+
 typedef struct {
     Unit *unit;
     Arena *arena;
     const Stream *top;
     const char *name;
     GString *header, *source;
+    const char **first_arrays; /* by parameter: the table that a live array starts from */
 } Interface;
 
 static bool is_keyword(const char *name) {
@@ -72,16 +75,34 @@ static void add_function(Interface *api, const char *comment, const char *signat
     g_string_append(api->source, text->str);
 }
 
-static void add_lifecycle(Interface *api) {
-    const GPtrArray *parameters = api->unit->plan->program->parameters;
-    GString *list = arena_string(api->arena), *body = arena_string(api->arena);
-    for (guint i = 0; i < parameters->len; i++) {
-        const Parameter *parameter = parameters->pdata[i];
-        const char *name = arena_printf(api->arena, "%s_", c_identifier(api->arena, parameter->name));
-        g_string_append_printf(list, ", %s %s",
-                               parameter->boolean ? "bool" : unit_type_name(api->unit, parameter->var->type), name);
-        g_string_append_printf(body, "    ((weir_memory *)weir_aligned(memory))->parameters[%u] = %s;\n", i, name);
+static const char *parameter_type(const Interface *api, const Parameter *parameter) {
+    return parameter->boolean ? "bool" : unit_type_name(api->unit, parameter->var->type);
+}
+
+/* Adds a parameter to the arguments of `init`, unless it is preset, and to the statements that store them. */
+static void add_first_value(Interface *api, guint number, GHashTable *taken, GString *list, GString *body) {
+    const Program *program = api->unit->plan->program;
+    const Parameter *parameter = program->parameters->pdata[number];
+    const Var *var = parameter->var;
+    const char *place = arena_printf(api->arena, "((weir_memory *)weir_aligned(memory))->parameters[%d]",
+                                     parameter_cell(program, number));
+    if (var->length) {
+        g_string_append_printf(body, "    memcpy(&%s, %s, %d * sizeof(double));\n", place, api->first_arrays[number],
+                               var->length);
+    } else if (parameter->preset) {
+        g_string_append_printf(body, "    %s = %s;\n", place, c_number(api->arena, SCALAR_DOUBLE, parameter->value));
+    } else {
+        const char *name = unique_name(api->arena, taken, parameter->name, "_");
+        g_string_append_printf(list, ", %s %s", parameter_type(api, parameter), name);
+        g_string_append_printf(body, "    %s = %s;\n", place, name);
     }
+}
+
+static void add_lifecycle(Interface *api) {
+    GString *list = arena_string(api->arena), *body = arena_string(api->arena);
+    GHashTable *taken = arena_table(api->arena, g_str_hash, g_str_equal);
+    for (guint i = 0; i < api->unit->plan->program->parameters->len; i++)
+        add_first_value(api, i, taken, list, body);
     add_function(api, "Bytes of state.", "size_t @_size(void)", "    return sizeof(weir_memory) + WEIR_ALIGNMENT;\n");
     add_function(api, "Back to the first state, with the same parameters.", "void @_reset(@ *self)",
                  "    weir_begin(weir_aligned(self));\n    weir_prepare(weir_aligned(self));\n");
@@ -90,6 +111,85 @@ static void add_lifecycle(Interface *api) {
                  arena_printf(api->arena, "%s    @_reset(memory);\n    return memory;\n", body->str));
     add_function(api, "NULL, or the run-time error after which it gives no more: \"file:line:column: error: cause\".",
                  "const char *@_error(const @ *self)", "    return weir_error(weir_aligned(self));\n");
+}
+
+static const char *setter_name(const Interface *api, const Parameter *parameter) {
+    return arena_printf(api->arena, "%s_set_%s", api->name, parameter->name);
+}
+
+/* Comes before the program is written, so that nothing in it takes the name of a setter. */
+static void reserve_for_setters(Interface *api) {
+    const GPtrArray *parameters = api->unit->plan->program->parameters;
+    api->first_arrays = NEW_ARRAY(api->arena, const char *, parameters->len);
+    EACH_IN(Parameter, parameter, parameters) {
+        if (parameter->live)
+            g_hash_table_insert(api->unit->taken, (char *)setter_name(api, parameter), GUINT_TO_POINTER(1));
+    }
+    for (guint i = 0; i < parameters->len; i++) {
+        const Var *var = ((Parameter *)parameters->pdata[i])->var;
+        if (var->length)
+            api->first_arrays[i] = unit_table(api->unit, var->name, SCALAR_DOUBLE, var->values, var->length);
+    }
+}
+
+static void add_setter(Interface *api, guint number) {
+    Arena *arena = api->arena;
+    const Program *program = api->unit->plan->program;
+    const Parameter *parameter = program->parameters->pdata[number];
+    const char *type = parameter_type(api, parameter);
+    const int length = parameter->var->length, cell = parameter_cell(program, number);
+    const char *store =
+        length ? arena_printf(arena, "    for (int i = 0; i < %d; i++)\n        live->asked[%d + i] = values[i];\n",
+                              length, cell)
+               : arena_printf(arena, "    live->asked[%d] = value;\n", cell);
+    add_function(api,
+                 length ? arena_printf(arena, "Changes all %d numbers of '%s', from the next sample on.", length,
+                                       parameter->name)
+                        : arena_printf(arena, "Changes '%s', from the next sample on.", parameter->name),
+                 arena_printf(arena, length ? "void %s(@ *self, const %s *values)" : "void %s(@ *self, %s value)",
+                              setter_name(api, parameter), type),
+                 arena_printf(arena, "    weir_live *const live = " LIVE ";\n%s    weir_change(live, %d, %d, %d);\n",
+                              store, cell, var_cells(parameter->var), live_bit(number)));
+}
+
+static void add_setters(Interface *api) {
+    const GPtrArray *parameters = api->unit->plan->program->parameters;
+    for (guint i = 0; i < parameters->len; i++) {
+        if (((Parameter *)parameters->pdata[i])->live)
+            add_setter(api, i);
+    }
+    add_function(
+        api, "NULL, or why the latest change was refused and left all as it was: \"file:line:column: error: cause\".",
+        "const char *@_refusal(const @ *self)", "    return weir_refusal(" LIVE ");\n");
+}
+
+/* The body of a function that runs the program, up to its `return`. Only a `bounded` call can leave output behind. */
+static const char *run_body(const Interface *api, const char *in, const char *count, const char *capacity,
+                            bool bounded) {
+    const Plan *plan = api->unit->plan;
+    const char *run = emit_array_run(api->unit, in, count, capacity);
+    if (!plan->changed)
+        return run;
+    if (plan->gating == GATING_BY_OUTPUT)
+        run = arena_printf(api->arena, "    weir_open_gates(" LIVE ", %s);\n%s", capacity, run);
+    return arena_printf(api->arena, "%s    weir_note_run(" LIVE ", &arrays, %s, %s);\n", run,
+                        bounded && plan->graph->input && plan->gating != GATING_BY_OUTPUT ? "true" : "false",
+                        plan->gating == GATING_BY_INPUT ? "true" : "false");
+}
+
+/* A change that waits for held output takes effect once a call with no input has got all of that out. */
+static const char *finish_held_output(const Interface *api) {
+    if (!api->unit->plan->changed)
+        return "";
+    return arena_printf(
+        api->arena,
+        "    weir_live *const live = " LIVE ";\n"
+        "    if (live->waiting && count > 0 && (const void *)in != out) {\n"
+        "        const size_t held = @_process_some(self, NULL, 0, out, capacity, consumed);\n"
+        "        if (live->waiting)\n            return held;\n"
+        "        return held + @_process_some(self, in, count, out + held * %d, capacity - held, consumed);\n"
+        "    }\n    if (count > 0)\n        weir_apply_waiting(live);\n",
+        api->top->output.width);
 }
 
 /* The outputs that items held over from earlier calls, or there from the start, could add to a call's share. */
@@ -126,8 +226,9 @@ static void add_fixed_rate_calls(Interface *api, const char *in, const char *out
                               ceil(most_held_over(graph))));
     add_function(api, "Takes all `count` items, writes every item that the input so far allows, and returns how many.",
                  arena_printf(api->arena, "size_t @_process(@ *self, const %s *in, size_t count, %s *out)", in, out),
-                 arena_printf(api->arena, "%s    return arrays.produced;\n",
-                              emit_array_run(api->unit, "in", "count", "@_max_output(count)")));
+                 arena_printf(api->arena, "%s%s    return arrays.produced;\n",
+                              api->unit->plan->changed ? "    weir_apply_waiting(" LIVE ");\n" : "",
+                              run_body(api, "in", "count", "@_max_output(count)", false)));
 }
 
 static void add_calls(Interface *api) {
@@ -135,10 +236,10 @@ static void add_calls(Interface *api) {
     const char *in = unit_type_name(api->unit, api->top->input.cell),
                *out = unit_type_name(api->unit, api->top->output.cell);
     if (!graph->input) {
-        add_function(api, "Writes the next `count` items, and returns how many: fewer only if the program has ended.",
-                     arena_printf(api->arena, "size_t @_generate(@ *self, %s *out, size_t count)", out),
-                     arena_printf(api->arena, "%s    return arrays.produced;\n",
-                                  emit_array_run(api->unit, "NULL", "0", "count")));
+        add_function(
+            api, "Writes the next `count` items, and returns how many: fewer only if the program has ended.",
+            arena_printf(api->arena, "size_t @_generate(@ *self, %s *out, size_t count)", out),
+            arena_printf(api->arena, "%s    return arrays.produced;\n", run_body(api, "NULL", "0", "count", true)));
         return;
     }
     if (rates_are_tied(graph->input, graph->output))
@@ -151,8 +252,8 @@ static void add_calls(Interface *api) {
                      "size_t @_process_some(@ *self, const %s *in, size_t count, %s *out, size_t capacity,\n        "
                      "size_t *consumed)",
                      in, out),
-        arena_printf(api->arena, "%s    *consumed = arrays.consumed;\n    return arrays.produced;\n",
-                     emit_array_run(api->unit, "in", "count", "capacity")));
+        arena_printf(api->arena, "%s%s    *consumed = arrays.consumed;\n    return arrays.produced;\n",
+                     finish_held_output(api), run_body(api, "in", "count", "capacity", true)));
 }
 
 static void open_header(Interface *api) {
@@ -173,8 +274,9 @@ static void open_header(Interface *api) {
 const Library *emit_library(Arena *arena, Diags *diags, const Plan *plan, const char *stem) {
     if (!suits_library(arena, diags, plan))
         return NULL;
-    Interface api = {unit_new(arena, plan), arena, plan->program->top, plain_name(arena, stem),
-                     arena_string(arena),   NULL};
+    Interface api = {
+        unit_new(arena, plan), arena, plan->program->top, plain_name(arena, stem), arena_string(arena), NULL, NULL};
+    reserve_for_setters(&api);
     api.unit->short_calls = true;
     require_array_run(api.unit);
     api.source = emit_program(api.unit);
@@ -182,6 +284,8 @@ const Library *emit_library(Arena *arena, Diags *diags, const Plan *plan, const 
     open_header(&api);
     add_lifecycle(&api);
     add_calls(&api);
+    if (plan->changed)
+        add_setters(&api);
     g_string_append(api.header, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
     return CLONE(arena, Library, &((Library){api.name, api.header->str, api.source->str}));
 }

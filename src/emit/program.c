@@ -42,14 +42,24 @@ static void write_open_members(const Unit *unit, GString *text) {
     g_string_append(text, "    } open;\n");
 }
 
+int parameter_cell(const Program *program, guint number) {
+    int cell = 0;
+    for (guint i = 0; i < number; i++)
+        cell += var_cells(((Parameter *)program->parameters->pdata[i])->var);
+    return cell;
+}
+
 static void write_memory_type(const Unit *unit, GString *text) {
     const Plan *plan = unit->plan;
+    const int cells = parameter_cell(plan->program, plan->program->parameters->len);
     g_string_append_printf(
         text,
         "typedef struct {\n    weir_instance core;\n    weir_fifo fifos[%u];\n    weir_node_status statuses[%u];\n"
-        "    double parameters[%u];\n    bool prepared;\n    char error[%zu];\n",
-        MAX(plan->graph->channels->len + plan->routes->len, 1), plan->graph->nodes->len,
-        MAX(plan->program->parameters->len, 1), unit->longest_error + 1);
+        "    double parameters[%d];\n    bool prepared;\n    char error[%zu];\n",
+        MAX(plan->graph->channels->len + plan->routes->len, 1), plan->graph->nodes->len, MAX(cells, 1),
+        unit->longest_error + 1);
+    if (plan->changed)
+        g_string_append_printf(text, "    weir_live live;\n    double asked[%d], in_force[%d];\n", cells, cells);
     write_open_members(unit, text);
     g_string_append_printf(text, "%s    %sdouble scratch[%" PRId64 "];\n} weir_memory;\n\n", unit->members->str,
                            unit_alignment(unit), unit->scratch_bytes / 8 + 1);
@@ -91,20 +101,48 @@ static const char *write_setup(Unit *unit, GString *text) {
     return calls->str;
 }
 
-static const char *write_preparation(Unit *unit, const char *copies) {
+/* The statements that copy the parameters from `values` to their variables. */
+static const char *take_parameters(Unit *unit) {
     const GPtrArray *parameters = unit->plan->program->parameters;
-    GString *text = arena_string(unit->arena), *given = arena_string(unit->arena);
-    const char *setup = write_setup(unit, text);
+    GString *text = arena_string(unit->arena);
     for (guint i = 0; i < parameters->len; i++) {
         Var *var = ((Parameter *)parameters->pdata[i])->var;
-        g_string_append_printf(given, "    self->open.%s = (%s)self->parameters[%u];\n", unit_global(unit, var),
-                               unit_type_name(unit, var->type), i);
+        const char *name = unit_global(unit, var), *type = unit_type_name(unit, var->type);
+        const int cell = parameter_cell(unit->plan->program, i);
+        if (var->length)
+            g_string_append_printf(text,
+                                   "    for (int i = 0; i < %d && (changed & %d); i++)\n"
+                                   "        self->open.%s[i] = (%s)values[%d + i];\n",
+                                   var->length, live_bit(i), name, type, cell);
+        else
+            g_string_append_printf(text, "    self->open.%s = (%s)values[%d];\n", name, type, cell);
+    }
+    if (unit->plan->changed)
+        g_string_append_printf(text, "    self->open.%s = changed;\n", unit_global(unit, unit->plan->changed));
+    return text->str;
+}
+
+static const char *write_preparation(Unit *unit, const char *copies) {
+    GString *text = arena_string(unit->arena);
+    const char *setup = write_setup(unit, text), *given = take_parameters(unit), *start = "";
+    if (*setup) {
+        g_string_append_printf(
+            text,
+            "static void weir_derive(void *memory, const double *values, int32_t changed) {\n"
+            "    weir_memory *const self = memory;\n    (void)values;\n    (void)changed;\n%s%s}\n\n",
+            given, setup);
+        start = "    weir_run_setup(self, weir_derive, self->parameters, -1);\n";
+        unit_require(unit, unit->plan->changed ? "live.h" : "setup.h");
     }
     g_string_append(text,
                     "static void weir_begin(weir_memory *self) {\n    weir_start(&self->core, &weir_this_graph);\n"
                     "    self->prepared = false;\n}\n\nstatic void weir_prepare(weir_memory *self) {\n");
     write_open_values(unit, text);
-    g_string_append_printf(text, "%s%s%s    self->prepared = true;\n}\n\n", given->str, setup, copies);
+    if (unit->plan->changed)
+        g_string_append(text,
+                        "    weir_start_live(&self->live, &self->core, weir_derive, self->parameters, self->asked,\n"
+                        "        self->in_force, sizeof self->asked);\n");
+    g_string_append_printf(text, "%s%s    self->prepared = true;\n}\n\n", start, copies);
     return text->str;
 }
 

@@ -12,5 +12,7 @@ GString *emit_program(Unit *unit);
 /* Writes the tables of nodes, channels and routes as `weir_this_graph`, the code that they name, and their members of
  * the instance. Adds to `preparation` the statements that copy OPEN variables into state. */
 void emit_graph(Unit *unit, GString *preparation);
+/* Where a parameter starts in an instance's `parameters`, given its place among the program's. */
+int parameter_cell(const Program *program, guint number);
 
 #endif

@@ -223,6 +223,18 @@ static bool fails_as_written(const Simulator *s) {
     return same && !(fails && has_early_part);
 }
 
+/* A firing that has to wait for the rest of the steady state would miss a change of a parameter in between. */
+static bool check_live_firings(Simulator *s) {
+    const Region *region = s->region;
+    for (guint i = 0; i < region->firings->len; i++) {
+        const Firing *firing = &g_array_index(region->firings, Firing, i);
+        if (firing->traits->live && firing->ready < region->peek)
+            return fail(s, arena_printf(s->fuser->arena, "'%s' would see a live parameter change at another sample",
+                                        firing->node->stream->name));
+    }
+    return true;
+}
+
 /* The scheduler can push the outputs of one unfinished steady state early, but not those of two. */
 static bool find_needs(Simulator *s, bool checked) {
     Region *region = s->region;
@@ -250,7 +262,7 @@ const Region *region_of(Fuser *fuser, Arena *scratch, Stream *stream, const char
     s.progress = NEW_ARRAY(scratch, Progress, graph->nodes->len);
     lay_channels(&s);
     bool fusable = check_shape(&s) && run_steady_state(&s);
-    fusable = fusable && (!obstacle || find_needs(&s, traits_of(fuser, stream)->checked));
+    fusable = fusable && (!obstacle || (check_live_firings(&s) && find_needs(&s, traits_of(fuser, stream)->checked)));
     fuser->cell_budget -= s.cell_count + 16 * (int64_t)graph->nodes->len;
     if (obstacle)
         *obstacle = s.obstacle;

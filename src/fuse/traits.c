@@ -133,6 +133,7 @@ static Traits filter_traits(Fuser *fuser, Stream *filter) {
     Traits traits = {.obstacle = filter_obstacle(filter), .peeks = work->peek > work->pop};
     traits.stateful = written_state(fuser->arena, kernel)->len > 0;
     traits.checked = may_fail_or_spin(&work->body);
+    traits.live = kernel_is_live(kernel);
     traits.load = (Load){(double)work->pop, (double)work->push, INFINITY, block_cost(&work->body, 1).cycles, 0};
     if (filter->fusion && filter->fusion->branches)
         return traits;
@@ -191,6 +192,7 @@ static Traits composite_traits(Fuser *fuser, Stream *composite) {
                                   : arena_printf(fuser->arena, "holds '%s', which %s", child->name, part->obstacle);
         traits.stateful |= part->stateful;
         traits.checked |= part->checked;
+        traits.live |= part->live;
         traits.peeks |= part->peeks;
         traits.moves_only &= part->moves_only;
     }

@@ -27,6 +27,7 @@ typedef struct {
     bool stateful;
     bool checked; /* it may fail, or loop for as long as its data says */
     bool peeks;
+    bool live;       /* it reads what a live parameter may change */
     bool moves_only; /* each output is a copy of an input, or a constant */
     Load load;
     /* Of a filter. */

@@ -110,6 +110,7 @@ static Var *gather_open(const Merger *merger, guint slot) {
     Var *all = var_new(arena, first->name, first->type, STORAGE_OPEN, cells * (int)merger->count);
     for (guint i = 0; i < merger->count; i++) {
         Var *part = first->origin ? (Var *)twin(merger, i, slot)->origin : twin(merger, i, slot);
+        all->live |= part->live;
         Var *cell = var_new(arena, "cell", SCALAR_INT, STORAGE_LOCAL, 0);
         const Expr *index = expr_load(arena, cell, NULL);
         Block copy = {0};

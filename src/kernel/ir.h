@@ -30,6 +30,7 @@ struct Var {
     int length;           /* cells in an array; 0 for a scalar. Tapes and messages are arrays, whatever this says */
     const double *values; /* TABLE: the contents. STATE, OPEN: the first contents. NULL means zeros */
     const Var *origin;    /* STATE: the OPEN variable that it starts as a copy of, in place of `values` */
+    bool live;            /* OPEN: it may change between the calls of a library */
     bool vector;          /* a scalar that holds one number a lane; `values` and `origin` then have one a lane */
     bool lane_major;      /* an array that already has a run of lanes for each cell */
     int slot;             /* see kernel_variables */

@@ -56,3 +56,13 @@ GPtrArray *kernel_variables(Arena *arena, Kernel *kernel) {
 bool kernel_is_dynamic(const Kernel *kernel) {
     return kernel->popped != NULL;
 }
+
+bool kernel_is_live(Kernel *kernel) {
+    Arena *scratch = arena_new();
+    GPtrArray *variables = kernel_variables(scratch, kernel);
+    bool live = false;
+    EACH_IN(Var, var, variables)
+        live |= var->live;
+    arena_free(scratch);
+    return live;
+}

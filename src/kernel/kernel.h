@@ -61,6 +61,8 @@ GPtrArray *kernel_blocks(Arena *arena, Kernel *kernel);
 /* Every variable that it mentions, in order of first mention. Sets each one's `slot` to its place in the list. */
 GPtrArray *kernel_variables(Arena *arena, Kernel *kernel);
 bool kernel_is_dynamic(const Kernel *kernel);
+/* Whether it reads a live variable, so that it matters when it fires. */
+bool kernel_is_live(Kernel *kernel);
 
 /* The IR as text, for people and tests. */
 void block_print(GString *text, const Block *block, int depth);

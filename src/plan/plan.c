@@ -16,7 +16,7 @@ static bool check_as_written(Plan *plan, Diags *diags, Stream *top) {
 }
 
 static bool flows_one_way(const Plan *plan) {
-    bool one_way = plan->routes->len == 0 && plan->inputs->len <= 1;
+    bool one_way = plan->routes->len == 0 && plan->inputs->len <= 1 && plan->gating == GATING_NONE;
     EACH_IN(Channel, channel, plan->graph->channels)
         one_way &= !channel->back && !channel->from.dynamic && !channel->to.dynamic;
     EACH_IN(Node, node, plan->graph->nodes)
@@ -36,6 +36,7 @@ Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *w
     target->optimise &= !target->reference;
     Plan *plan = CLONE(arena, Plan, &((Plan){.arena = arena, .program = program, .target = target}));
     Stream *top = program->top;
+    const bool live = mark_live_variables(program);
     if (!check_as_written(plan, diags, top))
         return NULL;
     const Node *printer = target->optimise && !target->exact ? printer_of_rounded_floats(plan->written) : NULL;
@@ -46,6 +47,9 @@ Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *w
     }
     plan->flops_written = flops_per_output(plan->written);
     plan->linear_regions = arena_list(arena);
+    top = live ? add_gates(plan, diags, top) : top;
+    if (!top)
+        return NULL;
     Block later_setup = {0};
     if (target->optimise)
         top = optimise_stream(plan, top, &later_setup);
@@ -63,6 +67,7 @@ Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *w
     if (program->setup || later_setup.first) {
         Kernel *setup = program->setup ? program->setup : kernel_new(arena, "setup", top->loc);
         block_splice(&setup->work.body, later_setup);
+        plan->changed = live ? guard_setup(arena, program, setup) : NULL;
         plan->setup = code_for_setup(arena, setup);
     }
     return size_buffers(plan, diags) ? plan : NULL;

@@ -41,17 +41,22 @@ typedef struct {
     int64_t cells; /* of memory */
 } Buffer;
 
+/* What the gates count, which keep live filters that take no input from running ahead. See gates.c. */
+typedef enum { GATING_NONE, GATING_BY_INPUT, GATING_BY_OUTPUT } Gating;
+
 typedef struct Plan {
     Arena *arena;
     const Program *program;
     const Target *target;
-    Graph *written, *graph;      /* as written, and as it runs */
-    Task *tasks;                 /* by node of `graph` */
-    Buffer *buffers;             /* by channel of `graph`, and then by route */
-    GPtrArray *codes;            /* Code */
-    GPtrArray *routes;           /* Route */
-    GPtrArray *linear_regions;   /* LinearRegion */
-    Code *setup;                 /* NULL if there is none */
+    Graph *written, *graph;    /* as written, and as it runs */
+    Task *tasks;               /* by node of `graph` */
+    Buffer *buffers;           /* by channel of `graph`, and then by route */
+    GPtrArray *codes;          /* Code */
+    GPtrArray *routes;         /* Route */
+    GPtrArray *linear_regions; /* LinearRegion */
+    Code *setup;               /* NULL if there is none */
+    Var *changed;              /* the bits of the live parameters that the setup runs for; NULL if none is live */
+    Gating gating;
     GPtrArray *inputs, *outputs; /* Node: the ports, the top level's first */
     bool prints;                 /* some code does, and not only ports */
     bool one_way, frugal;
@@ -63,5 +68,8 @@ typedef struct Plan {
 
 /* Returns NULL, having reported why, if the program cannot run. It may change the program's kernels. */
 Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *wanted);
+
+/* The bit of `changed` for a live parameter, given its place among the program's. A few may share one. */
+int live_bit(guint parameter);
 
 #endif

@@ -25,7 +25,9 @@ static void prepare_kernel(void *context, Stream *stream) {
     p->sound = prove_kernel(p->arena, p->diags, kernel, p->target->optimise, &p->effort);
     if (p->target->optimise) {
         remove_dead_code(p->arena, kernel);
-        hoist_checks_and_waits(p->arena, kernel);
+        /* Where it waits decides which of its statements see a change. */
+        if (!kernel_is_dynamic(kernel) || !kernel_is_live(kernel))
+            hoist_checks_and_waits(p->arena, kernel);
     }
     if (kernel_is_dynamic(kernel))
         make_resumable(p->arena, kernel);

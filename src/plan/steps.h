@@ -4,6 +4,13 @@
 
 #include "plan/plan.h"
 
+/* Marks the OPEN variables that depend on a live parameter. Returns whether any parameter is live. */
+bool mark_live_variables(const Program *program);
+/* Has each statement of the setup run only if the returned variable has a bit for a parameter that it depends on. */
+Var *guard_setup(Arena *arena, const Program *program, Kernel *setup);
+/* The tree with gates before the live filters that could run ahead; or NULL, having reported why there can be none. */
+Stream *add_gates(Plan *plan, Diags *diags, Stream *top);
+
 /* Proves what it can about each filter, and tidies its code. Returns false, having reported it, if one surely fails. */
 bool prepare_kernels(Arena *arena, Diags *diags, const Target *target, Stream *top);
 /* A tree in which filters that only print are ports, and a `prework` that only pushes constants is items on a wire. */

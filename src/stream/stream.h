@@ -62,7 +62,7 @@ struct Stream {
 typedef struct {
     const char *name;
     bool boolean;
-    Var *var;    /* an OPEN scalar, which holds the value before `setup` runs */
+    Var *var;    /* OPEN, and holds the value before `setup` runs. A live array starts as its `values` */
     bool live;   /* it may change between calls of a library */
     bool preset; /* it is live and had a --set, so it starts at `value` and is not asked for */
     double value;

@@ -18,9 +18,22 @@ void note_cause(Evaluator *ev, const Var *var, const Expr *source) {
         g_hash_table_insert(ev->causes, (void *)var, (void *)(cause ? cause : ev->at.cause));
 }
 
+static bool names_live_parameter(const Evaluator *ev, const char *name) {
+    const GPtrArray *parameters = ev->program->parameters;
+    for (guint i = 0; i < parameters->len; i++) {
+        const Parameter *parameter = parameters->pdata[i];
+        if (parameter && parameter->live && g_str_equal(parameter->name, name))
+            return true;
+    }
+    return false;
+}
+
 void fail_unknown(Evaluator *ev, const Expr *code, Loc loc, const char *what) {
     const char *cause = cause_of(ev, code);
     cause = cause ? cause : ev->at.cause;
+    if (cause && names_live_parameter(ev, cause))
+        eval_fail(ev, loc, "%s cannot change as the program runs, but this depends on '%s', which is live", what,
+                  cause);
     if (cause)
         eval_fail(ev, loc, "%s must be known at compile time, but this depends on '%s'; give it with --set %s=VALUE",
                   what, cause, cause);

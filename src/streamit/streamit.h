@@ -9,6 +9,7 @@ typedef struct {
     const char *top;             /* --top, or NULL */
     const char *const *settings; /* each --set as "NAME=VALUE", then NULL; or NULL */
     bool allow_open;             /* a top-level parameter with no setting stays open, and is not an error */
+    bool allow_live;             /* one that is marked live may change as the program runs, and is not ordinary */
 } LoadOptions;
 
 /* A file that the compilation read: the program, an import or an array's numbers. */
