@@ -13,3 +13,7 @@ const EmbeddedFile *embedded_file(const char *name) {
             return &files[i];
     g_error("no file named '%s' is embedded", name);
 }
+
+const EmbeddedFile *embedded_file_at(size_t index) {
+    return index < G_N_ELEMENTS(files) ? &files[index] : NULL;
+}

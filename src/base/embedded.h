@@ -1,4 +1,4 @@
-/* embedded.h: the files of runtime/, built into weir so that it needs nothing beside it. */
+/* embedded.h: the files of runtime/, stdlib/ and templates/, built into weir so that it needs nothing beside it. */
 #ifndef WEIR_BASE_EMBEDDED_H
 #define WEIR_BASE_EMBEDDED_H
 
@@ -12,5 +12,7 @@ typedef struct {
 
 /* The file must exist. */
 const EmbeddedFile *embedded_file(const char *name);
+/* Each file in turn, and then NULL. */
+const EmbeddedFile *embedded_file_at(size_t index);
 
 #endif

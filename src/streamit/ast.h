@@ -86,6 +86,9 @@ typedef enum {
     NODE_ITER,
     NODE_RANDOM,     /* symbol is the generator's state */
     NODE_READ_ARRAY, /* init_array_1D_float(a, b) */
+    NODE_READ_LIST,  /* read_floats(a) */
+    NODE_LENGTH,     /* length(a) */
+    NODE_REQUIRE,    /* require(a, b) */
     NODE_PRINT,      /* print(a), or println(a) if `newline`; a may be NULL */
     NODE_SEND,       /* a.function(list)[b:c] */
     /* Statements. An expression is one too. */
@@ -170,8 +173,10 @@ struct StreamDecl {
 };
 
 /* A program: one file with all that it imports. */
-typedef struct {
+typedef struct Unit Unit;
+struct Unit {
     const Source *source;
+    Unit *library;        /* NULL unless it is imported. Its symbols are numbered among the program's */
     GPtrArray *structs;   /* StructDecl */
     GPtrArray *statics;   /* Members */
     GPtrArray *helpers;   /* Members */
@@ -179,7 +184,7 @@ typedef struct {
     GPtrArray *streams;   /* StreamDecl */
     Symbol *random_state; /* a hidden field of every filter */
     int symbol_count;
-} Unit;
+};
 
 Node *node_new(Arena *arena, NodeKind kind, Loc loc);
 Node *node_item(const Node *node, guint index);

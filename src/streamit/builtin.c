@@ -1,9 +1,10 @@
-/* builtin.c: strings and printing, arrays from files, and random numbers.
+/* builtin.c: strings, printing and `require`, arrays from files, and random numbers.
  *
  * A string exists only at compile time, as its number in a list. A print takes a concatenation apart, so that the
  * numbers in it can come at run time. */
 #include "host/decimal.h"
 #include "streamit/evaluator.h"
+#include "streamit/number_list.h"
 
 #include <math.h>
 #include <string.h>
@@ -161,6 +162,22 @@ void eval_print(Evaluator *ev, Node *node) {
     g_array_append_val(ev->program->init_prints, print);
 }
 
+void eval_require(Evaluator *ev, Node *node) {
+    Number holds = eval_number(ev, node->a);
+    if (!holds.code && holds.constant != 0)
+        return;
+    Mark mark = mark_here(ev);
+    Text text = eval_text(ev, node->b);
+    GString *message = arena_string(ev->arena);
+    char digits[DECIMAL_BYTES + 1];
+    for (int i = 0; i < text.count; i++)
+        g_string_append(message, text.pieces[i].number.code ? "the value given" : spell(ev, &text.pieces[i], digits));
+    spend_memory(ev, (int64_t)message->len);
+    /* In the message of a check, a pair of braces would stand for a number. */
+    g_string_replace(message, "{}", "{ }", 0);
+    emit_check(ev, node->loc, number_since(ev, mark, "holds", holds), known(0), "%s", message->str);
+}
+
 static Loc position_in(const Source *source, const char *at) {
     Loc loc = {source, 1, 1};
     for (const char *before = source->text; before < at; before = g_utf8_next_char(before)) {
@@ -202,6 +219,21 @@ Place eval_read_array(Evaluator *ev, Node *node) {
         spend_steps(ev, end - at);
         at = end;
     }
+    return array;
+}
+
+Place eval_read_list(Evaluator *ev, Node *node) {
+    const Source *source = data_file(ev, eval_string(ev, node->a), visible_loc(ev, node->a->loc));
+    const Shape *element = shape_of(ev, node->type->element);
+    spend_steps(ev, (int64_t)strlen(source->text));
+    NumberList list = number_list_parse(ev->arena, source, element->kind == TYPE_COMPLEX);
+    if (list.problem)
+        eval_fail(ev, node->loc, "%s", list.problem);
+    spend_memory(ev, (int64_t)sizeof(double) * list.cells->len);
+    int count = (int)list.cells->len / element->cells;
+    Place array = place_new(ev, shape_array(ev, element, count, node->loc), "numbers");
+    for (int i = 0; i < count * element->cells; i++)
+        array.columns[i % element->cells].values[i / element->cells] = (float)g_array_index(list.cells, double, i);
     return array;
 }
 

@@ -1,5 +1,9 @@
-/* check.c: checks declarations, and keeps track of the names in scope. */
+/* check.c: checks declarations, and keeps track of the names in scope.
+ *
+ * The standard library is checked first and by itself, so no program can change what its names mean. The program then
+ * gets those of them that it does not declare, except the ones that start with an underscore. */
 #include "streamit/checker.h"
+#include "streamit/parse.h"
 
 #include <string.h>
 
@@ -28,6 +32,30 @@ static void offer_built_ins(const Checker *checker, const GHashTable *table, Sug
         suggestion_offer(near, type_basic(kind)->name);
 }
 
+static bool is_public(const char *name) {
+    return name[0] != '_';
+}
+
+/* The library's counterpart of one of the program's tables; or NULL. */
+static GHashTable *library_table(const Checker *checker, const GHashTable *table) {
+    const Checker *library = checker->library;
+    return !library                      ? NULL
+           : table == checker->structs   ? library->structs
+           : table == checker->streams   ? library->streams
+           : table == checker->functions ? library->functions
+                                         : NULL;
+}
+
+const char *advice_to_import(Checker *checker, const GHashTable *table, const char *name) {
+    if (!checker->library && checker->unit->source) {
+        Unit *library = parse_library(&(Loader){.arena = checker->arena, .diags = checker->diags});
+        checker->library = library ? check_program(checker->arena, checker->diags, library) : NULL;
+    }
+    GHashTable *offered = library_table(checker, table);
+    bool there = offered && is_public(name) && g_hash_table_contains(offered, name);
+    return there ? "; it is in the standard library, so write 'import weir;'" : NULL;
+}
+
 void *check_lookup(Checker *checker, GHashTable *table, const char *what, const char *name, Loc loc) {
     void *meaning = g_hash_table_lookup(table, name);
     if (meaning)
@@ -38,7 +66,9 @@ void *check_lookup(Checker *checker, GHashTable *table, const char *what, const 
         suggestion_offer_keys(&near, table);
     if (table == checker->structs && strcmp(name, "bool") == 0)
         near.best = "boolean";
-    check_error(checker, loc, "unknown %s '%s'%s", what, name, suggestion_text(checker->arena, &near));
+    const char *advice = advice_to_import(checker, table, name);
+    check_error(checker, loc, "unknown %s '%s'%s", what, name,
+                advice ? advice : suggestion_text(checker->arena, &near));
     return NULL;
 }
 
@@ -244,10 +274,25 @@ static void check_struct(Checker *checker, const StructDecl *record) {
             g_hash_table_insert(table, (char *)declaration->name, declaration);                                        \
     }
 
+/* Comes after the program's own names have been entered in `table`. */
+static void enter_library_names(const Checker *checker, GHashTable *table) {
+    if (!checker->unit->library)
+        return;
+    GHashTableIter entries;
+    void *name, *meaning;
+    g_hash_table_iter_init(&entries, library_table(checker, table));
+    while (g_hash_table_iter_next(&entries, &name, &meaning)) {
+        if (is_public(name) && !g_hash_table_contains(table, name))
+            g_hash_table_insert(table, name, meaning);
+    }
+}
+
 static void enter_names(Checker *checker, const Unit *unit) {
     ENTER_BY_NAME(checker, StructDecl, unit->structs, checker->structs)
     ENTER_BY_NAME(checker, StreamDecl, unit->streams, checker->streams)
     ENTER_BY_NAME(checker, Members, unit->helpers, checker->helpers)
+    enter_library_names(checker, checker->structs);
+    enter_library_names(checker, checker->streams);
 }
 
 /* Declarations come in any order, so all that one can see of another is settled first. */
@@ -255,6 +300,7 @@ static void enter_signatures(Checker *checker, const Unit *unit) {
     enter_functions(checker, unit->functions, checker->functions);
     EACH_IN(Members, block, unit->statics)
         enter_functions(checker, block->functions, checker->functions);
+    enter_library_names(checker, checker->functions);
     EACH_IN(Members, helper, unit->helpers)
         enter_members(checker, helper);
     EACH_IN(StructDecl, record, unit->structs)
@@ -292,6 +338,8 @@ Checker *check_program(Arena *arena, Diags *diags, Unit *unit) {
     unit->random_state = CLONE(arena, Symbol, &random);
 
     int errors = diags->errors;
+    if (unit->library && !(checker->library = check_program(arena, diags, unit->library)))
+        return NULL;
     enter_names(checker, unit);
     enter_signatures(checker, unit);
     check_statics(checker, unit);

@@ -8,7 +8,7 @@ typedef struct {
     NodeKind kind;
     guint arguments;
     Op op;
-    TypeKind type; /* MATH: the least that its arguments become. READ_ARRAY: the elements' */
+    TypeKind type; /* MATH: the least that its arguments become. READ_ARRAY, READ_LIST: the elements' */
     bool on_complex;
 } BuiltIn;
 
@@ -39,12 +39,16 @@ static const BuiltIn built_ins[] = {
     {.name = "init_array_1D_float", .kind = NODE_READ_ARRAY, .arguments = 2, .type = TYPE_FLOAT},
     {.name = "init_array_1D_int", .kind = NODE_READ_ARRAY, .arguments = 2, .type = TYPE_INT},
     {.name = "iter", .kind = NODE_ITER},
+    {.name = "length", .kind = NODE_LENGTH, .arguments = 1},
     {.name = "peek", .kind = NODE_PEEK, .arguments = 1},
     {.name = "pop", .kind = NODE_POP},
     {.name = "print", .kind = NODE_PRINT, .arguments = 1},
     {.name = "println", .kind = NODE_PRINT, .arguments = 1},
     {.name = "push", .kind = NODE_PUSH, .arguments = 1},
     {.name = "random", .kind = NODE_RANDOM},
+    {.name = "read_complex", .kind = NODE_READ_LIST, .arguments = 1, .type = TYPE_COMPLEX},
+    {.name = "read_floats", .kind = NODE_READ_LIST, .arguments = 1, .type = TYPE_FLOAT},
+    {.name = "require", .kind = NODE_REQUIRE, .arguments = 2},
 };
 
 void check_stray_arguments(Checker *checker, Node *call) {
@@ -109,10 +113,19 @@ static const Type *check_tape(Checker *checker, const Node *node) {
 
 static const Type *check_read_array(Checker *checker, Node *node, TypeKind element) {
     check_as(checker, &node->a, type_basic(TYPE_STRING), "the file's name");
-    check_as(checker, &node->b, type_basic(TYPE_INT), "the count");
+    if (node->b)
+        check_as(checker, &node->b, type_basic(TYPE_INT), "the count");
     Type *array = type_new(checker->arena, TYPE_ARRAY, node->loc);
     array->element = type_new(checker->arena, element, node->loc);
     return array;
+}
+
+static const Type *check_length(Checker *checker, Node *node) {
+    const Type *type = check_expression(checker, node->a);
+    if (type->kind != TYPE_ARRAY && type->kind != TYPE_ERROR)
+        check_error(checker, node->a->loc, "only an array has a length, but this is %s",
+                    type_name(checker->arena, type));
+    return type_basic(TYPE_INT);
 }
 
 static const Type *check_built_in(Checker *checker, Node *node, const BuiltIn *built_in) {
@@ -130,7 +143,14 @@ static const Type *check_built_in(Checker *checker, Node *node, const BuiltIn *b
         check_as(checker, &node->a, type_basic(TYPE_COMPLEX), "the argument");
         return type_basic(node->kind == NODE_ARGUMENT ? TYPE_FLOAT : TYPE_COMPLEX);
     case NODE_READ_ARRAY:
+    case NODE_READ_LIST:
         return check_read_array(checker, node, built_in->type);
+    case NODE_LENGTH:
+        return check_length(checker, node);
+    case NODE_REQUIRE:
+        check_as(checker, &node->a, type_basic(TYPE_BOOLEAN), "the condition");
+        check_as(checker, &node->b, type_basic(TYPE_STRING), "the message");
+        return type_basic(TYPE_VOID);
     case NODE_ITER:
         return in_filter(checker) ? type_basic(TYPE_INT)
                                   : check_error(checker, node->loc, "'iter' can be used only in a filter");
@@ -218,6 +238,9 @@ static const char *advice_on_call(Checker *checker, const char *name) {
         if (g_hash_table_contains(helper->by_name, name))
             return arena_printf(checker->arena, "; did you mean '%s.%s'?", helper->name, name);
     }
+    const char *import = advice_to_import(checker, checker->functions, name);
+    if (import)
+        return import;
     Suggestion near = {.wanted = name};
     if (checker->context.members)
         offer_functions(&near, checker->context.members->functions);

@@ -165,6 +165,8 @@ static const Type *check_operator(Checker *checker, Node *node) {
     if (left == TYPE_BOOLEAN && right == TYPE_BOOLEAN &&
         (class == CLASS_BITS || node->op == OP_EQ || node->op == OP_NE))
         return boolean;
+    if (left == TYPE_STRING && right == TYPE_STRING && (node->op == OP_EQ || node->op == OP_NE))
+        return boolean;
     return check_arithmetic(checker, node);
 }
 

@@ -19,6 +19,7 @@ struct Checker {
     Arena *arena;
     Diags *diags;
     Unit *unit;
+    const Checker *library; /* once it has been imported, or searched for an unknown name */
     GHashTable *structs, *streams, *helpers, *functions, *symbols; /* by name */
     GPtrArray *declared;                                           /* Symbol: those in scope, oldest first */
     GPtrArray *references; /* the arrays and structs passed to functions, until check_references */
@@ -35,6 +36,8 @@ const Type *check_error(Checker *checker, Loc loc, const char *format, ...) G_GN
 bool worth_suggesting(const Checker *checker);
 /* What `name` means in `table`. If nothing, reports an unknown `what`. */
 void *check_lookup(Checker *checker, GHashTable *table, const char *what, const char *name, Loc loc);
+/* Advice to import the standard library, if `name` would then be in `table`; otherwise NULL. */
+const char *advice_to_import(Checker *checker, const GHashTable *table, const char *name);
 void scope_open(Checker *checker);
 void scope_close(Checker *checker);
 void check_type(Checker *checker, Type *type);

@@ -153,8 +153,8 @@ void emit_check(Evaluator *ev, Loc loc, Number holds, Number shown, const char *
         eval_fail(ev, loc, "%s", text->str);
     }
     Stmt *check = emit(ev, STMT_CHECK, number_code(ev, SCALAR_INT, holds));
-    check->loc = loc;
-    check->message = message;
+    check->loc = ev->at.entry ? visible_loc(ev, loc) : loc;
+    check->message = visible_message(ev, message);
     check->index = g_strrstr(message, "{}") ? number_code(ev, SCALAR_INT, shown) : NULL;
 }
 

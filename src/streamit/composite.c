@@ -228,11 +228,12 @@ Built build_stream(Evaluator *ev, const Node *child) {
                   MAX_STREAM_DEPTH, declaration->name);
     ev->at.stream = declaration;
     ev->at.added = child;
+    note_entry(ev, child, declaration->loc);
     const char *kind = stream_kind_name(declaration->kind);
     ev->at.title = child->name ? arena_printf(ev->arena, "%s '%s'", kind, child->name)
                                : arena_printf(ev->arena, "the anonymous %s", kind);
-    Built built = {.stream = stream_new(ev->arena, declaration->kind, declaration->name, child->loc, (ItemType){0},
-                                        (ItemType){0})};
+    Built built = {.stream = stream_new(ev->arena, declaration->kind, declaration->name, visible_loc(ev, child->loc),
+                                        (ItemType){0}, (ItemType){0})};
     if (declaration->input) {
         built.input = shape_of_item(ev, declaration->input);
         built.output = shape_of_item(ev, declaration->output);

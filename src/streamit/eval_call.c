@@ -60,6 +60,16 @@ void bind_arguments(Evaluator *ev, Node *call, const GPtrArray *parameters) {
     }
 }
 
+static bool returns_early(Evaluator *ev, const Function *function) {
+    const GPtrArray *statements = function->body->list;
+    for (guint i = 0; i < statements->len; i++) {
+        Node *statement = statements->pdata[i];
+        if (statement->kind != NODE_RETURN && (effects_in(ev, statement)->flags & EFFECT_JUMPS))
+            return true;
+    }
+    return false;
+}
+
 void run_function(Evaluator *ev, const Function *function, const Place *result) {
     Standing outer = ev->at;
     if (++ev->at.calls > MAX_CALL_DEPTH)
@@ -70,8 +80,7 @@ void run_function(Evaluator *ev, const Function *function, const Place *result) 
             if (parameter->assigned)
                 place_unsettle(ev, bound(ev, parameter));
         }
-    } else if (ev->causes && (effects_in(ev, function->body)->flags & EFFECT_JUMPS) &&
-               should_defer(ev, function->body)) {
+    } else if (ev->causes && returns_early(ev, function) && should_defer(ev, function->body)) {
         /* Where it returns may depend on an open parameter. */
         if (result)
             place_unsettle(ev, result);
@@ -296,11 +305,14 @@ Value eval_call(Evaluator *ev, Node *call) {
     Scope scope = ev->scope;
     spend_steps(ev, STEPS_A_CALL);
     bind_arguments(ev, call, function->parameters);
+    const Node *entry = ev->at.entry;
+    note_entry(ev, call, function->loc);
     Place result = place_new(ev, shape_of(ev, function->result), function->name);
     if (ev->at.depth > 0)
         write_call(ev, call, &result);
     else
         run_function(ev, function, &result);
+    ev->at.entry = entry;
     Value value = place_read(ev, result);
     (shape_is_aggregate(value.shape) ? scope_unbind : scope_end)(ev, scope);
     return value;

@@ -74,6 +74,8 @@ Place eval_place(Evaluator *ev, Node *node) {
         return eval_list(ev, node);
     case NODE_READ_ARRAY:
         return eval_read_array(ev, node);
+    case NODE_READ_LIST:
+        return eval_read_list(ev, node);
     default: {
         Value value = eval_value(ev, node);
         return shape_is_aggregate(value.shape) ? value.place : place_holding(ev, &value, "value");
@@ -152,6 +154,8 @@ Number eval_number(Evaluator *ev, Node *node) {
         return eval_cast(ev, node);
     case NODE_STEP:
         return eval_step(ev, node, true);
+    case NODE_LENGTH:
+        return known(eval_place(ev, node->a).shape->length);
     case NODE_ITER:
         return eval_iter(ev);
     case NODE_RANDOM:
@@ -189,6 +193,9 @@ void eval_effects(Evaluator *ev, Node *node) {
         break;
     case NODE_PRINT:
         eval_print(ev, node);
+        break;
+    case NODE_REQUIRE:
+        eval_require(ev, node);
         break;
     case NODE_SEND:
         eval_send(ev, node);

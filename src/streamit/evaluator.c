@@ -53,6 +53,19 @@ Evaluator *evaluator_new(const Loader *loader, const Unit *unit) {
     return ev;
 }
 
+void note_entry(Evaluator *ev, const Node *use, Loc declared) {
+    if (ev->unit->library && !ev->at.entry && loc_in_library(declared))
+        ev->at.entry = use;
+}
+
+Loc visible_loc(const Evaluator *ev, Loc loc) {
+    return !loc_in_library(loc) ? loc : ev->at.entry ? ev->at.entry->loc : *ev->loc;
+}
+
+const char *visible_message(const Evaluator *ev, const char *message) {
+    return ev->at.entry ? arena_printf(ev->arena, "%s: %s", ev->at.entry->name, message) : message;
+}
+
 void eval_fail(Evaluator *ev, Loc loc, const char *format, ...) {
     if (ev->trying)
         longjmp(*ev->escape, 1);
@@ -60,9 +73,11 @@ void eval_fail(Evaluator *ev, Loc loc, const char *format, ...) {
     va_start(values, format);
     const char *message = arena_adopt(ev->arena, g_strdup_vprintf(format, values), g_free);
     va_end(values);
-    diag_error(ev->loader->diags, loc, "%s", message);
+    loc = visible_loc(ev, loc);
+    diag_error(ev->loader->diags, loc, "%s", visible_message(ev, message));
     const Node *added = ev->at.added;
-    if (ev->at.streams > 1 && added->name && (added->loc.line != loc.line || added->loc.source != loc.source))
+    if (ev->at.streams > 1 && added->name && !loc_in_library(added->loc) &&
+        (added->loc.line != loc.line || added->loc.source != loc.source))
         diag_note(ev->loader->diags, added->loc, "in the '%s' that is added here", added->name);
     longjmp(*ev->escape, 1);
 }

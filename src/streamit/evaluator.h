@@ -81,6 +81,7 @@ typedef struct {
     Composite *composite;
     const StreamDecl *stream;
     const Node *added; /* the statement that added `stream` */
+    const Node *entry; /* the program's `add` or call that has led into the standard library; or NULL */
     const char *title; /* of `stream`, for messages: "filter 'Fir'" */
     const char *cause; /* the open parameter that decides whether this code runs */
 } Standing;
@@ -129,6 +130,12 @@ typedef struct {
 
 Evaluator *evaluator_new(const Loader *loader, const Unit *unit);
 _Noreturn void eval_fail(Evaluator *ev, Loc loc, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Notes that `use`, an `add` or a call, is about to run what is declared at `declared`. The caller restores `at`. */
+void note_entry(Evaluator *ev, const Node *use, Loc declared);
+/* Users cannot see the standard library's text, so a place in it is shown as the place where they used it. */
+Loc visible_loc(const Evaluator *ev, Loc loc);
+/* `message`, after the name of what the program has used of the library, if the evaluator is inside that. */
+const char *visible_message(const Evaluator *ev, const char *message);
 _Noreturn void eval_exhausted(Evaluator *ev);
 /* effects_of, paid for in steps. */
 const Effects *effects_in(Evaluator *ev, Node *node);
@@ -283,6 +290,8 @@ Number string_number(Evaluator *ev, const char *text);
 const char *eval_string(Evaluator *ev, Node *node);
 void eval_print(Evaluator *ev, Node *node);
 Place eval_read_array(Evaluator *ev, Node *node);
+Place eval_read_list(Evaluator *ev, Node *node);
+void eval_require(Evaluator *ev, Node *node);
 /* Gives the scope at hand a sequence of random numbers of its own. */
 void bind_random_state(Evaluator *ev);
 Number eval_random(Evaluator *ev);

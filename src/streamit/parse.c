@@ -209,13 +209,27 @@ static Function *parse_global_function(Parser *parser) {
 }
 
 static void parse_file(Parser *parser, const char *path, Loc loc);
+static Unit *parse_library_from(const Loader *loader, int first_symbol);
+
+static void import_library(Parser *parser) {
+    Unit *unit = parser->unit;
+    if (unit->library)
+        return;
+    if (!(unit->library = parse_library_from(parser->loader, unit->symbol_count)))
+        longjmp(parser->escape, 1);
+    unit->symbol_count = unit->library->symbol_count;
+}
 
 static void parse_import(Parser *parser) {
     const Token *name = parser->token;
-    if (name->kind != TOKEN_STRING)
-        parser_expected(parser, "a file name in quotes");
+    if (name->kind != TOKEN_STRING && !token_is(name, "weir"))
+        parser_expected(parser, "a file name in quotes, or 'weir' for the standard library");
     parser->token++;
     parser_expect(parser, ";");
+    if (name->kind != TOKEN_STRING) {
+        import_library(parser);
+        return;
+    }
     const char *importer = name->loc.source->path, *slash = strrchr(importer, '/');
     int folder_length = slash && !g_path_is_absolute(name->text) ? (int)(slash + 1 - importer) : 0;
     const Token *first = parser->first, *next = parser->token;
@@ -262,6 +276,12 @@ static void start_source(Parser *parser, const Source *source) {
         longjmp(parser->escape, 1);
 }
 
+static void parse_source(Parser *parser, const Source *source) {
+    start_source(parser, source);
+    while (parser->token->kind != TOKEN_END)
+        parse_declaration(parser);
+}
+
 static void parse_file(Parser *parser, const char *path, Loc loc) {
     if (!is_new_file(parser, path))
         return;
@@ -271,9 +291,7 @@ static void parse_file(Parser *parser, const char *path, Loc loc) {
         parser_fail(parser, loc, "the program is too large: the limit is %d MB", MAX_SOURCE_BYTES >> 20);
     if (!parser->unit->source)
         parser->unit->source = source;
-    start_source(parser, source);
-    while (parser->token->kind != TOKEN_END)
-        parse_declaration(parser);
+    parse_source(parser, source);
 }
 
 static Parser *parser_new(const Loader *loader) {
@@ -297,6 +315,21 @@ Unit *parse_program(const Loader *loader, const char *path) {
         return NULL;
     parse_file(parser, path, (Loc){0});
     return parser->unit;
+}
+
+static Unit *parse_library_from(const Loader *loader, int first_symbol) {
+    Parser *parser = parser_new(loader);
+    parser->unit->symbol_count = first_symbol;
+    if (setjmp(parser->escape))
+        return NULL;
+    size_t cursor = 0;
+    for (const Source *source; (source = source_of_library(loader->arena, &cursor));)
+        parse_source(parser, source);
+    return parser->unit;
+}
+
+Unit *parse_library(const Loader *loader) {
+    return parse_library_from(loader, 0);
 }
 
 Node *parse_value(const Loader *loader, const Source *source) {

@@ -1,6 +1,8 @@
 /* source.c: reads a text file however an editor saved it, and records it as a dependency. */
 #include "streamit/source.h"
 
+#include "base/embedded.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -63,4 +65,20 @@ const Source *source_read(const Loader *loader, const char *path, size_t max_byt
     Dependency dependency = {path, arena_adopt(arena, sha256, g_free)};
     g_ptr_array_add(loader->dependencies, CLONE(arena, Dependency, &dependency));
     return CLONE(arena, Source, &((Source){path, text}));
+}
+
+const Source *source_of_library(Arena *arena, size_t *cursor) {
+    for (const EmbeddedFile *file; (file = embedded_file_at((*cursor)++));) {
+        if (g_str_has_suffix(file->name, ".str"))
+            return CLONE(arena, Source, &((Source){arena_printf(arena, "<weir>/%s", file->name), file->data}));
+    }
+    return NULL;
+}
+
+bool loc_in_library(Loc loc) {
+    for (size_t i = 0; loc.source && embedded_file_at(i); i++) {
+        if (embedded_file_at(i)->data == loc.source->text)
+            return true;
+    }
+    return false;
 }

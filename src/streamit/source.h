@@ -14,5 +14,8 @@ typedef struct {
 /* The file as UTF-8 with \n line ends. If it cannot be read or has more than `max_bytes`, reports that at `loc` and
  * returns NULL. */
 const Source *source_read(const Loader *loader, const char *path, size_t max_bytes, Loc loc);
+/* Each file of the standard library in turn, and then NULL. `cursor` starts at 0. */
+const Source *source_of_library(Arena *arena, size_t *cursor);
+bool loc_in_library(Loc loc);
 
 #endif
