@@ -1,7 +1,8 @@
 /* fir.h: what the FIR routines share, chiefly the reckoning of which outputs are due.
  *
- * Each routine but fir_few.h adds up an output's terms in one order, wherever in a call the output falls, so that its
- * bits do not depend on how the input arrives. Sizes count cells. */
+ * Each routine adds up an output's terms in one order, wherever in a call the output falls, so that its bits do not
+ * depend on how the input arrives. Only a library, through `weir_is_few`, changes routine with the size of a call.
+ * Sizes count cells. */
 #ifndef WEIR_FIR_H
 #define WEIR_FIR_H
 

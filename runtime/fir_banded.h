@@ -11,7 +11,7 @@
 #ifndef WEIR_FIR_BANDED_H
 #define WEIR_FIR_BANDED_H
 
-#include "fir_few.h"
+#include "fir_permuted.h"
 
 enum { WEIR_BANDED_PERIODS = 8, WEIR_BANDED_BATCH = 4 }; /* the most periods, and groups, that go together */
 

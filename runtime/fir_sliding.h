@@ -18,6 +18,7 @@ typedef struct {
     weir_fir_rates rates;
     size_t vectors;                 /* of outputs at a time, at full speed */
     int mirror_sign;                /* 1 or -1 */
+    int subtotals;                  /* a row is added up on its own first, which rounds a large sum less often */
     size_t rows[2][WEIR_ROW_DEPTH]; /* how many are single and how many mirrored, for each number of taps */
     size_t dealt;                   /* decimators: the cells of each firing's input that any tap covers */
     size_t chunk, reach, pitch;     /* decimators: outputs dealt at a time, cells beyond them, and a plane's size */
@@ -25,7 +26,7 @@ typedef struct {
 
 /* A row is three ints: where its input starts, where its mirror image's does, and its first tap. */
 WEIR_INLINE void weir_sliding_row(weir_vf *sums, size_t vectors, const float *in, const int32_t *row, const float *taps,
-                                  size_t tap_step, size_t depth, int mirror_sign) {
+                                  size_t tap_step, size_t depth, int mirror_sign, int subtotal) {
     const float *ahead = in + row[0], *behind = in + row[1] - (depth - 1) * WEIR_LANES;
     weir_vf weights[WEIR_ROW_DEPTH];
     weir_vf forward[WEIR_SLIDING_MOST + WEIR_ROW_DEPTH], backward[WEIR_SLIDING_MOST + WEIR_ROW_DEPTH];
@@ -42,13 +43,17 @@ WEIR_INLINE void weir_sliding_row(weir_vf *sums, size_t vectors, const float *in
         if (loaded + 1 < depth)
             continue;
         const size_t output = loaded + 1 - depth;
+        weir_vf sum = sums[output];
         WEIR_UNROLL
         for (size_t tap = 0; tap < depth; tap++) {
             weir_vf term = forward[output + tap];
             if (mirror_sign != 0)
                 term = mirror_sign > 0 ? term + backward[loaded - tap] : term - backward[loaded - tap];
-            sums[output] = weir_multiply_add(weights[tap], term, sums[output]);
+            sum = subtotal && tap == 0 ? weir_hold(weights[tap] * term) : weir_multiply_add(weights[tap], term, sum);
         }
+        if (subtotal)
+            sum += sums[output];
+        sums[output] = sum;
         if (depth > 1)
             sums[output] = weir_finish(sums[output]);
     }
@@ -64,15 +69,16 @@ WEIR_INLINE void weir_sliding_block(float *out, size_t vectors, const float *in,
 #define WEIR_SLIDING_ROWS(mirrored, depth)                                                                             \
     WEIR_ROLLED                                                                                                        \
     for (size_t i = 0; i < form->rows[mirrored][(depth) - 1]; i++, row += 3)                                           \
-    weir_sliding_row(sums, vectors, in, row, taps, tap_step, depth, (mirrored) ? form->mirror_sign : 0)
-    WEIR_SLIDING_ROWS(0, 1);
-    WEIR_SLIDING_ROWS(0, 2);
-    WEIR_SLIDING_ROWS(0, 3);
-    WEIR_SLIDING_ROWS(0, 4);
+    weir_sliding_row(sums, vectors, in, row, taps, tap_step, depth, (mirrored) ? form->mirror_sign : 0,                \
+                     form->subtotals && (depth) > 1)
     WEIR_SLIDING_ROWS(1, 1);
     WEIR_SLIDING_ROWS(1, 2);
     WEIR_SLIDING_ROWS(1, 3);
     WEIR_SLIDING_ROWS(1, 4);
+    WEIR_SLIDING_ROWS(0, 1);
+    WEIR_SLIDING_ROWS(0, 2);
+    WEIR_SLIDING_ROWS(0, 3);
+    WEIR_SLIDING_ROWS(0, 4);
     WEIR_UNROLL
     for (size_t i = 0; i < vectors; i++)
         weir_store_f(out + i * WEIR_LANES, sums[i]);

@@ -107,16 +107,6 @@ static const char *add_band(const FirProblem *problem, Routine *routine, const G
     return arena_printf(arena, "weir_banded_arrange(block, %s, %s, %u)", taps, order, band->len);
 }
 
-static const char *add_needs(const FirProblem *problem, Routine *routine) {
-    const Fir *fir = problem->fir;
-    if (fir->outputs[0].need == fir->outputs[fir->push - 1].need)
-        return "NULL";
-    double *needs = NEW_ARRAY(problem->arena, double, fir->push);
-    for (int64_t i = 0; i < fir->push; i++)
-        needs[i] = (double)(fir->outputs[i].need * fir->channels);
-    return fir_add_table(problem->arena, routine, "needs", SCALAR_INT, needs, fir->push);
-}
-
 /* Whether, when a few periods are left, it is best to run on into the slack. A period alone is then slow, since it
  * has too few sums to hide the latency of adding to them. */
 static bool overruns(const BandedPlan *plan) {
@@ -146,7 +136,7 @@ static Routine *build(const FirProblem *problem, const FirOffer *offer) {
     const char *taps = add_band(problem, routine, lay_out(arena, plan, places));
     const char *offsets = fir_add_offsets(problem, routine, plan->firings);
     const char *groups = fir_add_table(arena, routine, "groups", SCALAR_INT, places, 2 * count_groups(plan));
-    const char *needs = add_needs(problem, routine);
+    const char *needs = fir_add_needs(problem, routine);
     routine->call = arena_printf(arena,
                                  "{ static const weir_banded_form form = {.rates = %s, .firings = %" PRId64
                                  ", .piece = %d, .steps = %" PRId64 ", .together = %d, .fewest = %" PRId64
@@ -157,6 +147,17 @@ static Routine *build(const FirProblem *problem, const FirOffer *offer) {
     routine->batch = (overruns(plan) ? 2 : 4) * plan->together * plan->firings;
     routine->slack = slack(plan);
     return routine;
+}
+
+/* Each lane of a piece has a sum, and those half a run apart are added. */
+static void rehearse(const FirProblem *problem, const FirOffer *offer, FirNoise *noise) {
+    const int lanes = groups_in_vector(offer->plan);
+    FirSum *sums = NEW_ARRAY(problem->arena, FirSum, lanes);
+    for (int64_t tap = 0; tap < noise->output->count; tap++)
+        fir_noise_add_tap(noise, &sums[tap % lanes], tap, false);
+    for (int half = lanes / 2; half > 0; half /= 2)
+        for (int lane = 0; lane < half; lane++)
+            fir_noise_add_sum(noise, &sums[lane], &sums[lane + half]);
 }
 
 /* The fewest firings whose outputs nearly fill a whole number of vectors. */
@@ -207,6 +208,7 @@ void fir_offer_banded(const FirProblem *problem, GArray *offers) {
                                 .least_cycles = vector_cycles(plan, 1) * MAX(1.0, 64.0 * fir->push / fir->pop / lanes),
                                 .bytes = table_cells(plan) * (int64_t)sizeof(float) * (fir->open_taps ? 2 : 1),
                                 .build = build,
+                                .rehearse = rehearse,
                                 .plan = plan};
         if (table_cells(plan) <= MOST_TABLE_CELLS)
             g_array_append_val(offers, offer);

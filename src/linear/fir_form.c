@@ -12,6 +12,13 @@ enum { MOST_ITEMS = 1 << 22 };
 #define SHORT_CALL_WEIGHT 0.05
 /* Large tables crowd the cache and keep the C compiler busy. This many bytes count as half the speed. */
 #define DOUBLING_BYTES 1e6
+/* The power of rounding that an offer may have, as a multiple of that as written. `weir check` allows 4. */
+#define MOST_NOISE 3.85
+/* Up to there, each multiple counts as this much of its time. Beyond, the handicap grows by a steep power. */
+#define NOISE_WEIGHT 0.04
+#define NOISE_STEEPNESS 16
+/* The outputs of a firing are much alike, so only this many are rehearsed. */
+enum { REHEARSED_OUTPUTS = 3 };
 
 /* ---- The standard form ---- */
 
@@ -152,6 +159,16 @@ const char *fir_add_offsets(const FirProblem *problem, Routine *routine, int64_t
     return any ? fir_add_table(problem->arena, routine, "offsets", SCALAR_FLOAT, offsets, cells) : "NULL";
 }
 
+const char *fir_add_needs(const FirProblem *problem, Routine *routine) {
+    const Fir *fir = problem->fir;
+    if (fir->outputs[0].need == fir->outputs[fir->push - 1].need)
+        return "NULL";
+    double *needs = NEW_ARRAY(problem->arena, double, fir->push);
+    for (int64_t i = 0; i < fir->push; i++)
+        needs[i] = (double)(fir->outputs[i].need * fir->channels);
+    return fir_add_table(problem->arena, routine, "needs", SCALAR_INT, needs, fir->push);
+}
+
 const char *fir_rates(const FirProblem *problem) {
     const Fir *fir = problem->fir;
     return arena_printf(problem->arena,
@@ -173,6 +190,7 @@ GArray *fir_offers(Arena *arena, const Target *target, const Fir *fir, FirProble
     fir_offer_sliding(problem, offers);
     fir_offer_transposed(problem, offers);
     fir_offer_banded(problem, offers);
+    fir_offer_permuted(problem, offers);
     return offers;
 }
 
@@ -189,16 +207,62 @@ static double offer_cost(const Fir *fir, const FirOffer *offer) {
     return cycles * (1 + (double)offer->bytes / DOUBLING_BYTES);
 }
 
-const Routine *fir_routine(Arena *arena, const Target *target, const Fir *fir) {
-    FirProblem problem;
-    const GArray *offers = fir_offers(arena, target, fir, &problem);
+/* Stands in for taps that are not known yet: a windowed sinc that suits the decimation. */
+static const FirOutput *likely_output(Arena *arena, const Fir *fir) {
+    const int64_t count = fir->outputs[0].count;
+    const double cutoff = fmin(0.1, 0.4 / (double)fir->pop);
+    double *taps = NEW_ARRAY(arena, double, count);
+    for (int64_t k = 0; k < count; k++) {
+        const double time = (double)k - (double)(count - 1) / 2;
+        const double window = 0.54 + 0.46 * cos(2 * G_PI * time / (double)count);
+        taps[k] = window * (time == 0 ? 2 * cutoff : sin(2 * G_PI * cutoff * time) / (G_PI * time));
+    }
+    return CLONE(arena, FirOutput, &((FirOutput){.count = count, .taps = taps}));
+}
+
+double fir_noise_handicap(const FirProblem *problem, const FirOffer *offer) {
+    const Fir *fir = problem->fir;
+    if (!offer->rehearse)
+        return 1 + NOISE_WEIGHT;
+    const int64_t outputs = MIN(fir->push, REHEARSED_OUTPUTS);
+    double excess = 0;
+    for (int64_t i = 0; i < outputs; i++) {
+        FirNoise noise;
+        fir_noise_start(&noise,
+                        fir->open_taps ? likely_output(problem->arena, fir) : &fir->outputs[i * fir->push / outputs]);
+        offer->rehearse(problem, offer, &noise);
+        excess += fir_noise_finish(&noise) / (double)outputs;
+    }
+    return (1 + NOISE_WEIGHT * excess) * pow(fmax(1, excess / MOST_NOISE), NOISE_STEEPNESS);
+}
+
+static int compare_costs(gconstpointer a, gconstpointer b, gpointer fir) {
+    const double difference = offer_cost(fir, a) - offer_cost(fir, b);
+    return (difference > 0) - (difference < 0);
+}
+
+/* A rehearsal takes time, so offers are tried from the cheapest, and only while they could win. */
+static const FirOffer *best_offer(const FirProblem *problem, GArray *offers) {
+    g_array_sort_with_data(offers, compare_costs, (gpointer)problem->fir);
+    const int64_t budget = problem->target->memory_budget;
     const FirOffer *best = NULL;
+    double least = INFINITY;
     for (guint i = 0; i < offers->len; i++) {
         const FirOffer *offer = &g_array_index(offers, FirOffer, i);
-        const bool fits = target->memory_budget == 0 || offer->bytes <= target->memory_budget;
-        if (fits && (!best || offer_cost(fir, offer) < offer_cost(fir, best)))
-            best = offer;
+        double cost = offer_cost(problem->fir, offer);
+        if ((best && cost >= least) || (budget && offer->bytes > budget))
+            continue;
+        cost *= fir_noise_handicap(problem, offer);
+        best = !best || cost < least ? offer : best;
+        least = fmin(cost, least);
     }
+    return best;
+}
+
+const Routine *fir_routine(Arena *arena, const Target *target, const Fir *fir) {
+    FirProblem problem = {arena, target, fir};
+    GArray *offers = fir_offers(arena, target, fir, &problem);
+    const FirOffer *best = offers->len > 0 ? best_offer(&problem, offers) : NULL;
     Routine *routine = best ? fir_build(&problem, best) : NULL;
     if (routine)
         fir_add_short_path(&problem, best, routine);

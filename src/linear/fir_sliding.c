@@ -16,9 +16,22 @@ enum { ROW_DEPTH = 4, FEW_VECTORS = 4, MOST_POP = 256, PLANES_CELLS = 4096 };
 typedef struct {
     int mirror_sign; /* 0 if symmetry is not used */
     int vectors;
+    bool subtotals;
     GArray *rows[2][ROW_DEPTH];  /* the first tap of each, as an int64_t; by whether it is mirrored, and by depth */
     int64_t chunk, reach, pitch; /* as in the template */
 } SlidingPlan;
+
+typedef struct {
+    int depth;  /* the most taps */
+    int across; /* the most of them that may be past the middle of a symmetric filter */
+    bool subtotals;
+} RowShape;
+
+typedef struct {
+    int64_t first;
+    int depth;
+    bool mirrored;
+} Row;
 
 bool fir_is_symmetric(const FirOutput *output, int sign) {
     double error = 0, energy = 0;
@@ -37,7 +50,19 @@ static int64_t tap_step(const FirProblem *problem) {
     return problem->target->lanes / problem->fir->channels * problem->fir->pop;
 }
 
-static void list_rows(const FirProblem *problem, SlidingPlan *plan, int most_depth) {
+/* Takes a tap and its mirror image for a row, if they are free. */
+static bool take(const FirOutput *output, bool *taken, int64_t tap, bool mirrored) {
+    const int64_t mirror = mirrored ? output->count - 1 - tap : tap;
+    if (tap < 0 || tap >= output->count || taken[tap] || (mirrored && mirror == tap))
+        return false;
+    taken[tap] = taken[mirror] = true;
+    return true;
+}
+
+/* The taps of a row are far apart, and may pass a tone that the filter stops. So that few additions round such a sum,
+ * the rows that run last are those in the middle of a symmetric filter, where taps are largest. Rows are made in the
+ * opposite order, which leaves the shallow ones, that run first, at its ends. */
+static void list_rows(const FirProblem *problem, SlidingPlan *plan, RowShape shape) {
     const FirOutput *output = problem->fir->outputs;
     const int64_t last = output->count - 1, step = tap_step(problem);
     bool *taken = NEW_ARRAY(problem->arena, bool, output->count);
@@ -45,16 +70,45 @@ static void list_rows(const FirProblem *problem, SlidingPlan *plan, int most_dep
         taken[k] = !problem->fir->open_taps && output->taps[k] == 0;
     for (int i = 0; i < 2 * ROW_DEPTH; i++)
         plan->rows[i / ROW_DEPTH][i % ROW_DEPTH] = arena_array(problem->arena, sizeof(int64_t));
-    for (int64_t first = 0; first <= last; first++) {
-        const bool mirrored = plan->mirror_sign != 0 && 2 * first != last;
-        int depth = 0;
-        for (int64_t k = first; depth < most_depth && k <= last && !taken[k] && !(mirrored && 2 * k == last);
-             k += step) {
-            taken[k] = taken[mirrored ? last - k : k] = true;
+    for (int64_t k = plan->mirror_sign ? last / 2 : last; k >= 0; k--) {
+        const bool mirrored = plan->mirror_sign != 0 && 2 * k != last;
+        if (!take(output, taken, k, mirrored))
+            continue;
+        int64_t first = k, depth = 1;
+        while (mirrored && depth <= shape.across && take(output, taken, k + depth * step, true))
             depth++;
+        for (;
+             depth < shape.depth && mirrored == (plan->mirror_sign != 0) && take(output, taken, first - step, mirrored);
+             depth++)
+            first -= step;
+        g_array_append_val(plan->rows[mirrored][depth - 1], first);
+    }
+}
+
+/* Each Row, in the order in which they run. */
+static GArray *rows_in_order(Arena *arena, const SlidingPlan *plan) {
+    GArray *all = arena_array(arena, sizeof(Row));
+    for (int i = 0; i < 2 * ROW_DEPTH; i++) {
+        Row row = {.depth = i % ROW_DEPTH + 1, .mirrored = i < ROW_DEPTH};
+        const GArray *rows = plan->rows[row.mirrored][row.depth - 1];
+        for (guint j = rows->len; j-- > 0;) {
+            row.first = g_array_index(rows, int64_t, j);
+            g_array_append_val(all, row);
         }
-        if (depth > 0)
-            g_array_append_val(plan->rows[mirrored][depth - 1], first);
+    }
+    return all;
+}
+
+static void rehearse(const FirProblem *problem, const FirOffer *offer, FirNoise *noise) {
+    const SlidingPlan *plan = offer->plan;
+    const GArray *rows = rows_in_order(problem->arena, plan);
+    FirSum sum = {0};
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        FirSum own = {0}, *into = plan->subtotals && row->depth > 1 ? &own : &sum;
+        for (int tap = 0; tap < row->depth; tap++)
+            fir_noise_add_tap(noise, into, row->first + tap * tap_step(problem), row->mirrored);
+        fir_noise_add_sum(noise, &sum, &own);
     }
 }
 
@@ -67,7 +121,9 @@ static double block_cycles(const FirProblem *problem, const SlidingPlan *plan, i
             /* The additions are free on some cores, and cost as much as the multiplications on others. */
             const double arithmetic =
                 depth * fmax(vectors * FIR_MULTIPLY_CYCLES * (mirrored ? 1.25 : 1), FIR_MULTIPLY_LATENCY);
-            cycles += plan->rows[mirrored][depth - 1]->len * fmax(loads + depth * FIR_LOAD_CYCLES, arithmetic);
+            const double subtotal = plan->subtotals && depth > 1 ? vectors * FIR_MULTIPLY_CYCLES / 4 : 0;
+            cycles +=
+                plan->rows[mirrored][depth - 1]->len * (fmax(loads + depth * FIR_LOAD_CYCLES, arithmetic) + subtotal);
         }
     }
     return cycles;
@@ -92,14 +148,12 @@ static double tap_position(const Fir *fir, const SlidingPlan *plan, int64_t tap)
 static const char *add_rows(const FirProblem *problem, Routine *routine, const SlidingPlan *plan) {
     const Fir *fir = problem->fir;
     GArray *table = arena_array(problem->arena, sizeof(double));
-    for (int i = 0; i < 2 * ROW_DEPTH; i++) {
-        const GArray *rows = plan->rows[i / ROW_DEPTH][i % ROW_DEPTH];
-        for (guint j = 0; j < rows->len; j++) {
-            const int64_t tap = g_array_index(rows, int64_t, j);
-            const double row[] = {tap_position(fir, plan, tap),
-                                  tap_position(fir, plan, fir->outputs[0].count - 1 - tap), (double)tap};
-            g_array_append_vals(table, row, G_N_ELEMENTS(row));
-        }
+    const GArray *rows = rows_in_order(problem->arena, plan);
+    for (guint i = 0; i < rows->len; i++) {
+        const int64_t tap = g_array_index(rows, Row, i).first;
+        const double row[] = {tap_position(fir, plan, tap), tap_position(fir, plan, fir->outputs[0].count - 1 - tap),
+                              (double)tap};
+        g_array_append_vals(table, row, G_N_ELEMENTS(row));
     }
     return fir_add_table(problem->arena, routine, "rows", SCALAR_INT, &g_array_index(table, double, 0), table->len);
 }
@@ -126,14 +180,15 @@ static Routine *build(const FirProblem *problem, const FirOffer *offer) {
         fir_add_taps(problem, routine, sign ? fir_evened_taps(arena, fir->outputs, sign) : fir->outputs->taps);
     const char *offset = fir_add_offsets(problem, routine, 1);
     const char *rows = add_rows(problem, routine, plan);
-    routine->call = arena_printf(
-        arena,
-        "{ static const weir_sliding_form form = {.rates = %s, .vectors = %d, .mirror_sign = %d, .rows = {%s, %s}, "
-        ".dealt = %" PRId64 ", .chunk = %" PRId64 ", .reach = %" PRId64 ", .pitch = %" PRId64 "}; "
-        "weir_fir_sliding(block, &form, %" PRId64 ", %s, %s, %s); }",
-        fir_rates(problem), plan->vectors, sign, row_counts(arena, plan->rows[0]), row_counts(arena, plan->rows[1]),
-        dealt_items(fir) * fir->channels, plan->chunk, plan->reach, plan->pitch, fir->outputs[0].first * fir->channels,
-        taps, offset, rows);
+    routine->call =
+        arena_printf(arena,
+                     "{ static const weir_sliding_form form = {.rates = %s, .vectors = %d, .mirror_sign = %d, "
+                     ".subtotals = %d, .rows = {%s, %s}, "
+                     ".dealt = %" PRId64 ", .chunk = %" PRId64 ", .reach = %" PRId64 ", .pitch = %" PRId64 "}; "
+                     "weir_fir_sliding(block, &form, %" PRId64 ", %s, %s, %s); }",
+                     fir_rates(problem), plan->vectors, sign, plan->subtotals, row_counts(arena, plan->rows[0]),
+                     row_counts(arena, plan->rows[1]), dealt_items(fir) * fir->channels, plan->chunk, plan->reach,
+                     plan->pitch, fir->outputs[0].first * fir->channels, taps, offset, rows);
     routine->batch = plan->vectors * lanes / fir->channels;
     routine->slack = MAX(MAX(plan->vectors / 2, FEW_VECTORS) * lanes, (lanes + fir->channels) * fir->pop + lanes);
     routine->scratch_bytes = planes_bytes(fir, plan);
@@ -142,14 +197,18 @@ static Routine *build(const FirProblem *problem, const FirOffer *offer) {
     return routine;
 }
 
-static void offer_with(const FirProblem *problem, GArray *offers, int mirror_sign) {
+static bool is_roomy(const FirProblem *problem) {
+    return problem->target->registers >= 32;
+}
+
+static void offer_with(const FirProblem *problem, GArray *offers, int mirror_sign, RowShape shape) {
     const Fir *fir = problem->fir;
     const int lanes = problem->target->lanes;
-    const bool roomy = problem->target->registers >= 32;
     SlidingPlan *plan = NEW(problem->arena, SlidingPlan);
     plan->mirror_sign = mirror_sign;
-    plan->vectors = roomy ? 16 : 8;
-    list_rows(problem, plan, mirror_sign && !roomy ? 2 : ROW_DEPTH);
+    plan->subtotals = shape.subtotals;
+    plan->vectors = is_roomy(problem) ? 16 : 8;
+    list_rows(problem, plan, shape);
     const int64_t block = plan->vectors * lanes, reach = (fir->outputs[0].count - 1) / fir->pop * fir->channels;
     double dealing = 0;
     if (fir->pop > 1) {
@@ -166,16 +225,29 @@ static void offer_with(const FirProblem *problem, GArray *offers, int mirror_sig
                             .least_cycles = block_cycles(problem, plan, FEW_VECTORS) + dealing * (double)plan->reach,
                             .bytes = 16 * fir->outputs[0].count + planes_bytes(fir, plan),
                             .build = build,
+                            .rehearse = rehearse,
                             .plan = plan};
     g_array_append_val(offers, offer);
+}
+
+/* Shallow rows and subtotals are slower, but round less. */
+static void offer_shapes(const FirProblem *problem, GArray *offers, int mirror_sign) {
+    const int depth = mirror_sign && !is_roomy(problem) ? 2 : ROW_DEPTH;
+    for (int across = 0; across <= (mirror_sign ? depth / 2 : 0); across++) {
+        offer_with(problem, offers, mirror_sign, (RowShape){depth, across, false});
+        offer_with(problem, offers, mirror_sign, (RowShape){depth, across, true});
+    }
+    if (depth > 2)
+        offer_with(problem, offers, mirror_sign, (RowShape){2, mirror_sign != 0, true});
+    offer_with(problem, offers, mirror_sign, (RowShape){1, 0, false});
 }
 
 void fir_offer_sliding(const FirProblem *problem, GArray *offers) {
     const Fir *fir = problem->fir;
     if (fir->push != 1 || fir->pop > MOST_POP)
         return;
-    offer_with(problem, offers, 0);
+    offer_shapes(problem, offers, 0);
     for (int sign = -1; sign <= 1 && !fir->open_taps; sign += 2)
         if (fir_is_symmetric(fir->outputs, sign))
-            offer_with(problem, offers, sign);
+            offer_shapes(problem, offers, sign);
 }

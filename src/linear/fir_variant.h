@@ -2,7 +2,7 @@
 #ifndef WEIR_LINEAR_FIR_VARIANT_H
 #define WEIR_LINEAR_FIR_VARIANT_H
 
-#include "linear/fir_form.h"
+#include "linear/fir_noise.h"
 
 /* The Fir has real taps with no zeros at their ends, and needs that are filled in and ascending. */
 typedef struct {
@@ -17,19 +17,26 @@ struct FirOffer {
     double least_cycles;                                     /* for a call, however short */
     int64_t bytes;                                           /* of tables, state and scratch */
     Routine *(*build)(const FirProblem *, const FirOffer *); /* tables are made only for the offer that wins */
-    const void *plan;                                        /* the variant's own */
+    /* Goes through the additions for one output, in their order. NULL if they only join runs of neighbouring taps. */
+    void (*rehearse)(const FirProblem *, const FirOffer *, FirNoise *);
+    const void *plan; /* the variant's own */
 };
 
 /* Each appends to a GArray of FirOffer the ways in which it can run the filter, if there are any. */
 void fir_offer_sliding(const FirProblem *problem, GArray *offers);
 void fir_offer_transposed(const FirProblem *problem, GArray *offers);
 void fir_offer_banded(const FirProblem *problem, GArray *offers);
+void fir_offer_permuted(const FirProblem *problem, GArray *offers);
 
 /* Every offer for the filter, and the routine for one of them. */
 GArray *fir_offers(Arena *arena, const Target *target, const Fir *fir, FirProblem *problem);
 Routine *fir_build(const FirProblem *problem, const FirOffer *offer);
 
-/* Lets the routine for an offer run its shortest calls as dot products, where that is faster. */
+/* What to multiply an offer's time by for its rounding. It is near 1 if the offer is within 6 dB of the filter as
+ * written at every tone, and soon prohibitive beyond that. */
+double fir_noise_handicap(const FirProblem *problem, const FirOffer *offer);
+
+/* Lets the routine for an offer run its shortest calls in another way, where that is faster. */
 void fir_add_short_path(const FirProblem *problem, const FirOffer *offer, Routine *routine);
 
 /* Whether the taps read backward as `sign` times themselves, but for rounding; and the nearest taps that truly do. */
@@ -56,6 +63,10 @@ const char *fir_add_table(Arena *arena, Routine *routine, const char *name, Scal
 const char *fir_add_taps(const FirProblem *problem, Routine *routine, const double *taps);
 /* The offsets of the outputs of `firings` firings; "NULL" if all are zero. */
 const char *fir_add_offsets(const FirProblem *problem, Routine *routine, int64_t firings);
+/* The input that each output of a firing waits for; "NULL" if they all wait alike. */
+const char *fir_add_needs(const FirProblem *problem, Routine *routine);
+/* The statement that runs an offer of `fir_offer_permuted`, as all or part of the routine. */
+const char *fir_permuted_call(const FirProblem *problem, const FirOffer *offer, Routine *routine);
 /* A weir_fir_rates, as an initialiser. */
 const char *fir_rates(const FirProblem *problem);
 

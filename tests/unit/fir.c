@@ -17,6 +17,7 @@ typedef enum {
     SPARSE = 64,
     RESAMPLER = 128, /* windows move along with the outputs, which are due as soon as theirs is full */
     UNEVEN = 256,    /* windows start and end anywhere, and some are empty */
+    RAGGED = 512,    /* windows differ in length by a few taps */
 } Trait;
 
 typedef struct {
@@ -42,6 +43,9 @@ static const Shape SHAPES[] = {
     {1, 8, 12, RESAMPLER},
     {2, 3, 21, RESAMPLER | COMPLEX_ITEMS | OFFSETS},
     {50, 3, 9, RESAMPLER},
+    {7, 5, 70, RESAMPLER | SPARSE | OFFSETS},
+    {3, 4, 6, RESAMPLER | RAGGED},
+    {5, 4, 37, RESAMPLER | RAGGED | COMPLEX_ITEMS},
     {3, 5, 40, UNEVEN | OFFSETS},
     {1, 1, 33, COMPLEX_ITEMS | COMPLEX_TAPS | OFFSETS},
     {4, 2, 17, COMPLEX_ITEMS | COMPLEX_TAPS | RESAMPLER},
@@ -72,6 +76,8 @@ static FirOutput make_output(Arena *arena, const Shape *shape, int index) {
         output.first = (7 * index + 3) % shape->taps;
         output.count = index == 2 ? 0 : shape->taps - output.first - index;
     }
+    if (shape->traits & RAGGED)
+        output.count += index;
     if (shape->traits & RESAMPLER) {
         output.first = (index * shape->pop + shape->push - 1) / shape->push;
         output.need = output.first + output.count;
@@ -170,7 +176,7 @@ static void check_case(const Case *test) {
     for (size_t i = 0; i < due; i++)
         check_output(fir, input, (int64_t)i, again[i]);
     /* Only the path for short calls sums in another order. */
-    if (!strstr(test->routine->call, "weir_fir_few"))
+    if (!strstr(test->routine->call, "weir_is_few"))
         assert_same_cells(output, again, due);
 }
 
@@ -194,7 +200,8 @@ static void test_variants(gconstpointer data) {
         const GArray *offers = fir_offers(arena, &target, &test.fir, &problem);
         for (guint j = 0; j < offers->len; j++) {
             test.routine = fir_build(&problem, &g_array_index(offers, FirOffer, j));
-            if (strcmp(test.routine->call, chosen) != 0 && (g_test_thorough() || (i + j + target.lanes) % 7 == 0))
+            const bool sampled = (i + j + target.lanes) % 11 == 0 || strstr(test.routine->call, "weir_fir_permuted");
+            if (strcmp(test.routine->call, chosen) != 0 && (g_test_thorough() || sampled))
                 g_array_append_val(cases, test);
         }
     }
