@@ -16,6 +16,7 @@ typedef struct {
     double *latest, *asked, *in_force;
     size_t bytes;    /* of each of those */
     uint64_t clock;  /* the items that gates count: those taken by earlier calls, or those asked for */
+    uint64_t setups; /* since the start */
     int32_t waiting; /* the bits of the parameters whose changes wait */
     bool held;       /* firings may be left over for want of room */
     bool refused;
@@ -23,8 +24,21 @@ typedef struct {
 
 WEIR_HELPER void weir_start_live(weir_live *live, weir_instance *instance, weir_setup *setup, double *latest,
                                  double *asked, double *in_force, size_t bytes) {
-    *live = (weir_live){instance, setup, latest, asked, in_force, bytes, 0, 0, false, false};
+    *live = (weir_live){instance, setup, latest, asked, in_force, bytes, 0, 0, 0, false, false};
     memcpy(asked, latest, bytes);
+}
+
+WEIR_HELPER void weir_set_up_again(weir_live *live, const double *values, int32_t changed) {
+    live->setups++;
+    weir_run_setup(live->instance, live->setup, values, changed);
+}
+
+/* For a routine whose state is `bytes` that it has made from live tables, and then room for a count of setups. */
+WEIR_HELPER void weir_forget_if_changed(const weir_live *live, void *state, size_t bytes) {
+    if (memcmp((char *)state + bytes, &live->setups, sizeof live->setups) == 0)
+        return;
+    memset(state, 0, bytes);
+    memcpy((char *)state + bytes, &live->setups, sizeof live->setups);
 }
 
 /* Beside a dynamic rate, channels grow only as outputs need, so a filter may have input in hand and no room. */
@@ -47,7 +61,7 @@ WEIR_HELPER void weir_apply_waiting(weir_live *live) {
         return;
     if (!live->held)
         weir_fire_stragglers(live->instance);
-    weir_run_setup(live->instance, live->setup, live->latest, live->waiting);
+    weir_set_up_again(live, live->latest, live->waiting);
     live->waiting = 0;
 }
 
@@ -56,11 +70,11 @@ WEIR_HELPER bool weir_try_change(weir_live *live, int32_t bit) {
     weir_instance *self = live->instance;
     if (live->held && !live->waiting)
         memcpy(live->in_force, live->latest, live->bytes);
-    weir_run_setup(self, live->setup, live->asked, live->waiting | bit);
+    weir_set_up_again(live, live->asked, live->waiting | bit);
     const bool passed = !self->failed;
     self->failed = false;
     if (live->held || !passed)
-        weir_run_setup(self, live->setup, live->held ? live->in_force : live->latest, live->waiting | bit);
+        weir_set_up_again(live, live->held ? live->in_force : live->latest, live->waiting | bit);
     if (live->held && passed)
         live->waiting |= bit;
     return passed;

@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-#define LIVE "&((weir_memory *)weir_aligned(self))->live"
+#define LIVE "WEIR_LIVE(weir_aligned(self))"
 
 typedef struct {
     Unit *unit;

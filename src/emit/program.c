@@ -65,6 +65,8 @@ static void write_memory_type(const Unit *unit, GString *text) {
                            unit_alignment(unit), unit->scratch_bytes / 8 + 1);
     if (unit->open->len)
         g_string_append(text, "#define WEIR_OPEN(instance) (((weir_memory *)(instance))->open)\n\n");
+    if (plan->changed)
+        g_string_append(text, "#define WEIR_LIVE(instance) (&((weir_memory *)(instance))->live)\n\n");
 }
 
 static void write_open_values(Unit *unit, GString *text) {

@@ -114,11 +114,11 @@ static Stream *bundle_region(Fuser *fuser, Stream *splitjoin, const Region *regi
     return filter;
 }
 
-Stream *bundle_branches(Fuser *fuser, Stream *splitjoin, const char **obstacle) {
+Stream *bundle_branches(Fuser *fuser, Stream *splitjoin, int64_t run, const char **obstacle) {
     int strands = ((int)splitjoin->children->len - 1) / fuser->target->lanes + 1;
     *obstacle = find_obstacle(fuser, splitjoin, strands);
     Arena *scratch = arena_new();
-    const Region *region = *obstacle ? NULL : region_of(fuser, scratch, splitjoin, obstacle);
+    const Region *region = *obstacle ? NULL : region_of(fuser, scratch, splitjoin, run, obstacle);
     Stream *filter = region ? bundle_region(fuser, splitjoin, region, strands) : NULL;
     arena_free(scratch);
     return filter;

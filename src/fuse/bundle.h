@@ -5,7 +5,8 @@
 
 #include "fuse/traits.h"
 
-/* Each branch of `splitjoin` is one filter that can be fused. NULL if it cannot be done; `obstacle` then says why. */
-Stream *bundle_branches(Fuser *fuser, Stream *splitjoin, const char **obstacle);
+/* Each branch of `splitjoin` is one filter that can be fused. NULL if it cannot be done; `obstacle` then says why.
+ * `run` is as for region_of. */
+Stream *bundle_branches(Fuser *fuser, Stream *splitjoin, int64_t run, const char **obstacle);
 
 #endif

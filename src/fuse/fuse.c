@@ -35,6 +35,13 @@ bool loop_is_tight(const Stream *loop) {
     return loop->item_cells < LOOSE_LOOP_CELLS * MAX(loop->join[1], 1);
 }
 
+int64_t cells_at_a_time(const Stream *stream) {
+    const Kernel *kernel = stream ? stream->kernel : NULL;
+    const bool plain =
+        kernel && !kernel->prework && !kernel_is_dynamic(kernel) && !(stream->fusion && stream->fusion->need);
+    return plain ? MAX(kernel->work.push, 1) : 1;
+}
+
 static Stream *with_children(Fuser *fuser, const Stream *composite, GPtrArray *children) {
     if (composite->kind == STREAM_PIPELINE && children->len == 1)
         return children->pdata[0];
@@ -77,12 +84,12 @@ static bool afford(Fuser *fuser, Kernel *kernel, bool checked) {
 }
 
 static Stream *fuse_region(Fuser *fuser, Arena *scratch, Stream *stream, const char **obstacle) {
-    const Region *region = region_of(fuser, scratch, stream, obstacle);
+    const Region *region = region_of(fuser, scratch, stream, 1, obstacle);
     if (!region)
         return NULL;
     Stream *filter = region_filter(fuser, region, stream, (Fusion){0});
     if (traits_of(fuser, stream)->load.operations > WHOLE_OPERATIONS) {
-        const Region *coarser = region_of(fuser, scratch, fuse_parts(fuser, stream), NULL);
+        const Region *coarser = region_of(fuser, scratch, fuse_parts(fuser, stream), 1, NULL);
         region = coarser && coarser->pop == region->pop && coarser->peek == region->peek ? coarser : region;
     }
     write_stages(fuser, region, filter->kernel);
@@ -137,7 +144,7 @@ static Stream *fuse_parts(Fuser *fuser, Stream *stream) {
 
 /* ---- Pipelines ---- */
 
-static Stream *optimise_alone(Fuser *fuser, Stream *stream, bool tight);
+static Stream *optimise_alone(Fuser *fuser, Stream *stream, const Stream *before, bool tight);
 
 /* Whether a stream may join a run, which has `load` with it. */
 typedef bool Joins(Fuser *fuser, Stream *stream, Load load);
@@ -212,9 +219,10 @@ static Stream *optimise_pipeline(Fuser *fuser, Stream *pipeline, bool tight) {
     GPtrArray *vectors = arena_list(fuser->arena), *all = arena_list(fuser->arena);
     for (guint first = 0, count; first < streams->len; first += count) {
         Stream *fused = fuse_run(fuser, streams, first, joins_stateless_run, &count);
-        if (first > 0)
-            note_boundary(fuser, streams->pdata[first - 1], streams->pdata[first]);
-        g_ptr_array_add(vectors, fused ? fused : optimise_alone(fuser, streams->pdata[first], tight));
+        const Stream *before = first > 0 ? streams->pdata[first - 1] : NULL;
+        if (before)
+            note_boundary(fuser, before, streams->pdata[first]);
+        g_ptr_array_add(vectors, fused ? fused : optimise_alone(fuser, streams->pdata[first], before, tight));
     }
     for (guint first = 0, count; first < vectors->len; first += count) {
         Stream *fused = fuse_run(fuser, vectors, first, joins_chain, &count);
@@ -232,7 +240,7 @@ static bool lanes_would_pay(const Fuser *fuser, const Stream *splitjoin, Load lo
     return lanes > 1 && branches > 1 && load.cycles / branches * ceil(branches / lanes) + moves / 2 < apart;
 }
 
-static Stream *fuse_into_lanes(Fuser *fuser, Stream *splitjoin, const char **obstacle) {
+static Stream *fuse_into_lanes(Fuser *fuser, Stream *splitjoin, const Stream *before, const char **obstacle) {
     GPtrArray *branches = arena_list(fuser->arena);
     EACH_IN(Stream, child, splitjoin->children) {
         Stream *branch = fuse_whole(fuser, child, obstacle);
@@ -240,16 +248,16 @@ static Stream *fuse_into_lanes(Fuser *fuser, Stream *splitjoin, const char **obs
             return NULL;
         g_ptr_array_add(branches, branch);
     }
-    return bundle_branches(fuser, with_children(fuser, splitjoin, branches), obstacle);
+    return bundle_branches(fuser, with_children(fuser, splitjoin, branches), cells_at_a_time(before), obstacle);
 }
 
-static Stream *fuse_composite(Fuser *fuser, Stream *stream) {
+static Stream *fuse_composite(Fuser *fuser, Stream *stream, const Stream *before) {
     const Traits *traits = traits_of(fuser, stream);
     const char *obstacle = "some of its filters have state, and would keep the rest from being vectorised";
     bool loop = stream->kind == STREAM_FEEDBACK, blocked = traits->obstacle != NULL;
     if (!loop && !blocked && traits->stateful && lanes_would_pay(fuser, stream, traits->load)) {
         const char *unlike;
-        Stream *bundle = fuse_into_lanes(fuser, stream, &unlike);
+        Stream *bundle = fuse_into_lanes(fuser, stream, before, &unlike);
         if (bundle)
             return bundle;
         stream_note(fuser->arena, stream, "its branches do not run side by side in lanes: %s", unlike);
@@ -272,12 +280,12 @@ static Stream *as_routine(Fuser *fuser, const Stream *filter, const Routine *rou
     return stream;
 }
 
-/* Anything but a pipeline. */
-static Stream *optimise_alone(Fuser *fuser, Stream *stream, bool tight) {
+/* Anything but a pipeline. `before` is the stage that feeds it, or NULL. */
+static Stream *optimise_alone(Fuser *fuser, Stream *stream, const Stream *before, bool tight) {
     const Routine *routine = traits_of(fuser, stream)->routine;
     if (stream->children->len == 0)
         return routine && !tight ? as_routine(fuser, stream, routine) : stream;
-    Stream *filter = fuse_composite(fuser, stream);
+    Stream *filter = fuse_composite(fuser, stream, before);
     if (filter)
         return filter;
     GPtrArray *children = arena_list(fuser->arena);

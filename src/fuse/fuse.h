@@ -15,5 +15,7 @@ Stream *fuse_stream(Arena *arena, const Target *target, Tuner *tune, Stream *top
 
 /* Whether the loop has so few items going round that its filters cannot fire many times in a row. */
 bool loop_is_tight(const Stream *loop);
+/* What a stream pushes comes in runs of so many cells, each all at once. `stream` may be NULL. */
+int64_t cells_at_a_time(const Stream *stream);
 
 #endif

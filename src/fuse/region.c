@@ -1,6 +1,7 @@
 /* region.c: runs one steady state on cells that stand for themselves, each node stepping only when another needs it. */
 #include "fuse/region.h"
 
+#include "base/integers.h"
 #include "kernel/walk.h"
 #include "stream/rates.h"
 
@@ -224,11 +225,12 @@ static bool fails_as_written(const Simulator *s) {
 }
 
 /* A firing that has to wait for the rest of the steady state would miss a change of a parameter in between. */
-static bool check_live_firings(Simulator *s) {
+static bool check_live_firings(Simulator *s, int64_t run) {
     const Region *region = s->region;
+    run = greatest_common_divisor(run, region->pop);
     for (guint i = 0; i < region->firings->len; i++) {
         const Firing *firing = &g_array_index(region->firings, Firing, i);
-        if (firing->traits->live && firing->ready < region->peek)
+        if (firing->traits->live && round_up(firing->ready, run) < region->peek)
             return fail(s, arena_printf(s->fuser->arena, "'%s' would see a live parameter change at another sample",
                                         firing->node->stream->name));
     }
@@ -252,7 +254,7 @@ static bool find_needs(Simulator *s, bool checked) {
     return true;
 }
 
-const Region *region_of(Fuser *fuser, Arena *scratch, Stream *stream, const char **obstacle) {
+const Region *region_of(Fuser *fuser, Arena *scratch, Stream *stream, int64_t run, const char **obstacle) {
     Graph *graph = graph_flatten(scratch, stream);
     Region region = {graph, .firings = arena_array(scratch, sizeof(Firing)),
                      .carries = arena_array(scratch, sizeof(Carry))};
@@ -262,7 +264,8 @@ const Region *region_of(Fuser *fuser, Arena *scratch, Stream *stream, const char
     s.progress = NEW_ARRAY(scratch, Progress, graph->nodes->len);
     lay_channels(&s);
     bool fusable = check_shape(&s) && run_steady_state(&s);
-    fusable = fusable && (!obstacle || (check_live_firings(&s) && find_needs(&s, traits_of(fuser, stream)->checked)));
+    fusable =
+        fusable && (!obstacle || (check_live_firings(&s, run) && find_needs(&s, traits_of(fuser, stream)->checked)));
     fuser->cell_budget -= s.cell_count + 16 * (int64_t)graph->nodes->len;
     if (obstacle)
         *obstacle = s.obstacle;

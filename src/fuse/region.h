@@ -41,8 +41,9 @@ typedef struct {
 } Region;
 
 /* NULL if one filter could not behave exactly as the stream does; `obstacle` then says why. Without `obstacle`, the
- * timing of outputs and errors is not examined. The result lives in `scratch`, but for `need`. */
-const Region *region_of(Fuser *fuser, Arena *scratch, Stream *stream, const char **obstacle);
+ * timing of outputs and errors is not examined. The result lives in `scratch`, but for `need`. Its input comes
+ * `run` cells at a time. */
+const Region *region_of(Fuser *fuser, Arena *scratch, Stream *stream, int64_t run, const char **obstacle);
 
 /* A filter with the region's rates, for the caller to give a body. */
 Stream *region_filter(Fuser *fuser, const Region *region, const Stream *stream, Fusion fusion);

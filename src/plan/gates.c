@@ -195,11 +195,10 @@ static const Routine *gate_routine(const Tally *c, const Gate *gate, int64_t pop
     g_ptr_array_add(routine->tables, due);
     routine->form = "a gate, which keeps a live filter from running ahead of need";
     routine->runtime_file = "gate.h";
-    routine->call = arena_printf(c->arena,
-                                 "weir_gate_turn(call, &((weir_memory *)call->self)->live, (weir_gate){$0, %d, %" PRId64
-                                 ", %" PRId64 ", %d, %d});",
-                                 due->length, c->clock->steady, gate->node->steady * MAX(pop, 1), pop ? cell_bytes : 0,
-                                 c->clock == c->graph->input);
+    routine->call = arena_printf(
+        c->arena, "weir_gate_turn(call, WEIR_LIVE(call->self), (weir_gate){$0, %d, %" PRId64 ", %" PRId64 ", %d, %d});",
+        due->length, c->clock->steady, gate->node->steady * MAX(pop, 1), pop ? cell_bytes : 0,
+        c->clock == c->graph->input);
     routine->push = pop ? gate->node->stream->input.width : 1;
     routine->pop = routine->peek = pop ? routine->push : 0;
     routine->batch = 1;

@@ -2,8 +2,8 @@
 #include "plan/steps.h"
 
 #include "fuse/fuse.h"
-#include "linear/fir_find.h"
 #include "linear/linear.h"
+#include "linear/open.h"
 #include "stream/flow.h"
 #include "stream/rates.h"
 
@@ -26,9 +26,12 @@ static bool flows_one_way(const Plan *plan) {
 
 static Stream *optimise_stream(const Plan *plan, Stream *top, Block *later_setup) {
     top = simplify_stream(plan->arena, top);
-    if (plan->target->linear && !plan->target->exact)
+    const bool linear = plan->target->linear && !plan->target->exact;
+    if (linear && plan->program->setup)
+        top = optimise_open(plan->arena, plan->target, top, later_setup);
+    if (linear)
         top = optimise_linear(plan->arena, plan->target, top, plan->linear_regions);
-    return fuse_stream(plan->arena, plan->target, tune_fir, top, later_setup);
+    return fuse_stream(plan->arena, plan->target, tune_open_fir, top, later_setup);
 }
 
 Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *wanted) {

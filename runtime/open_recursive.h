@@ -1,0 +1,155 @@
+/* open_recursive.h: a recursive filter whose coefficients come at run time, vectorised across time.
+ *
+ * A block of outputs, and the state after it, are weighted sums of the block's inputs and the state before it. The
+ * setup code finds the weights by running the filter. The state is the program's own variables, so it means the same
+ * after the weights have changed. Such a basis may be badly conditioned, which is why all of this is in double. */
+#ifndef WEIR_OPEN_RECURSIVE_H
+#define WEIR_OPEN_RECURSIVE_H
+
+#include "block.h"
+#include "vector.h"
+
+#include <stdbool.h>
+
+enum {
+    WEIR_DOUBLE_LANES = WEIR_LANES / 2,
+    WEIR_OPEN_STEPS = WEIR_LANES > 4 ? 16 : 8, /* samples in a block */
+    WEIR_OPEN_OUTPUT_VECTORS = WEIR_OPEN_STEPS / WEIR_DOUBLE_LANES,
+    WEIR_OPEN_STATE_VECTORS = 4 /* at most */
+};
+
+typedef struct {
+    int states, vectors; /* `vectors` hold them */
+    bool direct;         /* an output depends on the input of its own firing */
+    bool wide;           /* the tapes carry doubles */
+    /* A row of a block's outputs for each state, and then for each input. */
+    const weir_half *outputs;
+    /* For each number of steps from 1: what has become of each state, and then of an input at the first step. */
+    const weir_half *futures;
+} weir_open_system;
+
+typedef union {
+    weir_half vectors[WEIR_OPEN_OUTPUT_VECTORS];
+    double cells[WEIR_OPEN_STEPS];
+} weir_open_samples;
+
+typedef union {
+    weir_half vectors[WEIR_OPEN_STATE_VECTORS];
+    double cells[WEIR_OPEN_STATE_VECTORS * WEIR_DOUBLE_LANES];
+} weir_open_state;
+
+typedef float weir_half_floats __attribute__((vector_size(WEIR_DOUBLE_LANES * 4), aligned(4), may_alias));
+typedef double weir_half_doubles __attribute__((vector_size(WEIR_DOUBLE_LANES * 8), aligned(8), may_alias));
+
+WEIR_INLINE void weir_add_row(weir_half *sums, const weir_half *row, double weight, int first, int end) {
+    WEIR_UNROLL
+    for (int v = first; v < end; v++)
+        sums[v] += row[v] * weight;
+}
+
+WEIR_INLINE const weir_half *weir_future(weir_open_system system, int steps, int row) {
+    return system.futures + (size_t)(((steps - 1) * (system.states + 1) + row) * system.vectors);
+}
+
+/* Adds what the state before a block of `steps` makes of its outputs and of the state after it. */
+WEIR_INLINE void weir_add_state(weir_open_system system, const weir_open_state *state, int steps, weir_half *y,
+                                weir_half *next) {
+    weir_half odd[WEIR_OPEN_STATE_VECTORS] = {{0}};
+    WEIR_UNROLL
+    for (int i = 0; i < system.states; i++) {
+        weir_add_row(y, system.outputs + (size_t)i * WEIR_OPEN_OUTPUT_VECTORS, state->cells[i], 0,
+                     WEIR_OPEN_OUTPUT_VECTORS);
+        weir_add_row(i % 2 && system.states > 2 ? odd : next, weir_future(system, steps, i), state->cells[i], 0,
+                     system.vectors);
+    }
+    WEIR_UNROLL
+    for (int v = 0; v < system.vectors; v++)
+        next[v] = system.states > 2 ? next[v] + odd[v] : next[v];
+}
+
+/* A NaN or an infinity in a block would spoil the outputs before it too. It shows in every cell of the new state. */
+WEIR_INLINE bool weir_is_newly_spoilt(const weir_open_state *state, const weir_half *next) {
+    return !(next[0][0] * 0 == 0) && state->cells[0] * 0 == 0;
+}
+
+WEIR_INLINE void weir_keep_state(weir_open_system system, weir_open_state *state, const weir_half *next) {
+    WEIR_UNROLL
+    for (int v = 0; v < system.vectors; v++)
+        state->vectors[v] = next[v];
+}
+
+/* This and the next return false, having changed nothing, if the samples must go one at a time. */
+WEIR_INLINE bool weir_open_whole(weir_open_system system, weir_open_state *state, const void *in, void *out) {
+    weir_open_samples x;
+    weir_half y[WEIR_OPEN_OUTPUT_VECTORS] = {{0}}, next[WEIR_OPEN_STATE_VECTORS] = {{0}};
+    WEIR_UNROLL
+    for (int v = 0; v < WEIR_OPEN_OUTPUT_VECTORS; v++)
+        x.vectors[v] = system.wide ? ((const weir_half_doubles *)in)[v]
+                                   : __builtin_convertvector(((const weir_half_floats *)in)[v], weir_half);
+    /* A load spreads a number over a vector for nothing, where a shuffle would compete with the arithmetic. */
+    __asm__("" : "+m"(x));
+    WEIR_UNROLL
+    for (int j = 0; j < WEIR_OPEN_STEPS; j++) {
+        weir_add_row(y, system.outputs + (size_t)(system.states + j) * WEIR_OPEN_OUTPUT_VECTORS, x.cells[j],
+                     j / WEIR_DOUBLE_LANES, WEIR_OPEN_OUTPUT_VECTORS);
+        weir_add_row(next, weir_future(system, WEIR_OPEN_STEPS - j, system.states), x.cells[j], 0, system.vectors);
+    }
+    weir_add_state(system, state, WEIR_OPEN_STEPS, y, next);
+    if (weir_is_newly_spoilt(state, next))
+        return false;
+    weir_keep_state(system, state, next);
+    WEIR_UNROLL
+    for (int v = 0; v < WEIR_OPEN_OUTPUT_VECTORS; v++) {
+        if (system.wide)
+            ((weir_half_doubles *)out)[v] = y[v];
+        else
+            ((weir_half_floats *)out)[v] = __builtin_convertvector(y[v], weir_half_floats);
+    }
+    return true;
+}
+
+WEIR_INLINE bool weir_open_part(weir_open_system system, weir_open_state *state, const void *in, void *out, int steps) {
+    weir_open_samples y = {{{0}}};
+    weir_half next[WEIR_OPEN_STATE_VECTORS] = {{0}};
+    WEIR_ROLLED
+    for (int j = 0; j < steps; j++) {
+        const double x = system.wide ? ((const double *)in)[j] : ((const float *)in)[j];
+        weir_add_row(y.vectors, system.outputs + (size_t)(system.states + j) * WEIR_OPEN_OUTPUT_VECTORS,
+                     system.direct || j < steps - 1 ? x : 0, 0, WEIR_OPEN_OUTPUT_VECTORS);
+        weir_add_row(next, weir_future(system, steps - j, system.states), x, 0, system.vectors);
+    }
+    weir_add_state(system, state, steps, y.vectors, next);
+    if (steps > 1 && weir_is_newly_spoilt(state, next))
+        return false;
+    weir_keep_state(system, state, next);
+    WEIR_ROLLED
+    for (int j = 0; j < steps; j++) {
+        if (system.wide)
+            ((double *)out)[j] = y.cells[j];
+        else
+            ((float *)out)[j] = (float)y.cells[j];
+    }
+    return true;
+}
+
+WEIR_INLINE void weir_open_recursive(weir_block *block, weir_open_system system) {
+    const size_t count = weir_least(block->available, block->room), bytes = system.wide ? 8 : 4;
+    const char *in = block->in;
+    char *out = block->out;
+    weir_open_state state;
+    weir_keep_state(system, &state, block->state);
+    for (size_t done = 0, singly_until = 0; done < count;) {
+        while (done >= singly_until && count - done >= WEIR_OPEN_STEPS &&
+               weir_open_whole(system, &state, in + done * bytes, out + done * bytes))
+            done += WEIR_OPEN_STEPS;
+        const size_t steps = weir_least(count - done, done < singly_until ? 1 : WEIR_OPEN_STEPS);
+        if (steps == 0 || weir_open_part(system, &state, in + done * bytes, out + done * bytes, (int)steps))
+            done += steps;
+        else
+            singly_until = done + steps;
+    }
+    weir_keep_state(system, block->state, state.vectors);
+    block->consumed = block->produced = count;
+}
+
+#endif

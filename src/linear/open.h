@@ -1,0 +1,18 @@
+/* open.h: linear filters whose coefficients are not known until run time, because they are open or live.
+ *
+ * The algebra that other linear filters get from the compiler, these get from the program's setup code. */
+#ifndef WEIR_LINEAR_OPEN_H
+#define WEIR_LINEAR_OPEN_H
+
+#include "kernel/trace.h"
+#include "stream/routine.h"
+#include "stream/target.h"
+
+/* Returns a new tree, in which each filter that a live parameter reaches fires at the same moments. `setup` gets the
+ * code that fills its tables. */
+Stream *optimise_open(Arena *arena, const Target *target, Stream *top, Block *setup);
+
+/* As tune_fir, but a routine with live taps forgets what it has made of them when they change. */
+const Routine *tune_open_fir(Arena *arena, const Target *target, const Trace *trace, const Phase *work);
+
+#endif
