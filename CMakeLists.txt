@@ -48,10 +48,20 @@ target_link_libraries(weir_host PUBLIC sanitizers)
 target_compile_options(weir_shipped_host PRIVATE -g0)
 set_target_properties(weir_shipped_host PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
+# ---- The binding that the Python package and every generated Python module share ----
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
+add_library(weir_binding MODULE python/binding.c)
+target_include_directories(weir_binding PRIVATE runtime templates)
+target_link_libraries(weir_binding PRIVATE Python3::Module ${CMAKE_DL_LIBS})
+target_compile_options(weir_binding PRIVATE -O2 -g0)
+set_target_properties(weir_binding PROPERTIES PREFIX "" OUTPUT_NAME _binding SUFFIX .abi3.so)
+
 # ---- The files that src/base/embedded.c holds ----
 
-file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c stdlib/*.str templates/*)
-list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a)
+file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c stdlib/*.str templates/*
+    python/weir/_binding.pyi python/weir/_stream.py python/weir/py.typed)
+list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a ${CMAKE_BINARY_DIR}/_binding.abi3.so)
 foreach(path ${embedded_files})
     cmake_path(GET path FILENAME name)
     string(MAKE_C_IDENTIFIER ${name} identifier)
@@ -69,7 +79,7 @@ set_source_files_properties(src/base/embedded.c PROPERTIES
 file(GLOB compiler_sources CONFIGURE_DEPENDS src/*/*.c)
 list(REMOVE_ITEM compiler_sources ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_library(weir_compiler STATIC ${compiler_sources})
-add_dependencies(weir_compiler weir_shipped_host)
+add_dependencies(weir_compiler weir_shipped_host weir_binding)
 target_include_directories(weir_compiler PUBLIC src)
 target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES
     ${algebra_libraries} ${CMAKE_DL_LIBS})
@@ -77,6 +87,17 @@ target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARI
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weir PRIVATE weir_compiler)
+
+# ---- The Python package: installed for python/backend.py, and as links in python/ here, for PYTHONPATH ----
+
+file(GLOB package_files CONFIGURE_DEPENDS python/weir/*.py python/weir/*.pyi python/weir/py.typed)
+install(FILES ${package_files} DESTINATION weir COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS weir weir_binding DESTINATION weir COMPONENT python EXCLUDE_FROM_ALL)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/python/weir)
+foreach(path ${package_files} ${CMAKE_BINARY_DIR}/weir ${CMAKE_BINARY_DIR}/_binding.abi3.so)
+    cmake_path(GET path FILENAME name)
+    file(CREATE_LINK ${path} ${CMAKE_BINARY_DIR}/python/weir/${name} SYMBOLIC)
+endforeach()
 
 # ---- Tests ----
 
@@ -100,6 +121,10 @@ foreach(path ${unit_tests})
 endforeach()
 
 file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
+if(WEIR_SANITIZE)
+    # These spend their time in other compilers, on what the plain build has given them already.
+    list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|pip|portability)\\.py$")
+endif()
 foreach(path ${python_tests})
     cmake_path(GET path STEM name)
     weir_test(${name} /usr/bin/python3 -m unittest ${name})

@@ -2,7 +2,7 @@
 #include "cli/request.h"
 
 #include "base/files.h"
-#include "emit/emit.h"
+#include "package/package.h"
 
 #include <errno.h>
 
@@ -15,11 +15,6 @@ static int build_executable(const Request *request, Compilation *compilation) {
     return WEIR_EXIT_OK;
 }
 
-static const char *file_stem(Arena *arena, const char *path) {
-    g_autofree char *name = g_path_get_basename(path);
-    return arena_printf(arena, "%.*s", (int)(strrchr(name, '.') - name), name);
-}
-
 static bool make_folder(Diags *diags, const char *path) {
     if (g_mkdir_with_parents(path, FILE_MODE_PROGRAM) == 0)
         return true;
@@ -27,18 +22,26 @@ static bool make_folder(Diags *diags, const char *path) {
     return false;
 }
 
-static int build_library(const Request *request, Compilation *compilation) {
-    Diags *diags = request->diags;
-    const char *stem = file_stem(request->arena, request->compile.load.path), *folder = request->host.output;
-    const char *header = arena_printf(request->arena, "%s/%s.h", folder, stem);
-    const char *source = arena_printf(request->arena, "%s/%s.c", folder, stem);
-    const Plan *plan = compile_to_plan(compilation);
-    const Library *library = plan ? emit_library(request->arena, diags, plan, stem) : NULL;
-    bool written = library && compilation_spares(compilation, header) && compilation_spares(compilation, source) &&
-                   make_folder(diags, folder) &&
-                   file_write(diags, header, library->header, strlen(library->header), FILE_MODE_DATA) &&
-                   file_write(diags, source, library->source, strlen(library->source), FILE_MODE_DATA);
-    return written ? WEIR_EXIT_OK : failure_status(compilation);
+static bool write_package(const Request *request, const Compilation *compilation, GPtrArray *files) {
+    EACH_IN(PackageFile, file, files) {
+        file->path = arena_printf(request->arena, "%s/%s", request->host.output, file->path);
+        if (!compilation_spares(compilation, file->path))
+            return false;
+    }
+    EACH_IN(PackageFile, file, files) {
+        g_autofree char *folder = g_path_get_dirname(file->path);
+        if (!make_folder(request->diags, folder) ||
+            !file_write(request->diags, file->path, file->data, file->size, FILE_MODE_DATA))
+            return false;
+    }
+    return true;
+}
+
+static int build_package(const Request *request, Compilation *compilation) {
+    GPtrArray *files = g_str_equal(request->emit, "python")     ? package_python(compilation)
+                       : g_str_equal(request->emit, "gnuradio") ? package_gnuradio(compilation)
+                                                                : package_c(compilation);
+    return files && write_package(request, compilation, files) ? WEIR_EXIT_OK : failure_status(compilation);
 }
 
 static int build(Request *request) {
@@ -49,16 +52,18 @@ static int build(Request *request) {
     request->compile.load.allow_open = true;
     request->compile.load.allow_live = !executable;
     Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
-    return executable ? build_executable(request, compilation) : build_library(request, compilation);
+    return executable ? build_executable(request, compilation) : build_package(request, compilation);
 }
 
 const Command build_command = {
     .name = "build",
     .operands = "PROGRAM.str -o OUT",
-    .summary = "make an executable or a C library from a program",
+    .summary = "make an executable, a C library, a Python module or a GNU Radio block",
     .examples = "  weir build radio.str -o radio\n"
                 "  weir build radio.str --emit c --cpu neon -o generated\n"
-                "  weir build low_pass.str --emit c --scalar --memory 16K -o firmware\n",
+                "  weir build low_pass.str --emit c --scalar --memory 16K -o firmware\n"
+                "  weir build radio.str --emit python -o modules\n"
+                "  weir build radio.str --emit gnuradio -o gr-radio\n",
     .host_options = (const char *const[]){NULL},
     .carry_out = build,
 };
