@@ -229,7 +229,7 @@ class Rates(BlockTest):
 
 class Transforms(BlockTest):
     def test_every_kind_of_length(self) -> None:
-        lengths = [1, 2, 6, 64, 127, 131, 729, 1000, 1009, 2 * 1009, 4096]
+        lengths = [1, 2, 6, 64, 127, 131, 6561, 1000, 1009, 9009, 4096]
         cases = [Case(f"Fft({n})", Z, np.fft.fft(frames(Z, n)), snr=120) for n in lengths]
         cases += [Case(f"InverseFft({n})", Z, np.fft.ifft(frames(Z, n)), snr=120) for n in (60, 257, 3000)]
         long = np.tile(Z, 7)
