@@ -17,8 +17,10 @@ static const char BRACKETED[] = "^[ \\t]*+(?<name>[A-Za-z_][][\\w .]*+=[ \\t]*+)
                                 "(?:,\\s*+dtype=[\\w.]++)?[ \\t);']*+$";
 /* GNU Radio's filter designer saves a row for each setting, and then this one. */
 static const char LABELLED[] = "^taps,(?<items>[-+(.\\d].*+)$";
-/* Skipping such a line as a heading would lose its numbers. */
-static const char LABEL_AND_NUMBERS[] = "^[^=:,]*+[=:,][ \\t[{(]*+[-+]?\\.?\\d[-+.\\de]*+(?:,$|[, \\t]++[-+]?\\.?\\d)";
+/* Skipping such a line as a heading would lose numbers: a label and a list, one word and a fraction, or digits of
+ * another script. */
+static const char LABEL_AND_NUMBERS[] = "^[^=:,]*+[=:,][ \\t[{(]*+[-+]?\\.?\\d[-+.\\de]*+(?:,$|[, \\t]++[-+]?\\.?\\d)"
+                                        "|^\\W*+[a-z]++\\.? *+[-+]?\\d*+\\.\\d++\\W*+$|^[^\\pL]*[^\\P{Nd}0-9]";
 
 typedef struct {
     Arena *arena;
@@ -28,8 +30,9 @@ typedef struct {
     bool continued; /* as in MATLAB, a row may end in "..." */
     bool pairs;     /* a number has an imaginary part */
     int line, headings, rows;
-    size_t columns; /* of the first row */
-    bool lone_comma;
+    size_t columns;  /* of the first row */
+    bool lone_comma; /* the only row could be one number, such as 1,5 */
+    bool empty_cell; /* a line has been two quotes, which is how a column shows a missing value */
     NumberList list; /* two cells a number, until the end */
 } ListReader;
 
@@ -61,6 +64,8 @@ static void read_row(ListReader *reader, const char *line) {
         refuse(reader, "'%s' %s", field, row.problem);
         return;
     }
+    if (reader->empty_cell)
+        refuse(reader, "a cell before this line is empty");
     reader->pairs |= syntax.pairs;
     reader->lone_comma = !reader->wrapped && !reader->rows && host_row_may_be_one_number(line);
     for (size_t i = 0; i < row.count; i += 1 + syntax.pairs) {
@@ -75,7 +80,8 @@ static void read_row(ListReader *reader, const char *line) {
 }
 
 static void read_line(ListReader *reader, char *text) {
-    bool loses_numbers = !reader->rows && g_regex_match_simple(LABEL_AND_NUMBERS, text, G_REGEX_CASELESS, 0);
+    reader->empty_cell |= g_str_equal(text, "\"\"");
+    g_autofree char *whole = reader->rows ? NULL : g_strdup(text);
     if (reader->continued && g_str_has_suffix(g_strchomp(text), "..."))
         text[strlen(text) - strlen("...")] = '\0';
     const char *line = host_row_trim(text);
@@ -83,7 +89,7 @@ static void read_line(ListReader *reader, char *text) {
         return;
     if (reader->wrapped || reader->rows || !host_row_is_heading(line))
         read_row(reader, line);
-    else if (loses_numbers)
+    else if (g_regex_match_simple(LABEL_AND_NUMBERS, whole, G_REGEX_CASELESS, 0))
         refuse(reader, "this line has both words and numbers; remove the words, or start it with '#' to skip it");
     else if (++reader->headings > MOST_HEADINGS)
         refuse(reader, "there are no numbers in the first %d lines", MOST_HEADINGS);
