@@ -123,8 +123,7 @@ static const Type *check_read_array(Checker *checker, Node *node, TypeKind eleme
 static const Type *check_length(Checker *checker, Node *node) {
     const Type *type = check_expression(checker, node->a);
     if (type->kind != TYPE_ARRAY && type->kind != TYPE_ERROR)
-        check_error(checker, node->a->loc, "only an array has a length, but this is %s",
-                    type_name(checker->arena, type));
+        check_error(checker, node->loc, "only an array has a length, but this is %s", type_name(checker->arena, type));
     return type_basic(TYPE_INT);
 }
 
