@@ -43,8 +43,8 @@ WEIR_INLINE weir_vc weir_vc_splat(const float *parts) {
 /* a * w, or a / w for a root of unity if `back`. */
 WEIR_INLINE weir_vc weir_vc_turn(weir_vc a, weir_vc w, int back) {
     if (back)
-        return (weir_vc){a.re * w.re + a.im * w.im, a.im * w.re - a.re * w.im};
-    return (weir_vc){a.re * w.re - a.im * w.im, a.im * w.re + a.re * w.im};
+        return (weir_vc){weir_multiply_add(a.re, w.re, a.im * w.im), weir_multiply_add(a.im, w.re, -(a.re * w.im))};
+    return (weir_vc){weir_multiply_add(a.re, w.re, -(a.im * w.im)), weir_multiply_add(a.im, w.re, a.re * w.im)};
 }
 
 WEIR_INLINE void weir_fft_butterfly(weir_vc *a, weir_vc *b) {
@@ -261,7 +261,8 @@ WEIR_SHARED void weir_fft_multiply(float *sum, int add, const float *a, const fl
                 weir_vc x, y;
                 weir_fft_load(&x, 1, a + term + i * WEIR_LANES, 0, size);
                 weir_fft_load(&y, 1, b + term + i * WEIR_LANES, 0, size);
-                v[i] = (weir_vc){v[i].re + x.re * y.re - x.im * y.im, v[i].im + x.re * y.im + x.im * y.re};
+                v[i] = (weir_vc){weir_multiply_add(-x.im, y.im, weir_multiply_add(x.re, y.re, v[i].re)),
+                                 weir_multiply_add(x.im, y.re, weir_multiply_add(x.re, y.im, v[i].im))};
             }
         }
         weir_fft_store(sum + at, WEIR_LANES, size, v, 4);

@@ -12,21 +12,10 @@
 #define WEIR_FFT_STAGE_H
 
 #include "fft.h"
+#include "sums.h"
 
 /* More spectra than this at once are more streams than a cache follows. */
 enum { WEIR_FFT_TERMS = 4 };
-
-/* Sizes count cells. */
-typedef struct {
-    size_t pop, push, channels;
-    size_t start, end; /* of the part of a firing's window that has taps */
-} weir_fft_shape;
-
-/* One output item of a firing. */
-typedef struct {
-    int32_t first, count; /* items of the window */
-    int32_t taps;         /* where its taps start in the table */
-} weir_fft_output;
 
 typedef struct {
     size_t size;
@@ -46,33 +35,18 @@ typedef struct {
     uint32_t streak; /* firings since the last call that was not a whole number of blocks */
 } weir_fft_progress;
 
-/* One call of a filter. */
-typedef struct {
-    weir_fft_shape shape;
-    const float *taps;
-    const weir_fft_output *outputs;
-    const float *in;
-    float *out, *state, *scratch;
-    size_t firings;
-} weir_fft_job;
-
-WEIR_INLINE weir_fft_roots *weir_fft_roots_of(const weir_fft_job *job, const weir_fft_stage *stage) {
+WEIR_INLINE weir_fft_roots *weir_fft_roots_of(const weir_sums_job *job, const weir_fft_stage *stage) {
     return (weir_fft_roots *)(job->state + stage->roots);
-}
-
-/* The cells of input that the call's firings cover. */
-WEIR_INLINE size_t weir_fft_covered(const weir_fft_job *job) {
-    return (job->firings - 1) * job->shape.pop + job->shape.end;
 }
 
 /* ---- The taps' spectra ---- */
 
-WEIR_SHARED void weir_fft_prepare_stage(const weir_fft_job *job, const weir_fft_stage *stage) {
+WEIR_SHARED void weir_fft_prepare_stage(const weir_sums_job *job, const weir_fft_stage *stage) {
     const size_t channels = job->shape.channels, pop = job->shape.pop / channels, size = stage->size;
     float *spectrum = job->state + stage->spectra;
     WEIR_ROLLED
     for (size_t i = 0; i < job->shape.push / channels * stage->parts * pop; i++, spectrum += 2 * size) {
-        const weir_fft_output *output = &job->outputs[i / pop / stage->parts];
+        const weir_sums_output *output = &job->outputs[i / pop / stage->parts];
         const size_t delay = i / pop % stage->parts * stage->taps;
         /* An item before the output's first wraps around to a huge number. */
         size_t tap = job->shape.end / channels - (delay + 1) * pop + i % pop - (size_t)output->first;
@@ -121,8 +95,8 @@ WEIR_SHARED void weir_fft_collect(float *out, const float *planes, size_t pitch,
 
 /* The `count` cells from `first`. Where they reach outside the input they are copied, with zeros for what is not there.
  */
-WEIR_SHARED const float *weir_fft_segment(const weir_fft_job *job, ptrdiff_t first, size_t count, float *copy) {
-    const size_t covered = weir_fft_covered(job);
+WEIR_SHARED const float *weir_fft_segment(const weir_sums_job *job, ptrdiff_t first, size_t count, float *copy) {
+    const size_t covered = weir_sums_covered(job);
     if (first >= 0 && (size_t)first + count <= covered)
         return job->in + first;
     const size_t before = first < 0 ? weir_least((size_t)-first, count) : 0, start = first < 0 ? 0 : (size_t)first;
@@ -138,13 +112,13 @@ WEIR_SHARED const float *weir_fft_segment(const weir_fft_job *job, ptrdiff_t fir
  * The scratch has planes of 2 * size cells: first those of the input, up to a multiple of four. After them is either a
  * copy of the input, or the planes of the output and then a sweep's spectra. */
 
-WEIR_INLINE float *weir_fft_later_planes(const weir_fft_job *job, size_t size) {
+WEIR_INLINE float *weir_fft_later_planes(const weir_sums_job *job, size_t size) {
     return job->scratch + (job->shape.pop + 3) / 4 * 4 * 2 * size;
 }
 
 /* Transforms the stretch of input in which the newest items of `firing` are at `index`. The spectra go to `slot` of
  * `history`. */
-WEIR_SHARED void weir_fft_analyse(const weir_fft_job *job, const weir_fft_stage *stage, size_t firing, size_t index,
+WEIR_SHARED void weir_fft_analyse(const weir_sums_job *job, const weir_fft_stage *stage, size_t firing, size_t index,
                                   float *history, size_t slot) {
     const size_t pop = job->shape.pop, size = stage->size, complex_items = job->shape.channels - 1;
     const ptrdiff_t first = (ptrdiff_t)(firing * pop + job->shape.end) - (ptrdiff_t)((index + 1) * pop);
@@ -163,7 +137,7 @@ WEIR_SHARED void weir_fft_analyse(const weir_fft_job *job, const weir_fft_stage 
 
 /* Multiplies the history from `slot` on by the parts from `part` on, and writes the outputs of `count` firings, which
  * are at `index`. */
-WEIR_SHARED void weir_fft_synthesise(const weir_fft_job *job, const weir_fft_stage *stage, const float *history,
+WEIR_SHARED void weir_fft_synthesise(const weir_sums_job *job, const weir_fft_stage *stage, const float *history,
                                      size_t slot, size_t part, float *out, size_t index, size_t count) {
     const size_t size = stage->size, cells = 2 * size, complex_items = job->shape.channels - 1;
     const size_t inputs = job->shape.pop >> complex_items, terms = stage->parts * inputs;
@@ -200,7 +174,7 @@ WEIR_INLINE const weir_fft_stage *weir_fft_pick(const weir_fft_stage *stages, si
     return &stages[count - 1];
 }
 
-WEIR_SHARED void weir_fft_sweep(const weir_fft_job *job, const weir_fft_stage *stages, size_t count) {
+WEIR_SHARED void weir_fft_sweep(const weir_sums_job *job, const weir_fft_stage *stages, size_t count) {
     const size_t pop = job->shape.pop;
     for (size_t done = 0; done < job->firings;) {
         const weir_fft_stage *stage = weir_fft_pick(stages, count, job->firings - done);
@@ -219,7 +193,7 @@ WEIR_SHARED void weir_fft_sweep(const weir_fft_job *job, const weir_fft_stage *s
 
 /* Does the block that starts at `firing`, with the parts from `part` on. The history is only a cache of what the window
  * holds, so a tail that knows nothing can start anywhere. */
-WEIR_SHARED void weir_fft_block(const weir_fft_job *job, const weir_fft_stage *stage, weir_fft_progress *progress,
+WEIR_SHARED void weir_fft_block(const weir_sums_job *job, const weir_fft_stage *stage, weir_fft_progress *progress,
                                 size_t firing, size_t part, float *out) {
     float *history = job->state + stage->history;
     WEIR_ROLLED
@@ -247,7 +221,7 @@ WEIR_INLINE void weir_fft_forget(weir_fft_progress *progress) {
     progress->known = progress->left = 0;
 }
 
-WEIR_INLINE void weir_fft_run_in_step(const weir_fft_job *job, const weir_fft_stage *stage,
+WEIR_INLINE void weir_fft_run_in_step(const weir_sums_job *job, const weir_fft_stage *stage,
                                       weir_fft_progress *progress) {
     if (progress->left > 0)
         weir_fft_forget(progress);
@@ -256,7 +230,7 @@ WEIR_INLINE void weir_fft_run_in_step(const weir_fft_job *job, const weir_fft_st
         weir_fft_block(job, stage, progress, done, 0, job->out + done * job->shape.push);
 }
 
-WEIR_SHARED void weir_fft_add_tail(const weir_fft_job *job, const weir_fft_stage *stage, weir_fft_progress *progress) {
+WEIR_SHARED void weir_fft_add_tail(const weir_sums_job *job, const weir_fft_stage *stage, weir_fft_progress *progress) {
     const size_t push = job->shape.push;
     for (size_t done = 0; done < job->firings;) {
         if (progress->left == 0) {

@@ -16,7 +16,6 @@
  * have just been stored singly. */
 typedef struct {
     volatile uint32_t fed, given, fired; /* input cells in the sums, output cells pushed, and firings popped */
-    uint8_t started;
     uint8_t wary; /* some of the state or of the block's input is not finite */
 } weir_recursive_progress;
 
@@ -235,12 +234,9 @@ WEIR_INLINE int weir_run_whole(weir_block *block, weir_recursive_shape shape, we
     return 1;
 }
 
+/* The caller has put the initial state in place. */
 WEIR_INLINE void weir_recursive(weir_block *block, weir_recursive_shape shape, weir_recursive_tables tables) {
     const weir_recursive_memory memory = weir_recursive_memory_at(block->state, shape);
-    if (tables.initial && !memory.progress->started) {
-        weir_copy_state(shape, memory.state, tables.initial);
-        memory.progress->started = 1;
-    }
     /* Kept out of the loop, so that a short call does not pay for what compilers hoist from it. */
     int ended = memory.progress->fed > 0;
     if (ended && !weir_run_part(block, shape, tables, memory))

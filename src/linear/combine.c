@@ -116,6 +116,18 @@ static int64_t furthest_need(const Linear *system) {
     return furthest;
 }
 
+/* ---- Errors on input that is stopped ---- */
+
+/* Their power as written, over that of one rounding of the input. */
+static double written_noise(const Linear *system) {
+    return linear_tap_power(system) * pow(10, -system->leak_db / 10);
+}
+
+static void set_leak(Linear *system, double noise) {
+    const double power = linear_tap_power(system);
+    system->leak_db = power > 0 && noise > 0 ? 10 * log10(power / noise) : 0;
+}
+
 /* ---- Moves ---- */
 
 const Linear *linear_selector(Algebra *algebra, int width, int64_t pop, int64_t first, int64_t count) {
@@ -252,6 +264,9 @@ const Linear *linear_series(Algebra *algebra, const Linear *first, const Linear 
     keep_states(&draft, &run, first->states);
     if (!pass_needs_back(algebra->arena, first, draft.outputs, both.push))
         return algebra_fail(algebra, IRREGULAR_START);
+    draft.system.leak_db = second->leak_db;
+    if (!linear_only_moves(first))
+        set_leak(&draft.system, written_noise(first) * linear_tap_power(second));
     return shortest_period(algebra->arena, &draft.system);
 }
 
@@ -316,6 +331,7 @@ const Linear *linear_splitjoin(Algebra *algebra, const Stream *splitjoin, const 
     Draft draft = draft_new(algebra->arena, shape);
     const int64_t round = total_weight(splitjoin->join, count);
     int64_t first = 0, first_state = 0;
+    double noise = 0;
     for (guint i = 0; i < count; first += splitjoin->join[i], first_state += whole[i++]->states) {
         if (!settle_all(past, whole[i]))
             return algebra_fail(algebra, "its branches start with different items in their delays");
@@ -323,6 +339,8 @@ const Linear *linear_splitjoin(Algebra *algebra, const Stream *splitjoin, const 
         if (!join_branch(algebra, &draft, &run, first, splitjoin->join[i], round))
             return NULL;
         keep_states(&draft, &run, first_state);
+        noise += written_noise(whole[i]) * (double)splitjoin->join[i] / (double)round;
     }
+    set_leak(&draft.system, noise);
     return shortest_period(algebra->arena, &draft.system);
 }

@@ -3,12 +3,13 @@
 
 #include "base/integers.h"
 #include "linear/fft_plan.h"
+#include "linear/guard.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 /* The first is what weir_fft_state may take. */
-enum { HEADER_CELLS = 32, ALIGNED_CELLS = 16 };
+enum { HEADER_CELLS = 48, ALIGNED_CELLS = 16 };
 
 /* One rounding of a float, against the signal. */
 #define ROUNDING_DB (-151.0)
@@ -47,7 +48,13 @@ static int64_t largest_size(const FftPlan *plan) {
 static int64_t scratch_bytes(const Fir *fir, const FftPlan *plan) {
     const int64_t inputs = fir->pop * fir->channels,
                   planes = 4 * divide_up(inputs, 4) + inputs + fir->push * fir->channels;
-    return (planes * 2 * largest_size(plan) + ALIGNED_CELLS) * (int64_t)sizeof(float);
+    return MAX((planes * 2 * largest_size(plan) + ALIGNED_CELLS) * (int64_t)sizeof(float),
+               3 * 2 * plan->wide.stage.size * (int64_t)sizeof(double));
+}
+
+/* There are three transforms, the taps' included, and each level of one rounds about twice. */
+static double plan_error_db(const FftPlan *plan) {
+    return ROUNDING_DB + 10 * log10(3 * 2 * log2(2.0 * (double)largest_size(plan)));
 }
 
 /* ---- The parts of the call ---- */
@@ -84,6 +91,21 @@ static const char *way_list(const Builder *builder) {
     return list->str;
 }
 
+static const char *guard_fields(Builder *builder) {
+    const Fir *fir = builder->problem->fir;
+    const FftPlan *plan = builder->plan;
+    const FftStage *wide = &plan->wide.stage;
+    /* A tail's transforms start up to a block before the window, and serve the block after it. */
+    const int64_t beyond = plan->tails ? 2 * g_array_index(plan->stages, FftStage, plan->tails - 1).size : 0;
+    /* Two doubles each, and twice as many as the half vectors in a size. */
+    const int64_t moduli = reserve(builder, 16 * wide->size / builder->problem->target->lanes);
+    return arena_printf(builder->problem->arena,
+                        ".reach = %" PRId64 ",\n        .wide = {.size = %" PRId64 ", .taps = %" PRId64
+                        ", .parts = %" PRId64 ", .least = %" PRId64 ", .moduli = %" PRId64 "}",
+                        (plan->window.end + beyond * fir->pop) * fir->channels, wide->size, wide->taps, wide->parts,
+                        plan->wide.least, moduli);
+}
+
 static const char *form_fields(const Builder *builder, int64_t head_state) {
     const FftPlan *plan = builder->plan;
     const int channels = builder->problem->fir->channels;
@@ -93,26 +115,6 @@ static const char *form_fields(const Builder *builder, int64_t head_state) {
                         fir_rates(builder->problem), plan->window.start * channels, plan->window.end * channels,
                         plan->head.start * channels, head_state, FFT_LONGEST_CALL, plan->tails, plan->stages->len,
                         plan->ways->len);
-}
-
-/* The arguments `taps` and `outputs` of weir_fft_begin. */
-static const char *add_taps(const Builder *builder) {
-    Arena *arena = builder->problem->arena;
-    const Fir *fir = builder->problem->fir;
-    GArray *taps = arena_array(arena, sizeof(double));
-    double *outputs = NEW_ARRAY(arena, double, 3 * fir->push);
-    for (int64_t i = 0; i < fir->push; i++) {
-        outputs[3 * i] = (double)fir->outputs[i].first;
-        outputs[3 * i + 1] = (double)fir->outputs[i].count;
-        outputs[3 * i + 2] = taps->len;
-        if (!fir->open_taps)
-            g_array_append_vals(taps, fir->outputs[i].taps, (guint)fir->outputs[i].count);
-    }
-    const char *name = fir->open_taps ? fir_add_taps(builder->problem, builder->routine, NULL)
-                                      : fir_add_table(arena, builder->routine, "taps", SCALAR_FLOAT,
-                                                      &g_array_index(taps, double, 0), taps->len);
-    return arena_printf(arena, "%s, %s", name,
-                        fir_add_table(arena, builder->routine, "outputs", SCALAR_INT, outputs, 3 * fir->push));
 }
 
 static const char *add_needs(const Builder *builder) {
@@ -125,36 +127,25 @@ static const char *add_needs(const Builder *builder) {
     return fir_add_table(builder->problem->arena, builder->routine, "needs", SCALAR_INT, needs, fir->push);
 }
 
-/* The head's tables keep their numbers. Its open taps are the end of the whole filter's. */
-static const char *adopt_head(const Builder *builder, const Routine *head) {
-    Arena *arena = builder->problem->arena;
-    const Fir *fir = builder->problem->fir;
-    GString *call = g_string_append(arena_string(arena), head->call);
-    EACH_IN(Var, table, head->tables) {
-        const guint number = builder->routine->tables->len;
-        g_ptr_array_add(builder->routine->tables, table);
-        if (table == fir->open_taps)
-            g_string_replace(call, arena_printf(arena, "$%u", number),
-                             arena_printf(arena, "$%u + %" PRId64, number,
-                                          MAX(0, builder->plan->head.start - fir->outputs[0].first)),
-                             0);
-    }
-    return call->str;
-}
-
 static const char *call_text(Builder *builder, const Routine *head) {
-    const char *head_call = adopt_head(builder, head);
+    /* The head's tables keep their numbers. */
+    g_ptr_array_extend(builder->routine->tables, head->tables, NULL, NULL);
     const char *fields = form_fields(builder, reserve(builder, head->state_bytes / (int64_t)sizeof(float)));
-    const char *taps = add_taps(builder), *needs = add_needs(builder);
+    builder->routine->progress_bytes = builder->state_cells * (int64_t)sizeof(float);
+    const char *guard = guard_fields(builder), *stages = stage_list(builder);
+    const GuardTables tables = guard_add_tables(builder->problem, builder->routine, plan_error_db(builder->plan));
+    const char *needs = add_needs(builder);
     const char *offsets = fir_add_offsets(builder->problem, builder->routine, builder->problem->target->lanes);
     return arena_printf(builder->problem->arena,
                         "static const weir_fft_stage stages[] = {%s\n    };\n"
                         "    static const weir_fft_way ways[] = {%s\n    };\n"
-                        "    static const weir_fft_form whole = {\n        %s, .stage = stages, .way = ways};\n"
+                        "    static const weir_fft_form whole = {\n        %s, %s,\n"
+                        "        .stage = stages, .way = ways};\n"
                         "    weir_fft_call fft;\n"
-                        "    if (weir_fft_begin(&fft, block, &whole, %s, %s))\n        %s\n"
-                        "    weir_fft_finish(&fft, block, &whole, %s);",
-                        stage_list(builder), way_list(builder), fields, taps, needs, head_call, offsets);
+                        "    if (weir_fft_begin(&fft, block, &whole, %s, %s, %s, %s))\n        %s\n"
+                        "    weir_fft_finish(&fft, block, &whole, *%s, %s);",
+                        stages, way_list(builder), fields, guard, tables.taps, tables.residues, tables.outputs, needs,
+                        head->call, tables.price, offsets);
 }
 
 /* ---- The routine ---- */
@@ -173,19 +164,20 @@ static Routine *build(const FirProblem *problem, const FftPlan *plan) {
     routine->state_bytes = builder.state_cells * (int64_t)sizeof(float);
     routine->scratch_bytes = MAX(head->scratch_bytes, scratch_bytes(fir, plan));
     routine->cycles = plan->cycles;
-    routine->flops = plan->flops;
+    routine->flops = plan->flops + guard_flops(routine);
+    routine->fickle = true;
+    routine->windowed = fft_sweeps_whole(plan, routine->batch);
     return routine;
 }
 
 const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, double *error_db) {
     FirProblem problem;
-    const FftPlan *plan = fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
+    const FftPlan *plan = !fir->open_taps && fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
     if (!plan)
         return NULL;
     const Routine *routine = build(&problem, plan);
     if (target->memory_budget && routine->state_bytes + routine->scratch_bytes > target->memory_budget)
         return NULL;
-    /* There are three transforms, the taps' included, and each level of one rounds about twice. */
-    *error_db = ROUNDING_DB + 10 * log10(3 * 2 * log2(2.0 * (double)largest_size(plan)));
+    *error_db = plan_error_db(plan);
     return routine;
 }

@@ -12,6 +12,7 @@ enum {
     SHORT_CALL_ITEMS = 64,
     USUAL_CALL_ITEMS = 4096,
     LARGEST_SIZE = 32768,
+    LARGEST_WIDE_SIZE = 4096,
     MOST_PLANE_CELLS = 1 << 21, /* in one transform of every plane */
     MOST_SPECTRA_CELLS = 1 << 23,
     MOST_HEADS = 3,
@@ -23,7 +24,7 @@ enum {
 /* A filter, and the unit in which its costs are counted. */
 typedef struct {
     const FirProblem *problem;
-    FftWindow window;
+    TapSpan window;
     int64_t delays;
     bool flops;
 } Model;
@@ -234,7 +235,7 @@ static Fir head_filter(const Model *model, int64_t start) {
         if (skipped < whole->count)
             outputs[i] = (FirOutput){.first = whole->first + skipped - start,
                                      .count = whole->count - skipped,
-                                     .taps = whole->taps ? whole->taps + skipped : NULL};
+                                     .taps = whole->taps + skipped};
     }
     head.outputs = outputs;
     head.peek = model->window.end - start;
@@ -271,6 +272,36 @@ static Best search(const Model *model) {
                            model->delays <= least_size(model) << MOST_HEADS ? plan_head(model, model->delays) : NULL};
     if (whole.head && cut_score(model, &whole) < best.score)
         best = (Best){whole, cut_score(model, &whole)};
+    return best;
+}
+
+/* ---- In double precision ---- */
+
+/* For one output cell of each firing in a block. Nothing is kept, so each part of each plane takes two transforms. */
+static double wide_block_cycles(const Model *model, const FftStage *stage) {
+    const int64_t pop = model->problem->fir->pop;
+    const double halves = 2 * vectors(model, stage->size), transform = 3 * halves * log2(halves);
+    const double gathering = (pop > 1 ? 6 : 0.5) * (double)stage->size;
+    return transform + (double)(stage->parts * pop) * (2 * transform + 4 * (double)stage->size + gathering);
+}
+
+static FftWide plan_wide(const Model *model) {
+    const int64_t pop = model->problem->fir->pop, firings = divide_up(USUAL_CALL_ITEMS, pop);
+    const double direct_cycles = 20 + 2 * vectors(model, model->delays * pop);
+    FftWide best = {0};
+    double least = INFINITY;
+    for (int64_t size = least_size(model); size <= LARGEST_WIDE_SIZE; size *= 2) {
+        const int64_t parts = divide_up(model->delays, size), taps = divide_up(model->delays, parts);
+        const FftStage stage = {.size = size, .taps = taps, .parts = parts};
+        const double block = wide_block_cycles(model, &stage);
+        const double cycles = block * (double)divide_up(firings, 2 * size - taps + 1);
+        /* A larger size loses more on short calls, so it must be clearly better. */
+        if (cycles < 0.8 * least) {
+            const int64_t even = (int64_t)(block / direct_cycles) + 1;
+            best = (FftWide){stage, even <= 2 * size - taps ? even : FFT_LONGEST_CALL + 1};
+            least = cycles;
+        }
+    }
     return best;
 }
 
@@ -336,6 +367,7 @@ static FftPlan complete_plan(Model model, Cut cut) {
         set_in_step(&model, &cut, sweeps, i);
     FftPlan plan = {.window = model.window,
                     .head = *cut.head,
+                    .wide = plan_wide(&model),
                     .tails = cut.tails,
                     .stages = g_array_append_vals(arena_array(arena, sizeof(FftStage)), cut.tail, cut.tails),
                     .ways = arena_array(arena, sizeof(FftWay)),
@@ -348,17 +380,9 @@ static FftPlan complete_plan(Model model, Cut cut) {
     return plan;
 }
 
-static FftWindow find_window(const Fir *fir) {
-    FftWindow window = {fir->peek, 0};
-    for (const FirOutput *output = fir->outputs; output < fir->outputs + fir->push; output++)
-        if (output->count > 0)
-            window = (FftWindow){MIN(window.start, output->first), MAX(window.end, output->first + output->count)};
-    return window;
-}
-
 const FftPlan *fft_plan(const FirProblem *problem) {
     const Fir *fir = problem->fir;
-    const FftWindow window = find_window(fir);
+    const TapSpan window = tap_span(fir);
     const Model model = {problem, window, divide_up(window.end - window.start, fir->pop),
                          problem->target->goal == COST_FLOPS};
     if (model.delays < 2 || MAX(model.delays, least_size(&model)) * fir->pop * fir->push > MOST_SPECTRA_CELLS)
@@ -368,4 +392,12 @@ const FftPlan *fft_plan(const FirProblem *problem) {
         return NULL;
     const FftPlan plan = complete_plan(model, cut);
     return plan.stages->len > 0 ? CLONE(problem->arena, FftPlan, &plan) : NULL;
+}
+
+bool fft_sweeps_whole(const FftPlan *plan, int64_t firings) {
+    const FftWay *last = &g_array_index(plan->ways, FftWay, plan->ways->len - 1);
+    bool whole = last->tail == plan->tails && last->least <= firings;
+    for (int i = 0; i < plan->tails; i++)
+        whole &= g_array_index(plan->stages, FftStage, i).in_step < firings;
+    return whole;
 }

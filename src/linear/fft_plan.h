@@ -4,14 +4,9 @@
 #ifndef WEIR_LINEAR_FFT_PLAN_H
 #define WEIR_LINEAR_FFT_PLAN_H
 
-#include "linear/fir_variant.h"
+#include "linear/guard.h"
 
 enum { FFT_MOST_TAILS = 4, FFT_LONGEST_CALL = 16384 };
-
-/* Items of a firing's window: those that have taps. */
-typedef struct {
-    int64_t start, end;
-} FftWindow;
 
 typedef struct {
     int64_t size;
@@ -33,9 +28,16 @@ typedef struct {
     FirOffer offer;
 } FftHead;
 
+/* The transforms in double precision, runtime/fft_double.h. */
 typedef struct {
-    FftWindow window;
+    FftStage stage;
+    int64_t least; /* firings for which they beat direct sums */
+} FftWide;
+
+typedef struct {
+    TapSpan window;
     FftHead head;
+    FftWide wide;
     int tails;
     GArray *stages;       /* FftStage: the tails, and then the sweeps */
     GArray *ways;         /* FftWay, by rising `least` */
@@ -45,5 +47,7 @@ typedef struct {
 
 /* NULL if transforms would serve no call, or the filter has too many planes. */
 const FftPlan *fft_plan(const FirProblem *problem);
+/* Whether every call of this many firings or more sweeps the whole filter, and so needs no history of spectra. */
+bool fft_sweeps_whole(const FftPlan *plan, int64_t firings);
 
 #endif

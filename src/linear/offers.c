@@ -6,6 +6,7 @@
 #include "linear/cancel.h"
 #include "linear/direct_form.h"
 #include "linear/fft_form.h"
+#include "linear/guard.h"
 #include "linear/precision.h"
 
 #include <math.h>
@@ -22,6 +23,10 @@ enum {
 
 /* The promise is -100 dB for the whole program, which may have several regions. */
 #define MOST_ERROR_DB (-106.0)
+/* Or no worse than as written, which one run on noise shows only roughly. */
+#define WRITTEN_MARGIN_DB 3.0
+/* A form may err by 6 dB more than the program as written, which rounds more often than `leak_db` supposes. */
+#define MOST_LEAK_DB 3.0
 /* Combined coefficients must leave a float's range to the signal. */
 #define MOST_GAIN 1e18
 
@@ -88,10 +93,12 @@ static void bid_routine(Auction *auction, const Window *window, const Routine *r
     bid(auction, window, (Offer){leaf, routine, routine->form, cost, routine->flops * share, error_db, 0, 0, NULL});
 }
 
-static bool is_accurate(Auction *auction, double error_db) {
-    if (!(error_db <= MOST_ERROR_DB))
+/* `written_db` is the least that the region errs as written. */
+static bool is_accurate(Auction *auction, double error_db, double written_db) {
+    const bool accurate = error_db <= fmax(MOST_ERROR_DB, written_db - WRITTEN_MARGIN_DB);
+    if (!accurate)
         auction->best.refusal = "a faster form would not be accurate enough";
-    return error_db <= MOST_ERROR_DB;
+    return accurate;
 }
 
 static void bid_kernel(Auction *auction, const Window *window, const char *form, double error_db) {
@@ -117,20 +124,34 @@ static void bid_kernel(Auction *auction, const Window *window, const char *form,
     bid(auction, window, (Offer){leaf, NULL, form, cost, flops, error_db, 0, 0, NULL});
 }
 
+/* A guard's verdicts depend on the sizes of calls, which a feedback loop cannot hold steady. */
+static void offer_direct_routine(Auction *auction, const Window *window, const Fir *fir, double error_db) {
+    const bool leaks = window->system->leak_db > MOST_LEAK_DB;
+    if (leaks && auction->setting.in_loop)
+        return;
+    const Routine *routine = fir_routine(auction->arena, auction->target, fir);
+    if (routine && leaks)
+        routine = guarded_routine(auction->arena, auction->target, fir, routine);
+    bid_routine(auction, window, routine, error_db, 1);
+}
+
 static void offer_fir(Auction *auction, const Window *window) {
     const Linear *system = window->system;
     const double direct_db = sum_error_db(system, auction->like->input.cell);
     const bool may_reorder = auction->like->input.cell == SCALAR_FLOAT && !system->cancels;
     const Fir *fir = may_reorder ? window_fir(auction->arena, window) : NULL;
     if (fir && algebra_spend(auction->algebra, 8 * window->peek)) {
-        bid_routine(auction, window, fir_routine(auction->arena, auction->target, fir), direct_db, 1);
+        offer_direct_routine(auction, window, fir, direct_db);
         double fft_db = 0;
         const bool is_long = linear_terms(system) >= LEAST_FFT_TAPS * system->push;
         const Routine *fft =
             is_long && !auction->setting.delicate ? fft_routine(auction->arena, auction->target, fir, &fft_db) : NULL;
-        if (fft && is_accurate(auction, fft_db))
+        if (fft && is_accurate(auction, fft_db, -INFINITY))
             bid_routine(auction, window, fft, fft_db, FFT_HANDICAP);
     }
+    if (system->leak_db > MOST_LEAK_DB && auction->like->input.cell == SCALAR_FLOAT &&
+        auction->target->goal != COST_FLOPS)
+        return;
     bid_kernel(auction, window, system->push > system->output_width ? "direct sums, polyphase" : "a direct sum",
                direct_db);
 }
@@ -146,7 +167,7 @@ static void offer_block_form(Auction *auction, const Window *window, const State
         auction->best.refusal = verdict.reason;
     else if (auction->setting.delicate && !verdict.local)
         auction->best.refusal = "the errors of a block form would reach a filter that is not linear";
-    else if (is_accurate(auction, verdict.error_db))
+    else if (is_accurate(auction, verdict.error_db, verdict.written_db))
         bid_routine(auction, window, routine, verdict.error_db,
                     1 + BLOCK_CALL_CYCLES * auction->setting.sharing * (double)routine->pop / routine->cycles);
 }
@@ -163,7 +184,7 @@ static void offer_realisation(Auction *auction, const Window *written, const Lin
     Auction after = *auction;
     *auction = before;
     after.best.error_db = simulated_error_db(auction->algebra, written->system, system);
-    if (is_accurate(auction, after.best.error_db))
+    if (is_accurate(auction, after.best.error_db, -INFINITY))
         *auction = after;
 }
 

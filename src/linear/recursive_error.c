@@ -98,21 +98,25 @@ static int64_t noise_blocks(const Recurrence *filter, const Lifted *lifted, doub
     return (int64_t)fmax(LEAST_BLOCKS, fmin(2 * memory / (double)lifted->firings, MOST_PRODUCTS / (double)products));
 }
 
+/* Uniform from -1 to 1, and the same in every run. */
+static void fill_with_noise(GRand *random, double *cells, int64_t first, int64_t end) {
+    for (int64_t j = first; j < end; j++)
+        cells[j] = (float)g_rand_double_range(random, -1, 1);
+}
+
 /* The error's power over the signal's, for the worst of a firing's outputs. */
 static double noise_error(Arena *arena, const Recurrence *filter, const Lifted *lifted, int channel, int64_t blocks) {
     const Trial trial = trial_new(arena, filter, lifted, channel);
     double *signal = NEW_ARRAY(arena, double, filter->push), *error = NEW_ARRAY(arena, double, filter->push);
-    GRand *random = g_rand_new_with_seed(1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int64_t block = 0, kept = 0; block < blocks; block++) {
-        for (int64_t j = kept; j < lifted->h.columns; j++)
-            trial.inputs[j] = (float)g_rand_double_range(random, -1, 1);
+        fill_with_noise(random, trial.inputs, kept, lifted->h.columns);
         kept = run_block(&trial);
         for (int64_t i = 0; i < lifted->h.rows; i++) {
             signal[i % filter->push] += trial.expected[i] * trial.expected[i];
             error[i % filter->push] += (trial.got[i] - trial.expected[i]) * (trial.got[i] - trial.expected[i]);
         }
     }
-    g_rand_free(random);
     double worst = 0;
     for (int64_t i = 0; i < filter->push; i++)
         if (error[i] != 0)
@@ -120,17 +124,46 @@ static double noise_error(Arena *arena, const Recurrence *filter, const Lifted *
     return worst;
 }
 
+/* How many times too short a run is for errors to have built up. An integrator's do so for ever, as they do as written,
+ * and its figure is for the run alone. */
+static double shortfall_of(double memory, int64_t firings) {
+    return isfinite(memory) ? memory / SETTLED / (double)firings : 0;
+}
+
 static double error_db(Arena *arena, const Recurrence *filter, const Lifted *lifted, double memory) {
     const int64_t blocks = noise_blocks(filter, lifted, memory);
     double worst = 0;
     for (int channel = 0; channel < filter->channels; channel++)
         worst = fmax(worst, noise_error(arena, filter, lifted, channel, blocks));
-    /* Where the run is too short, the errors would have gone on adding up: as a random walk, or in step if a rounded
-     * coefficient detunes a resonance. An integrator's do so for ever, as they do as written, and its figure is for the
-     * run alone. */
-    const double shortfall = isfinite(memory) ? memory / SETTLED / (double)(blocks * lifted->firings) : 0;
+    /* Errors go on adding up as a random walk, or in step if a rounded coefficient detunes a resonance. */
+    const double shortfall = shortfall_of(memory, blocks * lifted->firings);
     worst *= fmax(1, lifted->f.rows == 1 ? shortfall : shortfall * fmax(1, shortfall / 4));
     return fmax(10 * log10(worst), NO_ERROR_DB);
+}
+
+/* However its sums are written, the filter rounds its state to floats after each firing. That alone is counted. */
+static void measure_as_written(Arena *arena, const Recurrence *filter, int64_t firings, double memory,
+                               RecursiveVerdict *verdict) {
+    double *exact = NEW_ARRAY(arena, double, 2 * filter->states + filter->push);
+    double *rounded = NEW_ARRAY(arena, double, 2 * filter->states + filter->push);
+    const int64_t cells = firings * filter->pop + filter->peek;
+    double *inputs = NEW_ARRAY(arena, double, cells), signal = 0, error = 0;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    fill_with_noise(random, inputs, 0, cells);
+    for (int64_t firing = 0; firing < firings; firing++, inputs += filter->pop) {
+        const double *wanted = recurrence_fire(filter, exact, inputs, -1);
+        const double *got = recurrence_fire(filter, rounded, inputs, -1);
+        for (int64_t i = 0; i < filter->states; i++)
+            rounded[i] = (float)rounded[i];
+        for (int64_t i = 0; i < filter->push; i++) {
+            signal += wanted[i] * wanted[i];
+            error += (got[i] - wanted[i]) * (got[i] - wanted[i]);
+        }
+    }
+    verdict->gain = 3 * signal / (double)(firings * filter->pop);
+    /* The memory is rounded up, so the walk may be over sooner than it suggests. */
+    error *= fmax(1, shortfall_of(memory, firings) / 4);
+    verdict->written_db = error > 0 ? 10 * log10(error / signal) : NO_ERROR_DB;
 }
 
 /* ---- Impulses ---- */
@@ -164,6 +197,8 @@ static bool is_local(Arena *arena, const Recurrence *filter, const Lifted *lifte
 }
 
 RecursiveVerdict recursive_measure(Arena *arena, const Recurrence *filter, const Lifted *lifted, double memory) {
-    return (RecursiveVerdict){.error_db = error_db(arena, filter, lifted, memory),
-                              .local = is_local(arena, filter, lifted, memory)};
+    RecursiveVerdict verdict = {.error_db = error_db(arena, filter, lifted, memory),
+                                .local = is_local(arena, filter, lifted, memory)};
+    measure_as_written(arena, filter, noise_blocks(filter, lifted, memory) * lifted->firings, memory, &verdict);
+    return verdict;
 }

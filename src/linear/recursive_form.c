@@ -3,6 +3,7 @@
  * The balanced basis is the smallest and the most precise overall, but it mixes the stages of a cascade: at the start
  * of a burst, the first stage's rounding errors swamp the last one's output. Treating each feedback loop on its own
  * avoids that, with more states. The basis as written is the least precise, and keeps every zero. */
+#include "linear/guard.h"
 #include "linear/recursive_parts.h"
 
 #include <math.h>
@@ -11,6 +12,9 @@ enum { MOST_STATES = 128, MOST_CELLS = 1 << 16 };
 
 #define GOOD_DB (-110.0) /* no other basis is worth trying */
 #define USELESS_DB (-20.0)
+/* The error on input that is stopped. What a form has beyond this on noise is from its poles, and follows the output. */
+#define LEAST_LEAK_DB (-140.0)
+#define MOST_LEAK_DB (-133.0)
 
 typedef struct {
     Arena *arena; /* for the routine */
@@ -33,17 +37,15 @@ static Offer offer_in(const Problem *problem, const Basis *basis) {
     const Recurrence *filter = &problem->filter;
     Lifted lifted = recurrence_lift(problem->work, filter, basis, 1);
     Routine *routine = recursive_pole_routine(problem->arena, problem->target, filter, &lifted);
-    if (routine) {
-        /* Its prefix sums round no worse than a block of the same length. */
-        lifted = recurrence_lift(problem->work, filter, basis, routine->batch);
-    } else {
-        BlockLayout layout;
-        if (!recursive_choose_layout(problem->target, filter, basis->to.rows, &layout))
-            return decline("its tables would be too large");
-        lifted = recurrence_lift(problem->work, filter, basis, layout.firings);
-        routine = recursive_block_routine(problem->arena, problem->target, filter, &lifted, &layout);
-    }
+    BlockLayout layout;
+    if (!routine && !recursive_choose_layout(problem->target, filter, basis->to.rows, &layout))
+        return decline("its tables would be too large");
+    /* Prefix sums round no worse than a block of the same length. */
+    lifted = recurrence_lift(problem->work, filter, basis, routine ? routine->batch : layout.firings);
     const RecursiveVerdict verdict = recursive_measure(problem->work, filter, &lifted, problem->memory);
+    const double price = verdict.gain * guard_price(CLAMP(verdict.error_db, LEAST_LEAK_DB, MOST_LEAK_DB));
+    if (!routine)
+        routine = recursive_block_routine(problem->arena, problem->target, filter, &lifted, &layout, price);
     return verdict.error_db < USELESS_DB ? (Offer){routine, verdict} : decline("floats are too coarse for its blocks");
 }
 

@@ -88,8 +88,9 @@ typedef struct {
 
 /* The fastest layout for the filter with this many states. False if none is small enough. */
 bool recursive_choose_layout(const Target *target, const Recurrence *filter, int64_t states, BlockLayout *layout);
+/* `price` is the energy of output that hides the errors from input of energy 1. */
 Routine *recursive_block_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *lifted,
-                                 const BlockLayout *layout);
+                                 const BlockLayout *layout, double price);
 
 /* ---- recursive_pole.c: runtime/recursive_pole.h ---- */
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { PROGRESS_BYTES = 16 };
+enum { PROGRESS_BYTES = 16, LEDGER_BYTES = 128 };
 
 typedef struct {
     Arena *arena;
@@ -119,6 +119,33 @@ static const char *add_sources(const Tables *tables, const Recurrence *filter) {
     return finish(tables, "sources", SCALAR_INT);
 }
 
+/* ---- The shadow in doubles ---- */
+
+static int64_t shadow_rows(int64_t lanes, const Lifted *lifted) {
+    return round_up(lifted->f.rows + lifted->o.rows, 2 * lanes);
+}
+
+static int64_t guard_bytes(int64_t lanes, int64_t channels, const Lifted *lifted) {
+    return LEDGER_BYTES + channels * shadow_rows(lanes, lifted) * (int64_t)sizeof(double);
+}
+
+static void put_stacked(const Tables *tables, Dense top, Dense bottom, int64_t first_row) {
+    for (int64_t column = 0; column < top.columns; column++)
+        for (int64_t row = first_row; row < first_row + 2 * tables->lanes; row++)
+            put(tables,
+                row < top.rows ? *dense_at(top, row, column) : cell_or_zero(bottom, row - top.rows, column));
+}
+
+static const char *add_shadow(const Tables *tables, const Lifted *lifted, double price) {
+    put(tables, price);
+    for (int64_t row = 0; row < shadow_rows(tables->lanes, lifted); row += 2 * tables->lanes) {
+        put_stacked(tables, lifted->state_offset, lifted->output_offset, row);
+        put_stacked(tables, lifted->f, lifted->o, row);
+        put_stacked(tables, lifted->k, lifted->h, row);
+    }
+    return finish(tables, "shadow", SCALAR_DOUBLE);
+}
+
 /* ---- The routine ---- */
 
 static const char *shape_text(Arena *arena, const Recurrence *filter, const BlockLayout *layout) {
@@ -136,42 +163,46 @@ static const char *shape_text(Arena *arena, const Recurrence *filter, const Bloc
 }
 
 static const char *call_text(const Tables *tables, const Recurrence *filter, const Lifted *lifted,
-                             const BlockLayout *layout) {
+                             const BlockLayout *layout, double price) {
     const char *k = add_k(tables, lifted, layout);
     const char *oh = add_oh(tables, lifted, layout);
     const char *f = add_f(tables, lifted->f, layout);
     const char *initial = add_initial(tables, lifted->initial, layout);
     const char *needs = add_needs(tables, filter);
     const char *sources = add_sources(tables, filter);
+    const char *shadow = add_shadow(tables, lifted, price);
     return arena_printf(tables->arena,
-                        "weir_recursive(block,\n        (weir_recursive_shape)%s,\n"
-                        "        (weir_recursive_tables){%s, %s, %s, %s, %s, %s});",
-                        shape_text(tables->arena, filter, layout), k, oh, f, initial, needs, sources);
+                        "weir_guarded_recursive(block,\n        (weir_recursive_shape)%s,\n"
+                        "        (weir_recursive_tables){%s, %s, %s, %s, %s, %s},\n"
+                        "        (weir_recursive_guard){%s, %" PRId64 "});",
+                        shape_text(tables->arena, filter, layout), k, oh, f, initial, needs, sources, shadow,
+                        guard_bytes(tables->lanes, tables->channels, lifted));
 }
 
-static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter, const BlockLayout *layout) {
+static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter, const Lifted *lifted, const BlockLayout *layout) {
     const int64_t cell = sizeof(float), vector = lanes * cell;
     const int64_t state = layout->stride * cell + (layout->k.bands + layout->oh.bands) * vector + PROGRESS_BYTES +
                           2 * filter->states * filter->channels;
-    routine->state_bytes = divide_up(state, vector) * vector;
-    /* A trial state and three tiles of them; or a block's outputs. */
-    routine->scratch_bytes = MAX((3 * layout->tile + 4) * layout->stride * cell, layout->oh.bands * vector);
+    routine->state_bytes = guard_bytes(lanes, filter->channels, lifted) + round_up(state, vector);
+    /* A trial state and three tiles of them; or a block's outputs; or its inputs in doubles. */
+    routine->scratch_bytes = MAX(MAX((3 * layout->tile + 4) * layout->stride * cell, layout->oh.bands * vector),
+                                 round_up(lifted->h.columns * (int64_t)sizeof(double), vector));
     /* Only a block's last band of outputs can spill. */
     const int64_t rows = layout->oh.bands * (lanes / layout->oh.group);
     routine->slack = (rows - layout->firings * filter->push) * filter->channels;
 }
 
 Routine *recursive_block_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *lifted,
-                                 const BlockLayout *layout) {
+                                 const BlockLayout *layout, double price) {
     Routine *routine = NEW(arena, Routine);
     routine->form = arena_printf(arena, "a block state-space filter of order %" PRId64 ", %" PRId64 " firing%s a block",
                                  lifted->f.rows, layout->firings, layout->firings == 1 ? "" : "s");
-    routine->runtime_file = "recursive.h";
+    routine->runtime_file = "recursive_guard.h";
     routine->tables = arena_list(arena);
     const Tables tables = {arena, target->lanes, filter->channels, routine, arena_array(arena, sizeof(double))};
-    routine->call = call_text(&tables, filter, lifted, layout);
+    routine->call = call_text(&tables, filter, lifted, layout, price);
     routine->batch = layout->firings * layout->tile;
-    set_memory(routine, target->lanes, filter, layout);
+    set_memory(routine, target->lanes, filter, lifted, layout);
     const int64_t products =
         count_nonzero(lifted->f) + count_nonzero(lifted->k) + count_nonzero(lifted->o) + count_nonzero(lifted->h);
     routine->flops = 2.0 * (double)(products * filter->channels) / (double)layout->firings;

@@ -129,6 +129,14 @@ int64_t linear_reach(const Linear *system) {
     return reach;
 }
 
+double linear_tap_power(const Linear *system) {
+    double power = 0;
+    for (int64_t i = 0; i < system->push; i++)
+        EACH_TERM(term, system->outputs[i].taps)
+            power += term->weight * term->weight;
+    return power / (double)system->push;
+}
+
 bool linear_only_moves(const Linear *system) {
     bool moves = system->states == 0;
     for (int64_t i = 0; moves && i < system->push; i++) {

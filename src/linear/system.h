@@ -40,6 +40,9 @@ typedef struct {
     const double *past; /* cell -1 comes first. NaN where any value will do */
     bool cancels;       /* as written, it takes exact differences of its input; see cancel.h */
     bool levels_off;    /* or of its own earlier and later results, so a steady input gives exact zeros */
+    /* On input that it stops, its rows in floats err by this many dB more than its filters do as written, since there
+     * the later ones attenuate the errors of the earlier. */
+    double leak_db;
 } Linear;
 
 typedef struct {
@@ -83,6 +86,8 @@ int64_t linear_rows(const Linear *system);
 int64_t linear_terms(const Linear *system);
 /* The cells, from a firing's first, up to its last tap; at least `pop`. */
 int64_t linear_reach(const Linear *system);
+/* The power of an output that comes straight from input of white noise, on average, over that of the input. */
+double linear_tap_power(const Linear *system);
 /* Whether each output is a copy of an input cell, or a constant. */
 bool linear_only_moves(const Linear *system);
 

@@ -8,7 +8,7 @@ typedef enum {
     COMPLEX_ITEMS = 1,
     COMPLEX_TAPS = 2,
     OFFSETS = 4,
-    OPEN_TAPS = 8,
+    COMBINED = 8, /* the taps are not floats */
     RESAMPLER = 16, /* windows move along with the outputs, which are due as soon as theirs is full */
     UNEVEN = 32,    /* windows start and end anywhere, and one is empty */
     FOR_FLOPS = 64,
@@ -23,7 +23,7 @@ static const Shape SHAPES[] = {
     {1, 1, 40, FOR_FLOPS},
     {1, 1, 257, UNEVEN | OFFSETS},
     {1, 1, 1024, 0},
-    {1, 1, 900, OPEN_TAPS | UNEVEN},
+    {1, 1, 900, COMBINED | UNEVEN},
     {1, 1, 20000, 0},
     {1, 1, 500, GAPS},
     {1, 1, 500, GAPS | COMPLEX_ITEMS},
@@ -31,7 +31,7 @@ static const Shape SHAPES[] = {
     {1, 1, 700, COMPLEX_ITEMS | OFFSETS},
     {1, 1, 600, COMPLEX_ITEMS | COMPLEX_TAPS},
     {5, 1, 3001, RESAMPLER},
-    {3, 1, 1500, COMPLEX_ITEMS | OPEN_TAPS},
+    {3, 1, 1500, COMPLEX_ITEMS | COMBINED},
     {1, 6, 650, UNEVEN},
     {2, 3, 1300, RESAMPLER | OFFSETS},
     {3, 2, 800, RESAMPLER | COMPLEX_ITEMS},
@@ -66,6 +66,8 @@ static FirOutput make_output(Arena *arena, const Shape *shape, int index) {
     double *taps = random_taps(arena, output.count);
     for (int64_t k = 20; (shape->traits & GAPS) && k < output.count; k += 157)
         taps[k] = 0;
+    for (int64_t k = 0; (shape->traits & COMBINED) && k < output.count; k++)
+        taps[k] *= 0.9;
     output.taps = taps;
     if (shape->traits & COMPLEX_TAPS)
         output.imaginary = random_taps(arena, output.count);
@@ -80,10 +82,6 @@ static Fir make_fir(Arena *arena, const Shape *shape) {
     for (int i = 0; i < shape->push; i++) {
         outputs[i] = make_output(arena, shape, i);
         fir.peek = MAX(fir.peek, outputs[i].first + outputs[i].count + 2);
-    }
-    if (shape->traits & OPEN_TAPS) {
-        fir.open_taps = var_new(arena, "taps", SCALAR_FLOAT, STORAGE_OPEN, (int)outputs[0].count);
-        fir.open_taps->values = outputs[0].taps;
     }
     return fir;
 }
