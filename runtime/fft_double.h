@@ -159,7 +159,8 @@ WEIR_SHARED void weir_wide_block(const weir_sums_job *job, const weir_wide_form 
     size_t i = 0;
     WEIR_ROLLED
     for (; job->shape.push == 1 && i + WEIR_LANES <= count; i += WEIR_LANES)
-        weir_store_f(out + i, weir_load_f(out + i) + __builtin_convertvector(weir_load_d(results + i) * scale, weir_vf));
+        weir_store_f(out + i,
+                     weir_load_f(out + i) + __builtin_convertvector(weir_load_d(results + i) * scale, weir_vf));
     WEIR_ROLLED
     for (; i < count; i++)
         out[i * job->shape.push] += (float)(results[i] * scale);

@@ -153,14 +153,14 @@ WEIR_INLINE int weir_fft_begin(weir_fft_call *call, weir_block *block, const wei
     call->span = weir_fir_claim(block, rates, needs);
     call->whole = *block;
     call->job = (weir_sums_job){.shape = {rates.pop, rates.push, rates.channels, form->start, form->end},
-                               .taps = taps,
-                               .residues = residues,
-                               .outputs = (const weir_sums_output *)outputs,
-                               .in = (const float *)block->in,
-                               .out = (float *)block->out,
-                               .state = (float *)block->state,
-                               .scratch = (float *)block->scratch,
-                               .firings = call->span.end / rates.push};
+                                .taps = taps,
+                                .residues = residues,
+                                .outputs = (const weir_sums_output *)outputs,
+                                .in = (const float *)block->in,
+                                .out = (float *)block->out,
+                                .state = (float *)block->state,
+                                .scratch = (float *)block->scratch,
+                                .firings = call->span.end / rates.push};
     if (call->job.firings == 0)
         return 0;
     call->way = weir_fft_choose(form, (weir_fft_state *)block->state, call->job.firings);

@@ -16,7 +16,7 @@
  * have just been stored singly. */
 typedef struct {
     volatile uint32_t fed, given, fired; /* input cells in the sums, output cells pushed, and firings popped */
-    uint8_t wary; /* some of the state or of the block's input is not finite */
+    uint8_t wary;                        /* some of the state or of the block's input is not finite */
 } weir_recursive_progress;
 
 /* The parts of the routine's state, in the order in which they lie. */

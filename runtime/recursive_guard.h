@@ -18,8 +18,8 @@ enum {
 };
 
 typedef struct {
-    /* The credit that an input of energy 1 uses up. Then, for each band of the block's next states and outputs, a column
-     * for each channel's offsets, for each state and for each input. */
+    /* The credit that an input of energy 1 uses up. Then, for each band of the block's next states and outputs, a
+     * column for each channel's offsets, for each state and for each input. */
     const double *table;
     size_t start; /* of the filter's own state, in bytes */
 } weir_recursive_guard;
@@ -35,7 +35,8 @@ typedef struct {
     double credit, in_energy, out_energy;
 } weir_recursive_ledger;
 enum { WEIR_RECURSIVE_LEDGER_BYTES = 128 };
-_Static_assert(sizeof(weir_recursive_ledger) <= WEIR_RECURSIVE_LEDGER_BYTES, "the compiler lays out the state to match");
+_Static_assert(sizeof(weir_recursive_ledger) <= WEIR_RECURSIVE_LEDGER_BYTES,
+               "the compiler lays out the state to match");
 
 /* What the guard needs of a weir_recursive_shape. Its code is shared by all filters, so this is not a constant. */
 typedef struct {

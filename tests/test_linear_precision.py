@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import signal
+from scipy import signal, special
 
 from generate.graph import braces
 from generate.linear_filters import exact_literal, single
@@ -258,13 +258,61 @@ class CancellationTest(PrecisionTest):
         self.assert_precise(difference(butterworth(4, 0.05), butterworth(4, 0.05001)), sane_db=40)
 
     def test_a_faint_tone_beside_a_loud_one_that_is_stopped(self):
-        """Here the order of a sum decides its error, so the measure is the loud tone, which is 60 dB up."""
-        def judge(items, got, written, reference):
-            return [f"SNR {snr:.1f} dB" for snr in [snr_db(got, reference)] if snr < ENOUGH_DB - 60]
-
         time = np.arange(ITEMS)
         items = (np.sin(2.1 * time) + 1e-3 * np.sin(0.1 * time)).astype(np.float32)
-        self.compare(fir(low_pass(1001)), [items], judge)
+        self.assert_precise(fir(low_pass(1001)), items, sane_db=90)
+
+
+def tones(rng, kind):
+    """One in each eighth of the band. Half swell smoothly, so that a filter has no click to pass, and some have a faint
+    low tone beside them."""
+    time = np.arange(ITEMS)
+    for band in range(8):
+        swell = special.ndtr((time - 4000) / 500) if rng.random() < 0.5 else 1
+        loud, faint = (np.exp(1j * step * time) for step in [(band + rng.random()) * np.pi / 8, 0.01])
+        items = swell * (loud + rng.choice([0, 1e-5, 1e-3]) * faint)
+        yield (items if kind == "complex" else items.real).astype(DTYPES[kind])
+
+
+class StopBandTest(PrecisionTest):
+    SEED = 1
+
+    def assert_precise_on_tones(self, part, kind="float"):
+        def judge(items, got, written, reference):
+            self.assertLess(np.abs(written - reference).max(), 1e-4, "the reference is of another filter")
+            return imprecision(got, written, reference)
+
+        inputs = list(tones(np.random.default_rng(self.SEED), kind))
+        self.compare(part, inputs, judge, kind, option_sets=[[]])
+
+    def test_a_long_fir(self):
+        self.assert_precise_on_tones(fir(low_pass(1001)))
+
+    def test_two_resamplers(self):
+        self.assert_precise_on_tones(chain(upsample(3), fir(low_pass(96)), downsample(2),
+                                           upsample(5), fir(low_pass(300, 0.05)), downsample(7)))
+
+    def test_two_short_firs(self):
+        self.assert_precise_on_tones(chain(ring_fir(low_pass(15, 0.05)), fir(low_pass(21, 0.05))), "complex")
+
+    def test_binomial_smoothers(self):
+        self.assert_precise_on_tones(chain(*[fir([0.24, 0.48, 0.24])] * 4))
+
+    def test_a_recursive_decimator(self):
+        self.assert_precise_on_tones(chain(butterworth(8, 0.025), downsample(16)), "complex")
+
+    def test_a_fir_before_a_recursive_filter(self):
+        self.assert_precise_on_tones(chain(fir(low_pass(21, 0.05)), butterworth(4, 0.05)))
+
+    def test_an_elliptic_filter(self):
+        sections = signal.ellip(8, 0.5, 90, 0.2, output="sos")
+        self.assert_precise_on_tones(chain(*[recursion(row[:3], row[3:]) for row in sections]))
+
+    def test_a_long_fir_beside_steps_of_100_db(self):
+        def judge(items, got, written, reference):
+            return local_faults(got, written, reference, True, reference == 0)
+
+        self.compare(fir(low_pass(2000, 0.0437)), [eventful("float")], judge)
 
 
 # ---- Into non-linear filters ----

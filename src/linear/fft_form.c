@@ -164,15 +164,16 @@ static Routine *build(const FirProblem *problem, const FftPlan *plan) {
     routine->state_bytes = builder.state_cells * (int64_t)sizeof(float);
     routine->scratch_bytes = MAX(head->scratch_bytes, scratch_bytes(fir, plan));
     routine->cycles = plan->cycles;
-    routine->flops = plan->flops + guard_flops(routine);
-    routine->fickle = true;
+    routine->flops = plan->flops;
+    guard_routine_costs(problem->target, routine);
     routine->windowed = fft_sweeps_whole(plan, routine->batch);
     return routine;
 }
 
 const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, double *error_db) {
     FirProblem problem;
-    const FftPlan *plan = !fir->open_taps && fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
+    const FftPlan *plan =
+        !fir->open_taps && fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
     if (!plan)
         return NULL;
     const Routine *routine = build(&problem, plan);

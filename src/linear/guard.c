@@ -10,7 +10,7 @@ enum { STATE_BYTES = 64 }; /* WEIR_GUARD_STATE_BYTES */
 #define WANTED_SNR_DB 103.0
 /* Of a direct routine. On input that is stopped its partial sums stay small, so their number matters little. */
 #define DIRECT_ERROR_DB (-136.0)
-#define CALL_CYCLES 0.1 /* for a cell, spread over a call of a few hundred */
+#define CALL_CYCLES 0.05 /* for a cell, spread over a call of a few hundred */
 
 TapSpan tap_span(const Fir *fir) {
     TapSpan span = {fir->peek, 0};
@@ -24,8 +24,12 @@ double guard_price(double error_db) {
     return pow(10, (error_db + WANTED_SNR_DB) / 10);
 }
 
-double guard_flops(const Routine *routine) {
-    return 2.0 * (double)(routine->pop + routine->push);
+void guard_routine_costs(const Target *target, Routine *routine) {
+    const double cells = (double)(routine->pop + routine->push);
+    routine->cycles += (FIR_MULTIPLY_CYCLES / target->lanes + CALL_CYCLES) * cells;
+    routine->flops += 2 * cells;
+    routine->slack = MAX(routine->slack, target->lanes);
+    routine->fickle = true;
 }
 
 static const char *add_outputs(const FirProblem *problem, Routine *routine) {
@@ -98,12 +102,9 @@ const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fi
     routine->call = guarded_call(&problem, routine);
     routine->form = arena_printf(arena, "%s, guarded", direct->form);
     routine->runtime_file = "guard.h";
-    routine->slack = MAX(direct->slack, target->lanes);
     routine->state_bytes += STATE_BYTES;
     routine->progress_bytes += STATE_BYTES;
-    routine->fickle = true;
-    routine->cycles += (FIR_MULTIPLY_CYCLES / target->lanes + CALL_CYCLES) * (double)(routine->pop + routine->push);
-    routine->flops += guard_flops(routine);
+    guard_routine_costs(target, routine);
     const int64_t bytes = table_bytes(routine) + routine->state_bytes + routine->scratch_bytes;
     return target->memory_budget && bytes > target->memory_budget ? NULL : routine;
 }

@@ -20,8 +20,8 @@ typedef struct {
  * `error_db` is the form's error on white noise. */
 double guard_price(double error_db);
 GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double error_db);
-/* For a firing. */
-double guard_flops(const Routine *routine);
+/* Adds what a guard asks of its routine: time, slack, and bits that depend on the sizes of calls. */
+void guard_routine_costs(const Target *target, Routine *routine);
 
 /* `direct`, which is a routine for the filter, with a guard round it. NULL if there is no memory for one. */
 const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fir, const Routine *direct);

@@ -12,7 +12,8 @@ enum { MOST_STATES = 128, MOST_CELLS = 1 << 16 };
 
 #define GOOD_DB (-110.0) /* no other basis is worth trying */
 #define USELESS_DB (-20.0)
-/* The error on input that is stopped. What a form has beyond this on noise is from its poles, and follows the output. */
+/* The error on input that is stopped. What a form has beyond this on noise is from its poles, and follows the output.
+ */
 #define LEAST_LEAK_DB (-140.0)
 #define MOST_LEAK_DB (-133.0)
 

@@ -132,8 +132,7 @@ static int64_t guard_bytes(int64_t lanes, int64_t channels, const Lifted *lifted
 static void put_stacked(const Tables *tables, Dense top, Dense bottom, int64_t first_row) {
     for (int64_t column = 0; column < top.columns; column++)
         for (int64_t row = first_row; row < first_row + 2 * tables->lanes; row++)
-            put(tables,
-                row < top.rows ? *dense_at(top, row, column) : cell_or_zero(bottom, row - top.rows, column));
+            put(tables, row < top.rows ? *dense_at(top, row, column) : cell_or_zero(bottom, row - top.rows, column));
 }
 
 static const char *add_shadow(const Tables *tables, const Lifted *lifted, double price) {
@@ -179,7 +178,8 @@ static const char *call_text(const Tables *tables, const Recurrence *filter, con
                         guard_bytes(tables->lanes, tables->channels, lifted));
 }
 
-static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter, const Lifted *lifted, const BlockLayout *layout) {
+static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter, const Lifted *lifted,
+                       const BlockLayout *layout) {
     const int64_t cell = sizeof(float), vector = lanes * cell;
     const int64_t state = layout->stride * cell + (layout->k.bands + layout->oh.bands) * vector + PROGRESS_BYTES +
                           2 * filter->states * filter->channels;

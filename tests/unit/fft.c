@@ -1,5 +1,7 @@
-/* fft.c: builds FFT convolutions, feeds them calls of every length, and compares them with sums in double precision. */
+/* fft.c: builds FFT convolutions and guarded direct routines, feeds them calls of every length, and compares them with
+ * sums in double precision. */
 #include "linear/fft_form.h"
+#include "linear/guard.h"
 #include "routines.h"
 
 #include <math.h>
@@ -8,11 +10,12 @@ typedef enum {
     COMPLEX_ITEMS = 1,
     COMPLEX_TAPS = 2,
     OFFSETS = 4,
-    COMBINED = 8, /* the taps are not floats */
+    COMBINED = 8,   /* the taps are not floats */
     RESAMPLER = 16, /* windows move along with the outputs, which are due as soon as theirs is full */
     UNEVEN = 32,    /* windows start and end anywhere, and one is empty */
     FOR_FLOPS = 64,
     GAPS = 128, /* some taps are zero, and must pass no NaN on */
+    DIRECT = 256,
 } Trait;
 
 typedef struct {
@@ -35,6 +38,9 @@ static const Shape SHAPES[] = {
     {1, 6, 650, UNEVEN},
     {2, 3, 1300, RESAMPLER | OFFSETS},
     {3, 2, 800, RESAMPLER | COMPLEX_ITEMS},
+    {1, 1, 9, DIRECT | COMBINED | COMPLEX_ITEMS},
+    {4, 1, 90, DIRECT | COMBINED | GAPS},
+    {7, 5, 40, DIRECT | COMBINED | RESAMPLER | OFFSETS},
 };
 
 typedef struct {
@@ -46,10 +52,18 @@ typedef struct {
 
 /* ---- Filters ---- */
 
+/* They add up to nearly 0, so as to stop a steady level. */
 static double *random_taps(Arena *arena, int64_t count) {
     double *taps = NEW_ARRAY(arena, double, count + 1);
+    double power = 0, mean = 0;
+    for (int64_t k = 0; k < count; k++) {
+        taps[k] = g_test_rand_double_range(-1, 1);
+        mean += taps[k] / (double)count;
+    }
     for (int64_t k = 0; k < count; k++)
-        taps[k] = (float)(g_test_rand_double_range(-1, 1) * sqrt(3 / (double)count));
+        power += pow(taps[k] - mean, 2);
+    for (int64_t k = 0; k < count; k++)
+        taps[k] = (float)((taps[k] - mean) / sqrt(power));
     return taps;
 }
 
@@ -64,8 +78,10 @@ static FirOutput make_output(Arena *arena, const Shape *shape, int index) {
         output.need = output.first + output.count;
     }
     double *taps = random_taps(arena, output.count);
-    for (int64_t k = 20; (shape->traits & GAPS) && k < output.count; k += 157)
+    for (int64_t k = 20; (shape->traits & GAPS) && k < output.count; k += 157) {
+        taps[k - 1] = (float)(taps[k - 1] + taps[k]);
         taps[k] = 0;
+    }
     for (int64_t k = 0; (shape->traits & COMBINED) && k < output.count; k++)
         taps[k] *= 0.9;
     output.taps = taps;
@@ -149,7 +165,7 @@ static double reference(const Fir *fir, const float *input, int64_t cell) {
     return sum;
 }
 
-typedef enum { NOISE, BURSTS, SPOILED, HUGE_LEVEL, SIGNALS } Signal;
+typedef enum { NOISE, BURSTS, SPOILED, HUGE_LEVEL, STOPPED, STEPS, SIGNALS } Signal;
 
 static const float HUGE_CELL = 3e37F;
 
@@ -162,7 +178,12 @@ static void make_signal(float *input, size_t cells, size_t window, Signal signal
     if (signal == SPOILED) {
         input[window / 2] = INFINITY;
         input[cells - window / 3] = input[cells / 2] = NAN;
+        input[cells / 4] = input[cells / 4 + 6] = -INFINITY;
     }
+    for (size_t i = 0; signal == STOPPED && i < cells; i++)
+        input[i] = 1 + 1e-5F * input[i];
+    for (size_t i = 0; signal == STEPS && i < cells; i++)
+        input[i] *= i < cells / 8 ? 1e15F : i < cells / 2 || i > cells - cells / 8 ? 1e-5F : 1;
 }
 
 /* Whether every tap of the firing that has this output meets a zero. */
@@ -176,18 +197,66 @@ static bool is_silent(const Fir *fir, const float *input, size_t cell) {
 }
 
 /* The longest filters are checked at a sample of their outputs. */
+static size_t sample_step(const Fir *fir, size_t due) {
+    return (size_t)((double)due * (double)fir->peek / 4e6) | 1;
+}
+
 static void check_outputs(const Case *test, const float *input, const float *output, size_t due, double level) {
     const Fir *fir = &test->fir;
-    const size_t step = (size_t)((double)due * (double)fir->peek / 5e6) | 1;
     double error = 0, count = 0;
-    for (size_t cell = 0; cell < due; cell += step, count++) {
+    for (size_t cell = 0; cell < due; cell += sample_step(fir, due), count++) {
         const double wanted = reference(fir, input, (int64_t)cell);
         g_assert_cmpint(!isfinite(output[cell]), ==, !isfinite(wanted));
         if (cell + (size_t)test->routine->push < due && is_silent(fir, input, cell))
-            g_assert_cmpfloat(output[cell], ==, wanted);
+            g_assert_cmpfloat(output[cell], ==, (float)wanted);
         error += isfinite(wanted) ? pow((output[cell] - wanted) / level, 2) : 0;
     }
     g_assert_cmpfloat(10 * log10(error / count), <, test->error_db + 3);
+}
+
+/* Against the output, and not the input: as a whole, and for each cell against the loudest within a guard's stretch. */
+static void check_faint_outputs(const Case *test, const float *input, const float *output, size_t due) {
+    enum { STRETCH = 512 };
+    double error = 0, signal = 0;
+    for (size_t cell = 0; cell < due; cell += sample_step(&test->fir, due)) {
+        const double wanted = reference(&test->fir, input, (int64_t)cell);
+        float nearby = 0;
+        for (size_t i = cell - MIN(cell, STRETCH); i < MIN(cell + STRETCH, due); i += 11)
+            nearby = MAX(nearby, fabsf(output[i]));
+        g_assert_cmpfloat(fabs(output[cell] - wanted), <=, 1e-3 * nearby);
+        error += pow(output[cell] - wanted, 2);
+        signal += wanted * wanted;
+    }
+    g_assert_cmpfloat(10 * log10(error / signal), <, -100);
+}
+
+/* Runs one call of a batch from `firing`, with exactly its window. */
+static void run_batch(Feed *feed, size_t firing) {
+    const Routine *routine = feed->routine;
+    memset(feed->state, 0, (size_t)routine->progress_bytes);
+    feed->consumed = firing * (size_t)routine->pop;
+    feed->produced = 0;
+    feed->arrived = feed->consumed + (size_t)((routine->batch - 1) * routine->pop + routine->peek);
+    feed_call(feed, (size_t)(routine->batch * routine->push));
+    g_assert_cmpuint(feed->produced, ==, routine->batch * routine->push);
+}
+
+/* A state that has had other calls, and one that has had none, give the same bits. */
+static void check_windowed(const Case *test, const float *input, size_t cells) {
+    const Routine *routine = test->routine;
+    g_autofree float *output = g_new(float, cells_due(&test->fir, cells));
+    g_autofree float *again = g_new(float, routine->batch * routine->push);
+    Feed used = feed_new(routine, test->run, input, output, NAN_BYTE);
+    while (used.arrived < cells / 2)
+        feed_ragged_part(&used, cells, 300);
+    for (size_t firing = 0; firing <= 6000; firing += 3000) {
+        Feed fresh = feed_new(routine, test->run, input, again, 0x4f);
+        run_batch(&used, firing);
+        run_batch(&fresh, firing);
+        assert_same_cells(output, again, fresh.produced);
+        feed_free(&fresh);
+    }
+    feed_free(&used);
 }
 
 static void check_case(const Case *test) {
@@ -202,8 +271,14 @@ static void check_case(const Case *test) {
         /* A stale NaN that leaked would be repaired, so a large number is the better witness. */
         for (int most = 512; most <= 8192; most *= 16) {
             run_case(test, input, cells, output, most, signal == SPOILED ? NAN_BYTE : 0x4f);
-            check_outputs(test, input, output, due, (signal == HUGE_LEVEL ? HUGE_CELL : 1) * sqrt(fir->channels / 3.0));
+            if (signal >= STOPPED)
+                check_faint_outputs(test, input, output, due);
+            else
+                check_outputs(test, input, output, due,
+                              (signal == HUGE_LEVEL ? HUGE_CELL : 1) * sqrt(fir->channels / 3.0));
         }
+        if (test->routine->windowed && (signal == BURSTS || signal == STEPS))
+            check_windowed(test, input, cells);
     }
 }
 
@@ -222,7 +297,14 @@ static void test_shapes(gconstpointer data) {
         const Target target = target_with(lanes, (SHAPES[i].traits & FOR_FLOPS) ? COST_FLOPS : COST_TIME);
         cases[i].fir = make_fir(arena, &SHAPES[i]);
         cases[i].routine = fft_routine(arena, &target, &cases[i].fir, &cases[i].error_db);
+        if (SHAPES[i].traits & DIRECT) {
+            const Routine *direct = fir_routine(arena, &target, &cases[i].fir);
+            cases[i].routine = guarded_routine(arena, &target, &cases[i].fir, direct);
+            cases[i].error_db = -130;
+        }
         g_assert_nonnull(cases[i].routine);
+        g_assert_true(cases[i].routine->fickle);
+        g_assert_true(cases[i].routine->windowed || SHAPES[i].taps != 1024);
         g_assert_cmpfloat(cases[i].error_db, <, -125);
         print_routine(source, cases[i].routine, i);
     }

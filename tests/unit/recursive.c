@@ -159,21 +159,58 @@ static void check_outputs(const Case *test, const float *output, const double *e
     g_assert_cmpfloat(error_db, <, test->verdict.error_db + 20);
 }
 
-static void check_case(Arena *arena, const Case *test) {
-    const StateSpace *system = &test->system;
-    const size_t due = cells_due(system, CELLS, 0);
-    const float *input = make_input(arena, system);
-    float *output = NEW_ARRAY(arena, float, due), *again = NEW_ARRAY(arena, float, due);
+/* A tone that swells smoothly out of silence, so that there is no click for a filter to pass. Later noise takes over.
+ */
+static float *make_tone(Arena *arena, const StateSpace *system, double step, int noise_from) {
+    float *input = NEW_ARRAY(arena, float, CELLS + system->peek + 1);
+    for (int i = 0; i < CELLS; i++) {
+        const double swell = (1 + erf((i - 3000) / 400.0)) / 2, phase = step * floor((double)i / system->channels);
+        input[i] = (float)(i < noise_from ? swell * sin(phase) : g_test_rand_double_range(-1, 1));
+    }
+    return input;
+}
+
+static double *expected_outputs(Arena *arena, const StateSpace *system, const float *input) {
     double *expected = NEW_ARRAY(arena, double, (CELLS / system->pop + 1) * system->push + 16);
     for (int channel = 0; channel < system->channels; channel++)
         run_as_written(system, input, expected, channel);
+    return expected;
+}
+
+/* Returns the outputs, having seen that calls of any size give the same bits. */
+static const float *run_every_way(Arena *arena, const Case *test, const float *input, size_t due) {
+    float *output = NEW_ARRAY(arena, float, due), *again = NEW_ARRAY(arena, float, due);
+    g_assert_false(test->routine->fickle);
     run_case(test, input, output, CELLS / 2);
-    check_outputs(test, output, expected, due);
-    g_assert_true(test->verdict.local || !system->wants_local);
     for (int most = 3; most < 1000; most *= 8) {
         run_case(test, input, again, most);
         assert_same_cells(output, again, due);
     }
+    return output;
+}
+
+static void check_stopped_tone(Arena *arena, const Case *test) {
+    const StateSpace *system = &test->system;
+    const size_t due = cells_due(system, CELLS, 0), faint = cells_due(system, 2 * CELLS / 3, 0);
+    const float *input = make_tone(arena, system, 1.3, 2 * CELLS / 3);
+    const float *output = run_every_way(arena, test, input, due);
+    const double *expected = expected_outputs(arena, system, input);
+    double signal = 0, error = 0;
+    for (size_t i = 0; i < faint; i++) {
+        signal += expected[i] * expected[i];
+        error += pow(output[i] - expected[i], 2);
+    }
+    /* A single pole has no guard, and stops little. The balanced basis drops states 180 dB below the input. */
+    g_assert_cmpfloat(error, <, signal * (system->states == 1 ? 1e-9 : 1e-10) + 1e-19 * (double)faint);
+}
+
+static void check_case(Arena *arena, const Case *test) {
+    const StateSpace *system = &test->system;
+    const size_t due = cells_due(system, CELLS, 0);
+    const float *input = make_input(arena, system);
+    check_outputs(test, run_every_way(arena, test, input, due), expected_outputs(arena, system, input), due);
+    g_assert_true(test->verdict.local || !system->wants_local);
+    check_stopped_tone(arena, test);
 }
 
 /* ---- The tests ---- */

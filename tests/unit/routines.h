@@ -18,7 +18,10 @@ typedef void (*RoutineCode)(weir_block *);
 static inline void print_table(GString *source, const Var *table, guint number) {
     const bool ints = table->type == SCALAR_INT;
     g_string_append_printf(source, "static const %s table%u[] __attribute__((aligned(64))) = {",
-                           ints ? "int32_t" : table->type == SCALAR_DOUBLE ? "double" : "float", number);
+                           ints                           ? "int32_t"
+                           : table->type == SCALAR_DOUBLE ? "double"
+                                                          : "float",
+                           number);
     for (int cell = 0; cell < table->length; cell++)
         g_string_append_printf(source, ints ? "%.0f," : "%a,", table->values[cell]);
     g_string_append(source, "};\n");
