@@ -158,7 +158,7 @@ WEIR_SHARED void weir_wide_block(const weir_sums_job *job, const weir_wide_form 
     float *out = job->out + first * job->shape.push + place;
     size_t i = 0;
     WEIR_ROLLED
-    for (; job->shape.push == 1 && i + WEIR_LANES <= count; i += WEIR_LANES)
+    for (const size_t dense = job->shape.push == 1 ? count : 0; i + WEIR_LANES <= dense; i += WEIR_LANES)
         weir_store_f(out + i,
                      weir_load_f(out + i) + __builtin_convertvector(weir_load_d(results + i) * scale, weir_vf));
     WEIR_ROLLED

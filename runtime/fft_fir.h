@@ -108,7 +108,6 @@ WEIR_SHARED void weir_fft_redo(const weir_sums_job *job, const weir_wide_form *w
     span = weir_fft_whole_firings(span, push);
     weir_sums_spoil(job, span);
     size_t clean = 0;
-    WEIR_ROLLED
     for (size_t cell = span.first; cell < span.end && clean < wide->least * push; cell++)
         clean += job->out[cell] == 0;
     if (clean == wide->least * push) {

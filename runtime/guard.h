@@ -10,6 +10,7 @@
 /* The routine that is guarded, or that is the head of an FFT, may be any of these. */
 #include "fir_banded.h"
 #include "fir_few.h"
+#include "fir_permuted.h"
 #include "fir_sliding.h"
 #include "fir_transposed.h"
 
@@ -152,8 +153,10 @@ WEIR_INLINE void weir_guard_begin(weir_block *block) {
 
 WEIR_SHARED void weir_guard_redo(const weir_sums_job *job, weir_fir_span span, const float *offsets) {
     weir_sums_redo(job, span, 1);
+    if (!offsets)
+        return;
     WEIR_ROLLED
-    for (size_t cell = span.first; offsets && cell < span.end; cell++)
+    for (size_t cell = span.first; cell < span.end; cell++)
         job->out[cell] += offsets[cell % job->shape.push];
 }
 

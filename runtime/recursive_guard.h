@@ -11,7 +11,6 @@
 #include "recursive.h"
 
 enum {
-    WEIR_SAMPLE_CELLS = 128,
     WEIR_MOST_UNWATCHED = 255, /* in lengths of a sample */
     WEIR_PROBE_CELLS = 251,    /* a prime, so as to keep in step with few tones */
     WEIR_SHADOW_BAND = 2 * WEIR_LANES,
@@ -21,7 +20,8 @@ typedef struct {
     /* The credit that an input of energy 1 uses up. Then, for each band of the block's next states and outputs, a
      * column for each channel's offsets, for each state and for each input. */
     const double *table;
-    size_t start; /* of the filter's own state, in bytes */
+    size_t start;  /* of the filter's own state, in bytes */
+    size_t blocks; /* in a sample */
 } weir_recursive_guard;
 
 /* The state opens with this. The shadow's sums follow, and then the filter's state. A "run" is a sample, or the time
@@ -186,9 +186,8 @@ WEIR_INLINE int weir_book_sample(weir_recursive_ledger *ledger, double price, si
 }
 
 /* The first sample has no credit to go on, and so is shadowed. */
-WEIR_SHARED void weir_start_run(const weir_shadow *shadow, void *scratch) {
+WEIR_SHARED void weir_start_run(const weir_shadow *shadow, size_t blocks, void *scratch) {
     weir_recursive_ledger *ledger = shadow->ledger;
-    const size_t blocks = (WEIR_SAMPLE_CELLS + shadow->pop - 1) / shadow->pop;
     const int lengths = ledger->sampling  ? weir_book_sample(ledger, shadow->table[0], blocks * shadow->pop)
                         : ledger->started ? 0
                                           : -1;
@@ -232,7 +231,7 @@ WEIR_INLINE void weir_guarded_recursive(weir_block *block, weir_recursive_shape 
         if (__builtin_expect(ledger->to_pop == 0, 0)) {
             if (tables.initial && !ledger->started)
                 weir_copy_state(shape, state, tables.initial);
-            weir_start_run(WEIR_SHADOW, block->scratch);
+            weir_start_run(WEIR_SHADOW, guard.blocks, block->scratch);
         }
         weir_block part = {.in = (const float *)block->in + block->consumed,
                            .available = block->available - block->consumed,

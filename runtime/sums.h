@@ -115,7 +115,7 @@ WEIR_SHARED void weir_sums_add_up(const weir_sums_job *job, size_t first, size_t
         weir_sums_dots(totals, row);
     }
     WEIR_ROLLED
-    for (size_t i = 0; i < (alone ? 1 : WEIR_SUMS_ABREAST); i++)
+    for (size_t i = 0, count = alone ? 1 : WEIR_SUMS_ABREAST; i < count; i++)
         job->out[(first + i) * job->shape.push + place] = (float)totals[i];
 }
 
@@ -172,7 +172,6 @@ WEIR_SHARED void weir_sums_spoil(const weir_sums_job *job, weir_fir_span span) {
     for (size_t place = 0; place < push; place++) {
         weir_sums_row row = weir_sums_row_of(job, first, place);
         const float *bad = row.count > 0 ? first_bad : end;
-        WEIR_ROLLED
         for (size_t cell = span.first + place; cell < span.end && bad < end; cell += push, row.in += row.pop) {
             bad = bad < row.in ? weir_sums_next_spoilt(row.in, end) : bad;
             job->out[cell] = weir_sums_spoilt_terms(row, bad);

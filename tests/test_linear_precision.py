@@ -13,7 +13,7 @@ from generate.linear_filters import exact_literal, single
 from generate.trial import differences
 from support import WeirTest
 from test_library import Instance, ragged
-from test_linear_properties import ENOUGH_DB, OPTIMISED, SANE_DB, build_library, imprecision, snr_db
+from test_linear_properties import OPTIMISED, SANE_DB, build_library, imprecision, snr_db
 
 DTYPES = {"float": np.float32, "complex": np.complex64, "int": np.int32}
 ITEMS = 30_000

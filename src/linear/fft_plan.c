@@ -134,6 +134,7 @@ static double sweep_cost(const Model *model, const Sweeps *sweeps, int64_t firin
     for (int64_t size = sweeps->most; firings > 0;) {
         while (size > sweeps->least && firings <= hop(sweeps, size / 2) + hop(sweeps, size / 4))
             size /= 2;
+        g_assert(hop(sweeps, size) > 0);
         const int64_t each = MIN(firings, hop(sweeps, size)), times = firings / each;
         cost += (double)times * block_cost(model, size, 1, each);
         firings -= times * each;

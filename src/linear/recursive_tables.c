@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { PROGRESS_BYTES = 16, LEDGER_BYTES = 128 };
+enum { PROGRESS_BYTES = 16, LEDGER_BYTES = 128, SAMPLE_CELLS = 128 };
 
 typedef struct {
     Arena *arena;
@@ -173,9 +173,10 @@ static const char *call_text(const Tables *tables, const Recurrence *filter, con
     return arena_printf(tables->arena,
                         "weir_guarded_recursive(block,\n        (weir_recursive_shape)%s,\n"
                         "        (weir_recursive_tables){%s, %s, %s, %s, %s, %s},\n"
-                        "        (weir_recursive_guard){%s, %" PRId64 "});",
+                        "        (weir_recursive_guard){%s, %" PRId64 ", %" PRId64 "});",
                         shape_text(tables->arena, filter, layout), k, oh, f, initial, needs, sources, shadow,
-                        guard_bytes(tables->lanes, tables->channels, lifted));
+                        guard_bytes(tables->lanes, tables->channels, lifted),
+                        divide_up(SAMPLE_CELLS, layout->firings * filter->pop * filter->channels));
 }
 
 static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter, const Lifted *lifted,
