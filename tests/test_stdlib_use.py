@@ -16,6 +16,27 @@ from test_stdlib import COUNT, FS, TIME, X, cookbook, fir, snr
 DOCS = (ROOT / "docs" / "stdlib.md").read_text()
 
 
+class Library:
+    """A program of the test's folder, as one instance of a C library."""
+
+    def __init__(self, test: WeirTest, name: str, *options: str) -> None:
+        test.weir("build", f"{name}.str", *options, "--emit", "c", "-o", ".")
+        test.execute("clang-19", "-O1", "-march=native", "-shared", "-fPIC", f"{name}.c", "-lm", "-o", f"{name}.so")
+        self.name, self.code = name, ctypes.CDLL(str(test.folder / f"{name}.so"))
+        self.memory = np.empty(self.code[f"{name}_size"]() // 16 + 1, complex)
+        start = self.code[f"{name}_init"]
+        start.restype = ctypes.c_void_p
+        self.instance = ctypes.c_void_p(start(self.memory.ctypes))
+
+    def process(self, given: np.ndarray, width: int) -> np.ndarray:
+        given, count = given.astype(np.float32), ctypes.c_size_t(len(given))
+        room = np.empty((self.code[f"{self.name}_max_output"](count), width), np.float32)
+        return room[: self.code[f"{self.name}_process"](self.instance, given.ctypes, count, room.ctypes)]
+
+    def set(self, parameter: str, value: float) -> None:
+        self.code[f"{self.name}_set_{parameter}"](self.instance, ctypes.c_double(value))
+
+
 class Import(WeirTest):
     def test_a_program_shadows_the_library_without_changing_it(self) -> None:
         self.write("other.str", "import weir; float->float pipeline Late { add Delay(1); }")
@@ -129,6 +150,27 @@ class OpenParameters(WeirTest):
             self.assertGreater(snr(got, right), 100)
         self.assertRegex(self.execute("./p", *settings, "f=13000", status=1).stderr.decode(),
                          r"p\.str:4:\d+: error: band_pass: the upper edge must be below half the sample rate")
+
+    def test_live_retuning_keeps_the_state(self) -> None:
+        self.write("tuner.str", f"""import weir;
+            float->float splitjoin Tuner(live double f) {{
+                split duplicate;
+                add pipeline {{ add Mixer(f, {FS}); add Real(); }}
+                add WindowedFir(31, low_pass(f, {FS}), "hamming");
+                add pipeline {{ add Gain(0); add Offset(1); add Butterworth(5, low_pass(f, {FS})); }}
+                join roundrobin;
+            }}""")
+        library, cut = Library(self, "tuner", "--set", "f=3000"), 1001
+        before = library.process(X[:cut], 1)
+        library.set("f", 7000)
+        library.set("f", 30000)  # which is refused
+        mixed, filtered, level = np.concatenate([before, library.process(X[cut:], 1)]).reshape(-1, 3).T
+        early = np.arange(COUNT) < cut
+        steps = np.where(early, 3000, 7000) / FS
+        self.assertGreater(snr(mixed, X * np.cos(2 * np.pi * (np.cumsum(steps) - steps))), 100)
+        low, high = (fir(signal.firwin(31, f, fs=FS), X) for f in (3000, 7000))
+        self.assertGreater(snr(filtered, np.where(early, low, high)), 100)
+        np.testing.assert_allclose(level[cut - 100:], 1, atol=1e-5)
 
     def test_every_frequency_and_gain_may_be_open(self) -> None:
         self.write("p.str", """import weir;
@@ -280,16 +322,8 @@ class ManyChannels(WeirTest):
         self.assert_channels(np.frombuffer(raw, np.float32).reshape(-1, 200), self.each)
 
     def test_c_library(self) -> None:
-        self.weir("build", "many.str", "--top", "Fewer", "--emit", "c", "-o", ".")
-        self.execute("clang-19", "-O1", "-march=native", "-shared", "-fPIC", "many.c", "-lm", "-o", "many.so")
-        library = ctypes.CDLL(str(self.folder / "many.so"))
-        library.many_init.restype = ctypes.c_void_p
-        memory = np.empty(library.many_size() // 16 + 1, complex)
-        instance = ctypes.c_void_p(library.many_init(memory.ctypes))
-        parts = []
-        for part in np.split(self.given, [1, 4, 300]):
-            room = np.empty((library.many_max_output(ctypes.c_size_t(len(part))), 2), np.float32)
-            parts.append(room[: library.many_process(instance, part.ctypes, ctypes.c_size_t(len(part)), room.ctypes)])
+        library = Library(self, "many", "--top", "Fewer")
+        parts = [library.process(part, 2) for part in np.split(self.given, [1, 4, 300])]
         self.assert_channels(np.concatenate(parts), self.each.reshape(-1, 2, 100).sum(2))
 
 
