@@ -14,6 +14,7 @@
 enum {
     WEIR_DOUBLE_LANES = WEIR_LANES / 2,
     WEIR_OPEN_STEPS = WEIR_LANES > 4 ? 16 : 8, /* samples in a block */
+    WEIR_OPEN_BLOCKS = 2,                      /* that go side by side */
     WEIR_OPEN_OUTPUT_VECTORS = WEIR_OPEN_STEPS / WEIR_DOUBLE_LANES,
     WEIR_OPEN_STATE_VECTORS = 4 /* at most */
 };
@@ -62,9 +63,8 @@ WEIR_INLINE void weir_add_state(weir_open_system system, const weir_open_state *
         weir_add_row(i % 2 && system.states > 2 ? odd : next, weir_future(system, steps, i), state->cells[i], 0,
                      system.vectors);
     }
-    WEIR_UNROLL
-    for (int v = 0; v < system.vectors; v++)
-        next[v] = system.states > 2 ? next[v] + odd[v] : next[v];
+    if (system.states > 2)
+        weir_add_row(next, odd, 1, 0, system.vectors);
 }
 
 /* A NaN or an infinity in a block would spoil the outputs before it too. It shows in every cell of the new state. */
@@ -78,33 +78,57 @@ WEIR_INLINE void weir_keep_state(weir_open_system system, weir_open_state *state
         state->vectors[v] = next[v];
 }
 
-/* This and the next return false, having changed nothing, if the samples must go one at a time. */
-WEIR_INLINE bool weir_open_whole(weir_open_system system, weir_open_state *state, const void *in, void *out) {
-    weir_open_samples x;
-    weir_half y[WEIR_OPEN_OUTPUT_VECTORS] = {{0}}, next[WEIR_OPEN_STATE_VECTORS] = {{0}};
+/* What the inputs of some whole blocks make of each one's outputs and of the state after it. */
+typedef struct {
+    weir_half y[WEIR_OPEN_BLOCKS][WEIR_OPEN_OUTPUT_VECTORS], next[WEIR_OPEN_BLOCKS][WEIR_OPEN_STATE_VECTORS];
+} weir_open_sums;
+
+/* Loads are the limit, so the blocks share those of the weights. */
+WEIR_INLINE void weir_add_inputs(weir_open_system system, weir_open_sums *sums, const void *in) {
+    weir_open_samples x[WEIR_OPEN_BLOCKS];
     WEIR_UNROLL
-    for (int v = 0; v < WEIR_OPEN_OUTPUT_VECTORS; v++)
-        x.vectors[v] = system.wide ? ((const weir_half_doubles *)in)[v]
-                                   : __builtin_convertvector(((const weir_half_floats *)in)[v], weir_half);
+    for (int v = 0; v < WEIR_OPEN_BLOCKS * WEIR_OPEN_OUTPUT_VECTORS; v++) {
+        weir_half *cells = &x[v / WEIR_OPEN_OUTPUT_VECTORS].vectors[v % WEIR_OPEN_OUTPUT_VECTORS];
+        if (system.wide)
+            *cells = ((const weir_half_doubles *)in)[v];
+        else
+            *cells = __builtin_convertvector(((const weir_half_floats *)in)[v], weir_half);
+    }
     /* A load spreads a number over a vector for nothing, where a shuffle would compete with the arithmetic. */
     __asm__("" : "+m"(x));
     WEIR_UNROLL
     for (int j = 0; j < WEIR_OPEN_STEPS; j++) {
-        weir_add_row(y, system.outputs + (size_t)(system.states + j) * WEIR_OPEN_OUTPUT_VECTORS, x.cells[j],
-                     j / WEIR_DOUBLE_LANES, WEIR_OPEN_OUTPUT_VECTORS);
-        weir_add_row(next, weir_future(system, WEIR_OPEN_STEPS - j, system.states), x.cells[j], 0, system.vectors);
+        WEIR_UNROLL
+        for (int b = 0; b < WEIR_OPEN_BLOCKS; b++) {
+            weir_add_row(sums->y[b], system.outputs + (size_t)(system.states + j) * WEIR_OPEN_OUTPUT_VECTORS,
+                         x[b].cells[j], j / WEIR_DOUBLE_LANES, WEIR_OPEN_OUTPUT_VECTORS);
+            weir_add_row(sums->next[b], weir_future(system, WEIR_OPEN_STEPS - j, system.states), x[b].cells[j], 0,
+                         system.vectors);
+        }
     }
-    weir_add_state(system, state, WEIR_OPEN_STEPS, y, next);
-    if (weir_is_newly_spoilt(state, next))
-        return false;
-    weir_keep_state(system, state, next);
+}
+
+/* This and the next return false, having left the state as it was, if the samples must go one at a time. */
+WEIR_INLINE bool weir_open_whole(weir_open_system system, weir_open_state *state, const void *in, void *out) {
+    weir_open_sums sums = {{{{0}}}, {{{0}}}};
+    weir_open_state moving = *state;
+    weir_add_inputs(system, &sums, in);
     WEIR_UNROLL
-    for (int v = 0; v < WEIR_OPEN_OUTPUT_VECTORS; v++) {
-        if (system.wide)
-            ((weir_half_doubles *)out)[v] = y[v];
-        else
-            ((weir_half_floats *)out)[v] = __builtin_convertvector(y[v], weir_half_floats);
+    for (int b = 0; b < WEIR_OPEN_BLOCKS; b++) {
+        weir_add_state(system, &moving, WEIR_OPEN_STEPS, sums.y[b], sums.next[b]);
+        weir_keep_state(system, &moving, sums.next[b]);
     }
+    WEIR_UNROLL
+    for (int v = 0; v < WEIR_OPEN_BLOCKS * WEIR_OPEN_OUTPUT_VECTORS; v++) {
+        const weir_half y = sums.y[v / WEIR_OPEN_OUTPUT_VECTORS][v % WEIR_OPEN_OUTPUT_VECTORS];
+        if (system.wide)
+            ((weir_half_doubles *)out)[v] = y;
+        else
+            ((weir_half_floats *)out)[v] = __builtin_convertvector(y, weir_half_floats);
+    }
+    if (weir_is_newly_spoilt(state, moving.vectors))
+        return false;
+    weir_keep_state(system, state, moving.vectors);
     return true;
 }
 
@@ -134,14 +158,15 @@ WEIR_INLINE bool weir_open_part(weir_open_system system, weir_open_state *state,
 
 WEIR_INLINE void weir_open_recursive(weir_block *block, weir_open_system system) {
     const size_t count = weir_least(block->available, block->room), bytes = system.wide ? 8 : 4;
+    const size_t whole = (size_t)WEIR_OPEN_BLOCKS * WEIR_OPEN_STEPS;
     const char *in = block->in;
     char *out = block->out;
-    weir_open_state state;
+    weir_open_state state = {{{0}}};
     weir_keep_state(system, &state, block->state);
     for (size_t done = 0, singly_until = 0; done < count;) {
-        while (done >= singly_until && count - done >= WEIR_OPEN_STEPS &&
+        while (done >= singly_until && count - done >= whole &&
                weir_open_whole(system, &state, in + done * bytes, out + done * bytes))
-            done += WEIR_OPEN_STEPS;
+            done += whole;
         const size_t steps = weir_least(count - done, done < singly_until ? 1 : WEIR_OPEN_STEPS);
         if (steps == 0 || weir_open_part(system, &state, in + done * bytes, out + done * bytes, (int)steps))
             done += steps;

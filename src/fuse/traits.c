@@ -121,7 +121,7 @@ static bool only_counts_firings(Fuser *fuser, Kernel *kernel) {
     GPtrArray *state = written_state(fuser->arena, kernel);
     int64_t amount;
     EACH_IN(Var, var, state) {
-        if (!counts_firings(kernel, var, &amount))
+        if (!counts_firings(kernel, var, &amount) && !steady_step(fuser->arena, kernel, var))
             return false;
     }
     return true;

@@ -28,5 +28,9 @@ bool stmt_is_increment(const Stmt *stmt, int64_t *amount);
 GPtrArray *written_state(Arena *arena, Kernel *kernel);
 /* Whether `work` changes `var` only by adding a constant, once a firing. */
 bool counts_firings(const Kernel *kernel, const Var *var, int64_t *amount);
+/* Whether `value` is the int scalar `var`, plus or minus something that no firing of `body` changes. */
+bool adds_steady_amount(const Block *body, const Var *var, const Expr *value);
+/* As counts_firings, for an amount that may be open. Returns the amount, or NULL. */
+const Expr *steady_step(Arena *arena, const Kernel *kernel, const Var *var);
 
 #endif

@@ -3,6 +3,8 @@
  * Operations keep the order of the source, as that is the order that its author found to need few values at once. */
 #include "kernel/trace.h"
 
+#include "kernel/passes.h"
+
 enum { MAX_NESTING = 4 };
 
 static void use(int *uses, const Expr *value) {
@@ -94,9 +96,7 @@ static guint write_guards(Writer *writer, guint next, int position) {
 }
 
 static bool only_counts(const Update *update) {
-    const Expr *value = update->value;
-    return update->var->length == 0 && update->var->type == SCALAR_INT && value->op == OP_ADD &&
-           value->a->var == update->var && value->b->op == OP_CONSTANT;
+    return adds_steady_amount(&(Block){0}, update->var, update->value);
 }
 
 /* Every new value is found before any is stored, as each may read the old value of another. */

@@ -256,7 +256,7 @@ static const Routine *cascade_routine(const Opener *opener, const Cascade *casca
     const Prober p = write_setup(opener, cascade, span->loc);
     const int states = cascade->state_count, half = opener->target->lanes / 2;
     Routine routine = {
-        .runtime_file = "open_recursive.h", .pop = 1, .peek = 1, .push = 1, .batch = p.steps, .fickle = true};
+        .runtime_file = "open_recursive.h", .pop = 1, .peek = 1, .push = 1, .batch = 2 * (int64_t)p.steps, .fickle = true};
     routine.form = arena_printf(arena, "a block form of %d state%s, with weights from the setup code", states,
                                 states == 1 ? "" : "s");
     routine.call = arena_printf(

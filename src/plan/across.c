@@ -72,15 +72,40 @@ static void place_in_lane(Rewriter *rewriter, Var **var, const Expr **index) {
     }
 }
 
-static Block one_lane(Arena *arena, const Kernel *kernel, Across *across) {
+static Var *add_state(Arena *arena, Across *across, const char *name) {
+    Var *var = var_new(arena, name, SCALAR_INT, STORAGE_STATE, 0);
+    g_ptr_array_add(across->more_state, var);
+    return var;
+}
+
+/* A counter with an open amount lags behind, by firings that an ordinary counter holds. It catches up before it is next
+ * used, by the amount that held for those firings, since a live one may have changed meanwhile. */
+static void let_lag(Arena *arena, Loc loc, Across *across, Var *var, const Expr *step) {
+    Var *lag = add_state(arena, across, "lag"), *last_step = add_state(arena, across, "last_step");
+    const Expr *missed = expr_binary(arena, OP_MUL, expr_load(arena, lag, NULL), expr_load(arena, last_step, NULL));
+    block_assign(arena, &across->catch_up, loc, var, NULL, expr_binary(arena, OP_ADD, expr_load(arena, var, NULL), missed));
+    block_assign(arena, &across->catch_up, loc, lag, NULL, expr_int(arena, 0));
+    block_assign(arena, &across->catch_up, loc, last_step, NULL, step);
+    g_array_append_val(across->counters, ((Counter){lag, 1}));
+}
+
+static Block one_lane(Arena *arena, Kernel *kernel, Across *across) {
     g_autoptr(GHashTable) own_counters = g_hash_table_new(NULL, NULL);
     Layout layout = {arena, kernel, across, expr_load(arena, across->lane, NULL), own_counters};
     Block block = {0};
-    for (guint i = 0; i < across->counters->len; i++) {
-        const Counter *counter = &g_array_index(across->counters, Counter, i);
-        const Expr *value = expr_scale_add(arena, layout.lane, counter->amount, expr_load(arena, counter->var, NULL));
-        g_hash_table_insert(own_counters, counter->var,
-                            block_let(arena, &block, kernel->loc, counter->var->name, value)->var);
+    GPtrArray *state = written_state(arena, kernel);
+    EACH_IN(Var, var, state) {
+        Counter counter = {var, 0};
+        const Expr *first = expr_load(arena, var, NULL), *value;
+        if (counts_firings(kernel, var, &counter.amount)) {
+            g_array_append_val(across->counters, counter);
+            value = expr_scale_add(arena, layout.lane, counter.amount, first);
+        } else {
+            const Expr *step = steady_step(arena, kernel, var);
+            let_lag(arena, kernel->loc, across, var, step);
+            value = expr_binary(arena, OP_ADD, first, expr_binary(arena, OP_MUL, layout.lane, step));
+        }
+        g_hash_table_insert(own_counters, var, block_let(arena, &block, kernel->loc, var->name, value)->var);
     }
     block_splice(&block, rewrite_block(&(Rewriter){.arena = arena, .context = &layout, .place = place_in_lane},
                                        &kernel->work.body));
@@ -106,18 +131,17 @@ static void lay_out_planes(Arena *arena, const Target *target, const Kernel *ker
                                         (int)(round_up(work->push, target->lanes) * across->chunk));
 }
 
-static const char *find_counters(Arena *arena, Kernel *kernel, GArray *counters) {
+static const char *find_recurrence(Arena *arena, Kernel *kernel) {
     GPtrArray *state = written_state(arena, kernel);
     EACH_IN(Var, var, state) {
-        Counter counter = {var, 0};
-        if (!counts_firings(kernel, var, &counter.amount))
+        int64_t amount;
+        if (!counts_firings(kernel, var, &amount) && !steady_step(arena, kernel, var))
             return arena_printf(arena, "'%s' carries state from one firing to the next", var->name);
-        g_array_append_val(counters, counter);
     }
     return NULL;
 }
 
-static const char *find_obstacle(Arena *arena, Kernel *kernel, GArray *counters) {
+static const char *find_obstacle(Arena *arena, Kernel *kernel) {
     if (kernel_is_dynamic(kernel))
         return "it has a dynamic rate";
     const Stmt *effect = block_find(&kernel->work.body, EFFECT_KINDS);
@@ -125,7 +149,7 @@ static const char *find_obstacle(Arena *arena, Kernel *kernel, GArray *counters)
         return effect->kind == STMT_PRINT  ? "it prints"
                : effect->kind == STMT_SEND ? "it sends messages"
                                            : "it is recursive";
-    return kernel->work.push == 0 ? "it pushes nothing" : find_counters(arena, kernel, counters);
+    return kernel->work.push == 0 ? "it pushes nothing" : find_recurrence(arena, kernel);
 }
 
 static bool pays(const Target *target, const Kernel *kernel, const Across *across) {
@@ -138,7 +162,8 @@ const Across *vectorise_across(Arena *arena, const Target *target, Kernel *kerne
     const Phase *work = &kernel->work;
     Across across = {.lane = var_new(arena, "lane", SCALAR_INT, STORAGE_LOCAL, 0)};
     across.counters = arena_array(arena, sizeof(Counter));
-    if ((*obstacle = find_obstacle(arena, kernel, across.counters)))
+    across.more_state = arena_list(arena);
+    if ((*obstacle = find_obstacle(arena, kernel)))
         return NULL;
     Usage usage = {.input = kernel->input};
     walk_exprs(&work->body, note_load, &usage);
@@ -154,7 +179,8 @@ const Across *vectorise_across(Arena *arena, const Target *target, Kernel *kerne
     lay_out_planes(arena, target, kernel, &usage, &across);
     Block lane = one_lane(arena, kernel, &across);
     VectorCode code = vectorise_block(arena, &lane, &(Lanes){.lane = across.lane, .lanes = across.lanes});
-    across.block = code.block;
+    across.block = block_copy(arena, &across.catch_up);
+    block_splice(&across.block, code.block);
     across.careful = code.careful;
     *obstacle = code.masked_span && across.counters->len ? "it indexes an array by its firing, under a condition"
                 : pays(target, kernel, &across)          ? NULL

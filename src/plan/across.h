@@ -23,6 +23,9 @@ typedef struct {
     int64_t lookahead;                 /* columns past the chunk's that it peeks at */
     bool careful;                      /* no lane may hold junk, and a failed check goes back to the scalar code */
     GArray *counters;                  /* Counter */
+    /* For counters whose amounts are open: the STATE that it adds, and what the scalar code must do first. */
+    GPtrArray *more_state;
+    Block catch_up;
 } Across;
 
 /* NULL if it cannot be done or would not pay; `obstacle` then says why. */

@@ -72,6 +72,14 @@ static Kernel *shared_kernel(Arena *arena, const Code *code, Block *setup) {
     return merge_kernels(arena, kernels, &(Merge){MERGE_SHARED, expr_load(arena, code->instance, NULL), setup});
 }
 
+static void adopt_lagging_counters(const Plan *plan, Code *code) {
+    Block body = block_copy(plan->arena, &code->across->catch_up);
+    block_splice(&body, code->kernel->work.body);
+    code->kernel->work.body = body;
+    EACH_IN(Node, node, code->nodes)
+        g_ptr_array_extend(plan->tasks[node->index].state, code->across->more_state, NULL, NULL);
+}
+
 static void vectorise_code(const Plan *plan, Code *code, const Node *first) {
     const Target *target = plan->target;
     if (bundle_of(first)) {
@@ -84,6 +92,8 @@ static void vectorise_code(const Plan *plan, Code *code, const Node *first) {
         code->why_scalar = "a feedback loop, or a message that goes upstream, lets it fire only a few times in a row";
     else
         code->across = vectorise_across(plan->arena, target, code->kernel, &code->why_scalar);
+    if (code->across && code->across->more_state->len)
+        adopt_lagging_counters(plan, code);
     if (!code->across && !target->exact)
         code->vector_loops = vectorise_loops(plan->arena, &code->kernel->work.body, target->lanes, &code->strands);
 }
