@@ -42,6 +42,10 @@ float->float filter Peak(float g) {
     float top = 0.5;
     work pop 1 push 1 { top = max(top * g, abs(pop())); push(top); }
 }
+float->float filter Saw(float g) {
+    int step = (int)(256 * g), phase;
+    work pop 1 push 1 { phase -= step; push(pop() * (phase & 63) / 64); }
+}
 float->float feedbackloop Echo(int n, float g) {
     join roundrobin;
     body float->float filter { work pop 2 push 1 { push(pop() + g / 2 * pop()); } };
@@ -182,6 +186,13 @@ def peak(g: float) -> Fire:
     return fire
 
 
+def saw(g: float) -> Fire:
+    def fire(window: list[float], state: list[float]) -> list[float]:
+        state[:] = [(sum(state) - int(256 * g)) % 64]
+        return [window[0] * state[0] / 64]
+    return fire
+
+
 def echo(n: int, g: float) -> Fire:
     def fire(window: list[float], state: list[float]) -> list[float]:
         state.append(window[0] + (g / 2 * state[-n] if len(state) >= n else 0))
@@ -241,6 +252,7 @@ class Generator:
                  lambda model: lambda x, state: [x[0] + i * g(model) for i in range(n)]),
             leaf(f"Delay({delay})", 1, 1, 1, lambda model: lambda window, state: window, first=delay),
             leaf(f"Peak({text})", 1, 1, 1, lambda model: peak(g(model))),
+            leaf(f"Saw({text})", 1, 1, 1, lambda model: saw(g(model))),
             leaf(f"Echo({delay}, {text})", 1, 1, 1, lambda model: echo(delay, g(model)))])
 
     def bank(self) -> Part:

@@ -67,7 +67,8 @@ bool kernel_is_live(Kernel *kernel);
 /* The IR as text, for people and tests. */
 void block_print(GString *text, const Block *block, int depth);
 void kernel_print(GString *text, Kernel *kernel);
-/* NULL if the kernel is well formed; otherwise what is wrong, which is a bug in weir. */
-const char *kernel_verify(Arena *arena, Kernel *kernel);
+/* NULL if the kernel is well formed; otherwise what is wrong, which is a bug in weir. `given` is a local that is
+ * declared for it, or NULL. */
+const char *kernel_verify(Arena *arena, Kernel *kernel, Var *given);
 
 #endif

@@ -57,8 +57,9 @@ static int steady_within(const Block *body, const Expr *expr, bool index, int bu
     if (!expr || budget < 0)
         return budget;
     const Var *var = expr->var;
-    const bool steady = !var || (var->storage == STORAGE_LOCAL ? !declares(body, var)
-                                                               : !index && (var->storage == STORAGE_OPEN || var->storage == STORAGE_TABLE));
+    const bool steady = !var || (var->storage == STORAGE_LOCAL
+                                     ? !declares(body, var)
+                                     : !index && (var->storage == STORAGE_OPEN || var->storage == STORAGE_TABLE));
     if (!steady || (expr->type == SCALAR_INT && (expr->op == OP_DIV || expr->op == OP_REM)))
         return -1;
     const Expr *operands[] = {expr->a, expr->b, expr->c};

@@ -67,10 +67,11 @@ static void verify_block(Verifier *verifier, const Block *block) {
     }
 }
 
-const char *kernel_verify(Arena *arena, Kernel *kernel) {
+const char *kernel_verify(Arena *arena, Kernel *kernel, Var *given) {
     g_autoptr(GHashTable) in_scope = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) declared = g_hash_table_new(NULL, NULL);
     Verifier verifier = {arena, kernel, in_scope, declared, NULL};
+    g_hash_table_add(in_scope, given);
     GPtrArray *blocks = kernel_blocks(arena, kernel);
     EACH_IN(Block, block, blocks)
         verify_block(&verifier, block);

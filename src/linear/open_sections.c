@@ -1,5 +1,5 @@
 /* open_sections.c: turns a cascade of recursive sections with open coefficients into one call of
- * runtime/open_recursive.h, and writes the setup code that finds its weights. */
+ * runtime/cascade.h, and writes the setup code that finds its weights. */
 #include "linear/open_parts.h"
 
 #include "base/integers.h"
@@ -150,7 +150,7 @@ typedef struct {
     const LinearFiring *firing;
     const Expr **twins; /* by Value id: the local that holds it. A signal's is a double */
     Var **states;
-    Var *outputs, *futures; /* as in weir_open_system */
+    Var *outputs, *futures; /* as in weir_cascade */
     int steps, padded_states;
 } Prober;
 
@@ -256,12 +256,11 @@ static const Routine *cascade_routine(const Opener *opener, const Cascade *casca
     const Prober p = write_setup(opener, cascade, span->loc);
     const int states = cascade->state_count, half = opener->target->lanes / 2;
     Routine routine = {
-        .runtime_file = "open_recursive.h", .pop = 1, .peek = 1, .push = 1, .batch = 2 * (int64_t)p.steps, .fickle = true};
+        .runtime_file = "cascade.h", .pop = 1, .peek = 1, .push = 1, .batch = 2 * (int64_t)p.steps, .fickle = true};
     routine.form = arena_printf(arena, "a block form of %d state%s, with weights from the setup code", states,
                                 states == 1 ? "" : "s");
     routine.call = arena_printf(
-        arena,
-        "weir_open_recursive(block, (weir_open_system){%d, %d, %d, %d, (const weir_half *)$0, (const weir_half *)$1});",
+        arena, "weir_run_cascade(block, (weir_cascade){%d, %d, %d, %d, (const weir_half *)$0, (const weir_half *)$1});",
         states, p.padded_states / half, direct, span->input.cell == SCALAR_DOUBLE);
     routine.tables = arena_list(arena);
     g_ptr_array_add(routine.tables, p.outputs);

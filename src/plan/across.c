@@ -83,7 +83,8 @@ static Var *add_state(Arena *arena, Across *across, const char *name) {
 static void let_lag(Arena *arena, Loc loc, Across *across, Var *var, const Expr *step) {
     Var *lag = add_state(arena, across, "lag"), *last_step = add_state(arena, across, "last_step");
     const Expr *missed = expr_binary(arena, OP_MUL, expr_load(arena, lag, NULL), expr_load(arena, last_step, NULL));
-    block_assign(arena, &across->catch_up, loc, var, NULL, expr_binary(arena, OP_ADD, expr_load(arena, var, NULL), missed));
+    block_assign(arena, &across->catch_up, loc, var, NULL,
+                 expr_binary(arena, OP_ADD, expr_load(arena, var, NULL), missed));
     block_assign(arena, &across->catch_up, loc, lag, NULL, expr_int(arena, 0));
     block_assign(arena, &across->catch_up, loc, last_step, NULL, step);
     g_array_append_val(across->counters, ((Counter){lag, 1}));
