@@ -8,12 +8,21 @@
 #include "library.h"
 #include "vector.h"
 
-/* A short copy goes in line, by whole vectors, which a load can take straight from the stores that wrote them. */
+/* A short copy goes in line, by loads that can take their bytes straight from the stores that wrote them. */
 WEIR_INLINE void weir_copy(char *to, const char *from, size_t bytes) {
     enum { MOST_IN_LINE = 1024 };
-    if (bytes < sizeof(weir_vf) || bytes > MOST_IN_LINE) {
-        if (bytes > 0)
-            memcpy(to, from, bytes);
+    if (bytes > MOST_IN_LINE) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    if (bytes < sizeof(weir_vf)) {
+        WEIR_ROLLED
+        for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
+            uint32_t word;
+            memcpy(&word, from + at, sizeof word);
+            __asm__("" : "+r"(word)); /* or the loop would become a call of memcpy */
+            memcpy(to + at, &word, sizeof word);
+        }
         return;
     }
     const size_t last = bytes - sizeof(weir_vf);

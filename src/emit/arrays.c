@@ -1,6 +1,8 @@
 /* arrays.c: how a library's functions run the program between the caller's arrays. */
 #include "emit/arrays.h"
 
+#include "linear/fir_find.h"
+
 /* As in runtime/library.h. Reading in place takes three turns for one, which pays only for a filter that is quick. */
 static int64_t in_place_margin(const Plan *plan) {
     enum { LONGEST_WINDOW = 256, MOST_STATE_BYTES = 1024 };
@@ -39,8 +41,38 @@ static bool is_plain_chain(const Plan *plan) {
     return true;
 }
 
+/* The taps, if the graph is what runtime/fir_through.h asks for; otherwise NULL. */
+static const double *through_taps(const Plan *plan) {
+    if (!is_plain_chain(plan) || plan->graph->nodes->len != 3 || !plan->target->linear || plan->target->exact)
+        return NULL;
+    const Channel *first = node_output(plan->graph->input), *last = node_input(plan->graph->output);
+    const int64_t width = first->type.width, held = first->to.peek - width;
+    const bool suits = first->type.cell == SCALAR_FLOAT && last->type.cell == SCALAR_FLOAT &&
+                       last->type.width == width && first->to.rate == width && last->from.rate == width && held > 0 &&
+                       held <= plan->target->lanes;
+    return suits ? find_plain_taps(plan->arena, first->to.node->stream) : NULL;
+}
+
 void require_array_run(Unit *unit) {
-    unit_require(unit, is_plain_chain(unit->plan) ? "chain.h" : "library.h");
+    const Plan *plan = unit->plan;
+    unit_require(unit, through_taps(plan) ? "fir_through.h" : is_plain_chain(plan) ? "chain.h" : "library.h");
+}
+
+/* What goes before the statement that runs the graph, to try something quicker first. */
+static const char *try_through(Unit *unit) {
+    const double *taps = through_taps(unit->plan);
+    if (!taps)
+        return "";
+    const Channel *first = node_output(unit->plan->graph->input);
+    const int count = (int)(first->to.peek / first->type.width);
+    double *rounded = NEW_ARRAY(unit->arena, double, count);
+    for (int i = 0; i < count; i++)
+        rounded[i] = (float)taps[i];
+    const char *list = unit_initialiser(unit, SCALAR_FLOAT, rounded, count);
+    return arena_printf(unit->arena,
+                        "    static const float taps[%d] = %s;\n"
+                        "    if (!weir_run_through(self, &arrays, (weir_through_form){taps, %d, %d}))\n    ",
+                        count, list ? list : "{0}", count, first->type.width);
 }
 
 const char *emit_array_run(Unit *unit, const char *in, const char *count, const char *capacity) {
@@ -48,8 +80,8 @@ const char *emit_array_run(Unit *unit, const char *in, const char *count, const 
     const ItemType *input = &plan->program->top->input, *output = &plan->program->top->output;
     return arena_printf(unit->arena,
                         "    weir_arrays arrays = {(const char *)%s, (char *)out, %d, %d, %s, %s, 0, 0, %d, %d};\n"
-                        "    %s(self, &arrays);\n",
+                        "%s    %s(self, &arrays);\n",
                         in, input->width * scalar_bytes(input->cell), output->width * scalar_bytes(output->cell), count,
-                        capacity, (int)in_place_margin(plan), (int)output_margin(plan),
+                        capacity, (int)in_place_margin(plan), (int)output_margin(plan), try_through(unit),
                         is_plain_chain(plan) ? "weir_run_chain" : "weir_run_arrays");
 }

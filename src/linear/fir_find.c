@@ -133,6 +133,18 @@ static const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *ph
     return fir_in_pairs(arena, &(Fir){phase->pop, phase->peek, phase->push, 1, outputs, NULL});
 }
 
+const double *find_plain_taps(Arena *arena, const Stream *leaf) {
+    enum { MOST_STEPS = 4096 };
+    Kernel *kernel = leaf->kernel;
+    if (leaf->routine)
+        return leaf->routine->plain_taps;
+    if (kernel->prework || (leaf->fusion && leaf->fusion->need))
+        return NULL;
+    const Trace *trace = trace_phase(arena, kernel, &kernel->work, &(TraceOptions){.steps = MOST_STEPS});
+    const Fir *fir = trace ? fir_in_trace(arena, trace, &kernel->work) : NULL;
+    return fir ? fir_plain_taps(arena, fir) : NULL;
+}
+
 const Routine *tune_fir(Arena *arena, const Target *target, const Trace *trace, const Phase *work) {
     const Fir *fir = trace_size(trace) >= LEAST_OPERATIONS * trace->push ? fir_in_trace(arena, trace, work) : NULL;
     return fir ? fir_routine(arena, target, fir) : NULL;

@@ -91,6 +91,17 @@ static bool taps_are_finite_floats(const Fir *fir) {
     return true;
 }
 
+const double *fir_plain_taps(Arena *arena, const Fir *fir) {
+    const FirOutput *output = fir->outputs;
+    if (fir->pop != 1 || fir->push != 1 || fir->open_taps || output->imaginary || output->offset[0] != 0 ||
+        output->offset[1] != 0 || (output->need != 0 && output->need != fir->peek) || !taps_are_finite_floats(fir))
+        return NULL;
+    double *taps = NEW_ARRAY(arena, double, fir->peek);
+    for (int64_t k = 0; k < output->count; k++)
+        taps[output->first + k] = output->taps[k];
+    return taps;
+}
+
 /* ---- What the variants share ---- */
 
 double fir_unaligned_cycles(int64_t cells) {
@@ -264,7 +275,9 @@ const Routine *fir_routine(Arena *arena, const Target *target, const Fir *fir) {
     GArray *offers = fir_offers(arena, target, fir, &problem);
     const FirOffer *best = offers->len > 0 ? best_offer(&problem, offers) : NULL;
     Routine *routine = best ? fir_build(&problem, best) : NULL;
-    if (routine)
+    if (routine) {
         fir_add_short_path(&problem, best, routine);
+        routine->plain_taps = fir_plain_taps(arena, fir);
+    }
     return routine;
 }

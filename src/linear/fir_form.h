@@ -28,4 +28,8 @@ typedef struct {
  * that are symmetric but for rounding may be made exactly so. */
 const Routine *fir_routine(Arena *arena, const Target *target, const Fir *fir);
 
+/* A tap for each item peeked, if the filter takes one item and gives one, with real taps that are known and nothing
+ * added to them. Otherwise NULL. */
+const double *fir_plain_taps(Arena *arena, const Fir *fir);
+
 #endif

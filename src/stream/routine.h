@@ -24,6 +24,7 @@ struct Routine {
      * If it is fickle, that holds for multiples of `batch` firings. Threads may then share its work. */
     bool windowed;
     int64_t progress_bytes;
+    const double *plain_taps; /* as `fir_plain_taps` gives them, if it is a direct FIR; otherwise NULL */
     double cycles, flops; /* estimates for one firing */
 };
 
