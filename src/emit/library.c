@@ -211,16 +211,22 @@ static double most_held_over(const Graph *graph) {
     return outputs;
 }
 
+/* In integers if they can hold it, since a short call would wait for arithmetic on doubles. */
+static const char *share_of_remainder(Arena *arena, int64_t takes, int64_t gives) {
+    if (gives >= INT64_MAX / takes)
+        return arena_printf(arena, " + (size_t)ceil((double)(count %% %" PRId64 ") * %" PRId64 " / %" PRId64 ")", takes,
+                            gives, takes);
+    return arena_printf(arena,
+                        " + (size_t)(((uint64_t)(count %% %" PRId64 ") * %" PRId64 " + %" PRId64 ") / %" PRId64 ")",
+                        takes, gives, takes - 1, takes);
+}
+
 static void add_fixed_rate_calls(Interface *api, const char *in, const char *out) {
     const Graph *graph = api->unit->plan->written;
     int64_t common = greatest_common_divisor(graph->input->steady, graph->output->steady);
     int64_t takes = graph->input->steady / common, gives = graph->output->steady / common;
     const char *share = takes == 1 ? "" : arena_printf(api->arena, " / %" PRId64, takes);
-    const char *rest =
-        takes == 1
-            ? ""
-            : arena_printf(api->arena, " + (size_t)ceil((double)(count %% %" PRId64 ") * %" PRId64 " / %" PRId64 ")",
-                           takes, gives, takes);
+    const char *rest = takes == 1 ? "" : share_of_remainder(api->arena, takes, gives);
     add_function(api, "The room that `out` needs for `count` items of input.", "size_t @_max_output(size_t count)",
                  arena_printf(api->arena, "    return count%s * %" PRId64 "%s + %.0f;\n", share, gives, rest,
                               ceil(most_held_over(graph))));

@@ -25,7 +25,7 @@ struct Routine {
     bool windowed;
     int64_t progress_bytes;
     const double *plain_taps; /* as `fir_plain_taps` gives them, if it is a direct FIR; otherwise NULL */
-    double cycles, flops; /* estimates for one firing */
+    double cycles, flops;     /* estimates for one firing */
 };
 
 #endif
