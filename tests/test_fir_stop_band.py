@@ -45,10 +45,10 @@ class StopBandTest(WeirTest):
                 got = np.concatenate([optimised.process(x[at:at + block]) for at in range(0, items, block)])
                 self.assertEqual(list(imprecision(got, as_written, wanted)), [], f"{tone} in blocks of {block}")
 
-    def assert_direct_form_is_good(self, taps, pop=1, *options):
+    def assert_direct_form_is_good(self, taps, pop=1):
         taps = single(taps)
         self.assert_as_good_as_written(decimator(taps, pop), lambda x: np.correlate(x, taps)[::pop],
-                                       len(taps) + pop * OUTPUTS, "--no-linear", *options)
+                                       len(taps) + pop * OUTPUTS, "--no-linear")
 
     def test_a_long_low_pass(self):
         self.assert_direct_form_is_good(low_pass(1001))

@@ -26,8 +26,9 @@ static int64_t output_margin(const Plan *plan) {
 static bool is_plain_chain(const Plan *plan) {
     enum { MOST_NODES = 12 };
     const Graph *graph = plan->graph;
-    if (!graph->input || !plan->target->optimise || !plan->one_way || plan->frugal || graph->nodes->len > MOST_NODES ||
-        graph->input->index != 0 || graph->output->index != (int)graph->nodes->len - 1)
+    if (!graph->input || !plan->target->optimise || !plan->one_way || plan->frugal || plan->gating != GATING_NONE ||
+        graph->nodes->len > MOST_NODES || graph->input->index != 0 ||
+        graph->output->index != (int)graph->nodes->len - 1)
         return false;
     EACH_IN(Node, node, graph->nodes) {
         const Task *task = &plan->tasks[node->index];
