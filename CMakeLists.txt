@@ -35,18 +35,20 @@ if(WEIR_SANITIZE)
     target_link_options(sanitizers INTERFACE ${sanitizer_flags})
 endif()
 
-# ---- The host: once for `weir run`, and once, never sanitized, for the executables that `weir build` makes ----
+# ---- The host: for `weir run`; never sanitized, for the executables that `weir build` makes; and for a test of races ----
 
-file(GLOB host_sources CONFIGURE_DEPENDS runtime/*.h runtime/host/*.c)
-foreach(library weir_host weir_shipped_host)
+file(GLOB host_sources CONFIGURE_DEPENDS runtime/*.h runtime/host/*.c runtime/parallel/*.c)
+foreach(library weir_host weir_shipped_host weir_tsan_host)
     add_library(${library} STATIC ${host_sources})
     set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
     target_include_directories(${library} PUBLIC runtime)
+    target_compile_definitions(${library} PRIVATE WEIR_SAME_BITS)
     target_link_libraries(${library} PUBLIC PkgConfig::HOST_LIBRARIES m)
 endforeach()
 target_link_libraries(weir_host PUBLIC sanitizers)
 target_compile_options(weir_shipped_host PRIVATE -g0)
-set_target_properties(weir_shipped_host PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_compile_options(weir_tsan_host PRIVATE -fsanitize=thread -O1)
+set_target_properties(weir_shipped_host weir_tsan_host PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # ---- The binding that the Python package and every generated Python module share ----
 
@@ -123,7 +125,7 @@ endforeach()
 file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
 if(WEIR_SANITIZE)
     # These spend their time in other compilers, on what the plain build has given them already.
-    list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|pip|portability)\\.py$")
+    list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|mpi|pip|portability|thread_sanitizer)\\.py$")
 endif()
 foreach(path ${python_tests})
     cmake_path(GET path STEM name)

@@ -8,7 +8,7 @@ enum { WEIR_LEAST_DRIFT = 256, WEIR_ALIGNED_CELLS = 16 };
 
 WEIR_HELPER char *weir_cell_at(weir_instance *self, int channel, size_t position) {
     const weir_channel *fixed = &weir_graph_of(self)->channels[channel];
-    return (char *)weir_at(self, fixed->offset) + position * fixed->cell_bytes;
+    return (char *)self + fixed->offset + position * fixed->cell_bytes;
 }
 
 WEIR_HELPER char *weir_head(weir_instance *self, int channel) {

@@ -63,7 +63,14 @@ typedef struct {
     bool paced;      /* a firing may take long, so it does not run far ahead of need */
     size_t most;     /* firings in a turn of a paced filter; 0 for any number */
     int cycle_nodes; /* so many nodes, ending with this one, wait for each other, and go round within a round */
-    int number;      /* its port, or which of the filters that share its code it is */
+    /* Under a host. A routine whose bits depend on its calls does `quantum` firings in each, until its input ends. */
+    size_t quantum;
+    bool tied;             /* it must be on the same thread as the node before it */
+    bool divisible;        /* any run of its firings can be done anywhere, from their input alone */
+    size_t progress_bytes; /* of its state, which must then be zeroed */
+    bool spins;            /* a firing might never end */
+    bool speaks;           /* it writes or prints */
+    int number;            /* its port, or which of the filters that share its code it is */
     size_t state, state_bytes;
     const void *first_state;   /* NULL for zeros */
     weir_list sends, receives; /* routes */
@@ -75,9 +82,11 @@ typedef struct {
 
 typedef struct {
     int producer, consumer;
-    size_t offset, cell_bytes;
+    ptrdiff_t offset;
+    size_t cell_bytes;
     size_t limit,
         capacity;       /* it may hold `limit`, which grows up to `capacity` if the program cannot go on otherwise */
+    size_t slack;       /* cells past its contents that its nodes may touch */
     size_t split, join; /* its weights, if it is a branch */
     const void *first_cells;
     size_t first_count;
@@ -95,7 +104,7 @@ typedef struct {
     int64_t due_count, sender_period, receiver_period;
 } weir_route;
 
-typedef struct {
+typedef struct weir_graph {
     const weir_node *nodes; /* producers first, but for feedback */
     const weir_channel *channels;
     const weir_route *routes;
@@ -104,6 +113,11 @@ typedef struct {
     bool one_way; /* fixed rates, no cycle, no message and at most one reader */
     bool frugal;  /* buffers have no room for their contents to drift along */
     size_t fifos, statuses, scratch, error, error_bytes;
+    size_t open, open_bytes; /* the values that depend on open parameters */
+    bool splits;             /* it may run on several threads */
+    /* If it has no state: after so many items every node is back in step. Its first state shows in the outputs of
+     * `warm_up` such periods, and its filters peek `look_ahead` periods ahead. */
+    uint64_t period_inputs, period_outputs, warm_up, look_ahead;
 } weir_graph;
 
 typedef struct {
@@ -115,9 +129,10 @@ typedef enum { WEIR_ON_PRODUCER, WEIR_ON_ROOM, WEIR_ON_PORT, WEIR_AT_END, WEIR_R
 
 typedef struct {
     uint64_t fired;
-    size_t ahead;  /* cells that a router has moved for `branch`, or that fused filters have pushed early */
-    size_t wanted; /* cells that a dynamic filter waits for */
-    size_t idle;   /* its firings since it last did anything */
+    uint64_t quota; /* a paced filter stops when it has fired so often; 0 if it need not */
+    size_t ahead;   /* cells that a router has moved for `branch`, or that a filter has pushed before its firing */
+    size_t wanted;  /* cells that a dynamic filter waits for */
+    size_t idle;    /* its firings since it last did anything */
     int branch, channel;
     weir_wait wait;
     int32_t shown;
@@ -131,6 +146,7 @@ struct weir_instance {
     uint64_t outputs, messages, rounds;
     int troubled;  /* the component in which a filter first failed, or WEIR_NONE */
     bool settling; /* this round does all that it can, and not only what is efficient */
+    bool flushing; /* this turn may do less than a quantum */
     bool held;     /* a node in this round had more to do than it could */
     bool stopping, halted, failed;
 };
@@ -153,10 +169,16 @@ static const weir_graph weir_this_graph;
 #define weir_graph_of(self) (&weir_this_graph)
 #define WEIR_TURN static inline __attribute__((always_inline))
 #define WEIR_EACH_NODE _Pragma("GCC unroll 16")
+#define WEIR_UNROLLED 1
 #else
 #define weir_graph_of(self) ((self)->graph)
+#ifdef __GNUC__
+#define WEIR_TURN static __attribute__((unused))
+#else
 #define WEIR_TURN static
+#endif
 #define WEIR_EACH_NODE
+#define WEIR_UNROLLED 0
 #endif
 
 WEIR_HELPER size_t weir_smaller(size_t a, size_t b) {

@@ -17,6 +17,10 @@ WEIR_HELPER void weir_print_remarks(weir_instance *self, const weir_io *io, cons
         self->halted = !io->print(io->context, remarks[i].parts, remarks[i].count, remarks[i].newline);
 }
 
+WEIR_HELPER bool weir_play(void *instance, int first, int last) {
+    return weir_play_nodes(instance, first, last).anywhere;
+}
+
 /* The instruction sets that this file is being compiled for. */
 static const char weir_cpu_features[] = ""
 #ifdef __SSE3__

@@ -19,8 +19,17 @@
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #endif
 
-/* Whether a product and a sum may be rounded once, from here on. */
-#if defined(__clang__)
+/* Whether a product and a sum may be rounded once, from here on. Where the bits must not depend on the sizes of calls,
+ * the source alone must decide that, and not how the C compiler has unrolled a loop. */
+#if defined(__clang__) && defined(WEIR_SAME_BITS)
+#define WEIR_FUSE_PRODUCTS _Pragma("clang fp contract(on)")
+#define WEIR_ROUND_PRODUCTS _Pragma("clang fp contract(off)")
+#define WEIR_ROUND_PRODUCTS_HERE WEIR_ROUND_PRODUCTS /* opens a function */
+#elif defined(__GNUC__) && defined(WEIR_SAME_BITS)
+#define WEIR_ROUND_PRODUCTS_HERE
+#define WEIR_FUSE_PRODUCTS _Pragma("GCC optimize(\"fp-contract=off\")")
+#define WEIR_ROUND_PRODUCTS WEIR_FUSE_PRODUCTS
+#elif defined(__clang__)
 #define WEIR_FUSE_PRODUCTS _Pragma("clang fp contract(fast)")
 #define WEIR_ROUND_PRODUCTS _Pragma("clang fp contract(off)")
 #elif defined(__GNUC__)

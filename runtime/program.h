@@ -83,6 +83,10 @@ typedef struct {
     void *(*init)(void *memory, const double *parameters);
     weir_status (*run)(void *instance, const weir_io *io);
     const char *(*error)(const void *instance); /* after WEIR_FAILED: "file:line:column: error: cause" */
+    /* For threads: the tables of graph.h, a turn for each of some nodes, and the most to use by default, or 0. */
+    const struct weir_graph *graph;
+    bool (*play)(void *instance, int first, int last);
+    int threads;
 } weir_program;
 
 #endif

@@ -14,8 +14,8 @@
 /* Behind a filter that has gone quiet, a grain might never fill. */
 enum { WEIR_ROUNDS_TO_SETTLE = 256 };
 
-/* Puts the graph in its first state. It leaves the buffers' stale cells, and whatever else the instance holds. */
-WEIR_HELPER void weir_start(weir_instance *self, const weir_graph *graph) {
+/* Puts all but the filters' own state as it is at first. It leaves the buffers' stale cells. */
+WEIR_HELPER void weir_start_flow(weir_instance *self, const weir_graph *graph) {
     *self = (weir_instance){.graph = graph, .troubled = WEIR_NONE};
     for (int i = 0; i < graph->channel_count; i++) {
         const weir_channel *channel = &graph->channels[i];
@@ -25,9 +25,15 @@ WEIR_HELPER void weir_start(weir_instance *self, const weir_graph *graph) {
         else
             memset(weir_head(self, i), 0, channel->first_count * channel->cell_bytes);
     }
+    for (int i = 0; i < graph->node_count; i++)
+        *weir_status_of(self, i) = (weir_node_status){.channel = WEIR_NONE};
+}
+
+/* Puts the graph in its first state. It leaves whatever else the instance holds. */
+WEIR_HELPER void weir_start(weir_instance *self, const weir_graph *graph) {
+    weir_start_flow(self, graph);
     for (int i = 0; i < graph->node_count; i++) {
         const weir_node *node = &graph->nodes[i];
-        *weir_status_of(self, i) = (weir_node_status){.channel = WEIR_NONE};
         if (node->first_state)
             memcpy(weir_at(self, node->state), node->first_state, node->state_bytes);
         else
@@ -79,13 +85,15 @@ WEIR_TURN void weir_go_round(weir_instance *self, int first, int last) {
     }
 }
 
-WEIR_TURN weir_movement weir_play_round(weir_instance *self) {
+/* Gives a turn to each of a run of nodes that cuts no cycle. */
+WEIR_TURN weir_movement weir_play_nodes(weir_instance *self, int first, int last) {
     weir_movement movement = {false, false};
     int last_mover = WEIR_NONE;
-    self->held = !weir_graph_of(self)->one_way;
     WEIR_EACH_NODE
-    for (int i = 0; i < weir_graph_of(self)->node_count; i++) {
+    for (int i = WEIR_UNROLLED ? 0 : first; i <= (WEIR_UNROLLED ? weir_graph_of(self)->node_count - 1 : last); i++) {
         const weir_node *node = &weir_graph_of(self)->nodes[i];
+        if (i < first || i > last)
+            continue;
         if (weir_give_turn(self, i)) {
             last_mover = i;
             movement.anywhere = true;
@@ -95,6 +103,11 @@ WEIR_TURN weir_movement weir_play_round(weir_instance *self) {
             weir_go_round(self, i - node->cycle_nodes + 1, i);
     }
     return movement;
+}
+
+WEIR_TURN weir_movement weir_play_round(weir_instance *self) {
+    self->held = !weir_graph_of(self)->one_way;
+    return weir_play_nodes(self, 0, weir_graph_of(self)->node_count - 1);
 }
 
 /* The node that a waiting node is waiting for in the end, or one of a ring that wait for each other. */
@@ -174,12 +187,23 @@ static weir_status weir_conclude(weir_instance *self, const weir_diagnosis *diag
     return stuck == WEIR_NONE ? WEIR_DRAINED : weir_report(self, stuck);
 }
 
+/* Lets the first routine that can do so fire on less than a quantum. Those after it may then have whole ones. */
+static bool weir_flush(weir_instance *self) {
+    bool moved = false;
+    for (int i = 0; i < weir_graph_of(self)->node_count && weir_graph_of(self)->splits && !moved; i++) {
+        self->settling = self->flushing = true;
+        moved = weir_graph_of(self)->nodes[i].quantum > 0 && weir_give_turn(self, i);
+        self->flushing = false;
+    }
+    return moved;
+}
+
 /* After a settling round that left nothing to do, in the whole graph or where a filter failed. Returns whether the
  * run can go on, and if not sets `result`. */
 static bool weir_unblock(weir_instance *self, bool everywhere, weir_status *result) {
     for (;;) {
         const weir_diagnosis diagnosis = weir_diagnose(self, everywhere ? WEIR_NONE : self->troubled);
-        if (diagnosis.grew || (!everywhere && diagnosis.cause[WEIR_BROKEN] == WEIR_NONE))
+        if (diagnosis.grew || (!everywhere && diagnosis.cause[WEIR_BROKEN] == WEIR_NONE) || weir_flush(self))
             return true;
         if (diagnosis.cause[WEIR_BROKEN] != WEIR_NONE) {
             *result = weir_report(self, diagnosis.cause[WEIR_BROKEN]);
@@ -222,7 +246,7 @@ static weir_status weir_play_rounds(weir_instance *self) {
     }
 }
 
-static weir_status weir_run(void *instance, const weir_io *io) {
+WEIR_HELPER weir_status weir_run(void *instance, const weir_io *io) {
     weir_instance *self = instance;
     if (self->failed || self->halted)
         return self->failed ? WEIR_FAILED : WEIR_STOPPED;
@@ -245,7 +269,7 @@ WEIR_HELPER const char *weir_error(const void *instance) {
 }
 
 /* Where the instance lies in the memory that its user gave. */
-static void *weir_aligned(const void *memory) {
+WEIR_HELPER void *weir_aligned(const void *memory) {
     return (char *)memory + (0 - (uintptr_t)memory) % WEIR_ALIGNMENT;
 }
 

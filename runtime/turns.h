@@ -6,13 +6,22 @@
 
 enum { WEIR_MOST_IDLE_FIRINGS = 1 << 20 };
 
+WEIR_HELPER size_t weir_firings_by_input(const weir_phase *phase, size_t available) {
+    return available < phase->peek ? 0 : phase->pop > 0 ? (available - phase->peek) / phase->pop + 1 : SIZE_MAX;
+}
+
+/* The input that one firing or more look at. */
+WEIR_HELPER size_t weir_window(const weir_phase *phase, size_t firings) {
+    return (firings - 1) * phase->pop + phase->peek;
+}
+
 /* The firings that the block allows. Unless the round is settling, they are a whole number of grains. */
 WEIR_TURN size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
     const weir_block *block = &call->block;
     weir_wait_for_input(call, call->node->input);
     if (block->available < phase->peek)
         return 0;
-    const size_t by_input = phase->pop > 0 ? (block->available - phase->peek) / phase->pop + 1 : SIZE_MAX;
+    const size_t by_input = weir_firings_by_input(phase, block->available);
     size_t firings = by_input;
     if (phase->push > 0 && (phase->pop == 0 || block->room < (uint64_t)firings * phase->push))
         firings = block->room / phase->push;
@@ -22,6 +31,11 @@ WEIR_TURN size_t weir_count_firings(weir_call *call, const weir_phase *phase) {
         weir_wait_for_room(call, call->node->output);
     const size_t grain = call->node->grain;
     return grain == 0 || call->self->settling ? firings : firings - firings % grain;
+}
+
+WEIR_HELPER size_t weir_within_quota(const weir_node_status *status, size_t firings) {
+    return status->quota > 0 && status->quota - status->fired < firings ? (size_t)(status->quota - status->fired)
+                                                                        : firings;
 }
 
 /* A slow filter starts with few firings a turn, and takes fewer again as the last wanted output nears. Going by its
@@ -34,6 +48,7 @@ static size_t weir_pace(weir_call *call, size_t firings) {
         const double needed = outputs > 0 ? ((double)self->io->limit - outputs) * fired / outputs : fired / 2;
         most = needed / 4 < most ? needed / 4 : most;
     }
+    firings = weir_within_quota(call->status, firings);
     if ((double)firings <= most || firings == 1)
         return firings;
     self->held = self->settling = true;
@@ -113,7 +128,65 @@ WEIR_TURN bool weir_filter_turn(weir_call *call) {
     return (call->node->need && call->self->settling && weir_fire_early(call)) || fired;
 }
 
+/* Only a host needs to know how far a routine has got. */
+WEIR_TURN void weir_count_routine_firings(weir_call *call) {
+#ifdef WEIR_SAME_BITS
+    const size_t firings = call->block.consumed / call->node->work.pop;
+    call->status->fired += firings;
+    if (call->node->divisible || call->node->quantum > 0)
+        call->status->ahead += call->block.produced - firings * call->node->work.push;
+#else
+    (void)call;
+#endif
+}
+
+/* Completes so many firings, unless one fails, and starts no other. The block has their input and room. */
+WEIR_HELPER void weir_fire_exactly(weir_call *call, size_t firings) {
+    const weir_node *node = call->node;
+    const weir_phase *phase = &node->work;
+    weir_block *block = &call->block, whole = *block;
+    if (node->kind == WEIR_FILTER) {
+        firings = phase->work(call, block->state, block->in, block->out, firings);
+        block->consumed = firings * phase->pop;
+        block->produced = firings * phase->push;
+        return;
+    }
+    const weir_channel *channels = weir_graph_of(call->self)->channels;
+    do {
+        *block = whole;
+        block->in = (const char *)whole.in + whole.consumed * channels[node->input].cell_bytes;
+        block->out = (char *)whole.out + whole.produced * channels[node->output].cell_bytes;
+        block->available = weir_window(phase, firings) - whole.consumed;
+        block->room = firings * phase->push - call->status->ahead - whole.produced;
+        block->consumed = block->produced = 0;
+        phase->work(call, block->state, block->in, block->out, firings - whole.consumed / phase->pop);
+        whole.consumed += block->consumed;
+        whole.produced += block->produced;
+    } while (block->consumed > 0 && whole.consumed < firings * phase->pop);
+    *block = whole;
+}
+
+/* Does whole quanta and nothing else, so that the calls are the same however the input arrives. */
+static bool weir_quantum_turn(weir_call *call) {
+    const weir_node *node = call->node;
+    for (bool moved = false;; moved = true) {
+        weir_open_block(call);
+        call->self->held = true;
+        if (call->block.available < weir_window(&node->work, node->quantum))
+            return weir_wait_for_input(call, node->input) || moved;
+        if (call->block.room < node->quantum * node->work.push)
+            return weir_wait_for_room(call, node->output) || moved;
+        weir_fire_exactly(call, node->quantum);
+        weir_count_routine_firings(call);
+        weir_close_block(call);
+        if (node->divisible)
+            memset(call->block.state, 0, node->progress_bytes);
+    }
+}
+
 WEIR_TURN bool weir_routine_turn(weir_call *call) {
+    if (call->node->quantum > 0 && !call->self->flushing)
+        return weir_quantum_turn(call);
     const weir_phase *phase = &call->node->work;
     weir_block *block = &call->block;
     weir_open_block(call);
@@ -121,11 +194,12 @@ WEIR_TURN bool weir_routine_turn(weir_call *call) {
     if (!call->self->settling) {
         if (firings == 0)
             return false;
-        block->available = (firings - 1) * phase->pop + phase->peek;
+        block->available = weir_window(phase, firings);
     }
     if (block->room < phase->push)
         return weir_wait_for_room(call, call->node->output);
     phase->work(call, block->state, block->in, block->out, firings);
+    weir_count_routine_firings(call);
     call->self->held |=
         block->available - block->consumed >= phase->peek || block->room - block->produced < phase->push;
     return weir_close_block(call);
@@ -180,6 +254,7 @@ WEIR_TURN bool weir_read(weir_call *call, bool wait) {
     call->status->wait = wait && items == 0 ? WEIR_AT_END : WEIR_ON_PORT;
     self->settling |= items < asked;
     self->held |= items == asked;
+    call->status->fired += items;
     call->block.produced = items * node->work.push;
     return weir_close_block(call);
 }

@@ -2,8 +2,8 @@
 #ifndef WEIR_HOST_DECODER_H
 #define WEIR_HOST_DECODER_H
 
+#include "host/extent.h"
 #include "host/reader.h"
-#include "host/samples.h"
 
 #include <inttypes.h>
 
@@ -37,6 +37,10 @@ Decoder *host_decode_raw(Reader *reader, weir_cell cell, RawLayout layout);
 Decoder *host_decode_bits(Reader *reader);
 Decoder *host_decode_text(Reader *reader, const weir_port *port, const weir_host_options *options);
 Decoder *host_decode_audio(Reader *reader, weir_cell cell);
+
+/* False unless the decoder reads plain samples from a regular file. The other call needs such a decoder. */
+bool host_raw_extent(const Decoder *decoder, Extent *extent);
+void host_raw_seek(Decoder *decoder, uint64_t cell);
 
 /* Whether the input starts as an audio file does. It waits for more bytes only while those so far leave that open. */
 bool host_looks_like_audio(Reader *reader, bool wait);

@@ -12,6 +12,7 @@ typedef struct Writer Writer;
 typedef struct {
     Claim *claims;
     Writer *writers; /* kept by writer.c */
+    bool relayed;    /* a launcher takes stdout through a terminal of its own, and passes every byte on */
 } Files;
 
 void host_claim_input(Files *files, const char *name, const struct stat *status);

@@ -30,6 +30,8 @@ typedef struct {
     const char *settings[WEIR_HOST_MAX_SETTINGS]; /* "NAME=VALUE", for the parameters left open until run time */
     int setting_count;
     const char *stats;
+    int threads;                  /* the most in each process; 0 if not given */
+    struct weir_network *network; /* NULL unless it was built for MPI */
 } weir_host_options;
 
 /* A run-time option. Every one takes a value. */

@@ -132,12 +132,20 @@ static const char *run_block(Instances *instances) {
     return error;
 }
 
-const char *host_instances_run(Instances *instances) {
+static const char *run_whole(const Instances *instances, Parallelism *parallelism) {
+    const weir_program *program = instances->ports->program;
+    void *instance = instances->lanes[0].instance;
+    return parallel_run(instances->ports, instance, &instances->io, parallelism) == WEIR_FAILED
+               ? program->error(instance)
+               : NULL;
+}
+
+const char *host_instances_run(Instances *instances, Parallelism *parallelism) {
     instances->io = host_ports_connect(instances->ports);
     if (instances->ports->stopped)
         return NULL;
     if (instances->count == 1)
-        return run_lane(instances->ports->program, instances->lanes, &instances->io);
+        return run_whole(instances, parallelism);
     /* The first block is empty, for what the program gives before any input. */
     const char *error = run_block(instances);
     while (!error && (instances->frames = host_ports_next_block(instances->ports)))

@@ -26,6 +26,8 @@ enum { MOST_CHANNELS = 1024 };
     X("out-channels", 0, "N", set_channels(name, value, &options->out_channels),                                       \
       "the numbers in a frame of output (default: follows the input)")                                                 \
     X("set", 0, "NAME=VALUE", add_setting(value, options), "give a parameter of the top-level stream its value")       \
+    X("threads", 0, "N", host_parse_threads("--threads", value, &options->threads),                                    \
+      "the most threads to use (default: $WEIR_THREADS, or the cores that help)")                                      \
     X("stats", 0, "FILE", set_path(name, value, &options->stats), "write the run's figures to FILE as JSON")
 
 const weir_host_option weir_host_option_table[] = {
@@ -88,6 +90,14 @@ static int set_channels(const char *name, const char *value, int *channels) {
     if (!host_parse_number(value, &number) || !host_is_whole(number, 1, MOST_CHANNELS))
         return host_usage_error("--%s needs a number from 1 to %d, not '%s'", name, MOST_CHANNELS, value);
     *channels = (int)number;
+    return WEIR_EXIT_OK;
+}
+
+int host_parse_threads(const char *source, const char *value, int *threads) {
+    double number = 0;
+    if (!host_parse_number(value, &number) || !host_is_whole(number, 1, INT32_MAX))
+        return host_usage_error("%s takes a positive number, not '%s'", source, value);
+    *threads = (int)number;
     return WEIR_EXIT_OK;
 }
 

@@ -4,6 +4,7 @@
  * result soon while a busy run still makes few system calls. */
 #include "host/ports.h"
 
+#include "graph.h"
 #include "host/signals.h"
 
 #include <math.h>
@@ -81,6 +82,7 @@ int host_ports_open(const weir_program *program, const weir_host_options *option
     Ports *self = *ports = host_allocate(sizeof *self);
     self->program = program;
     self->options = options;
+    self->files.relayed = options->network != NULL;
     self->sources = host_allocate((size_t)program->input_count * sizeof *self->sources);
     self->sinks = host_allocate((size_t)program->output_count * sizeof *self->sinks);
     self->stopped = options->limited && !options->limit;
@@ -118,7 +120,8 @@ void host_ports_free(Ports *ports) {
 static void flush_all(Ports *ports) {
     for (Writer *writer = ports->files.writers; writer; writer = writer->next) {
         host_writer_flush(writer);
-        ports->stopped |= host_writer_is_done(writer);
+        if (host_writer_is_done(writer))
+            ports->stopped = true;
     }
 }
 
@@ -126,7 +129,12 @@ static double fraction_done(const Ports *ports) {
     double total = 0;
     for (int i = 0; i < ports->program->input_count; i++)
         total += ports->sources[i]->items ? (double)ports->sources[i]->items : INFINITY;
-    double of_input = total > 0 ? (double)ports->inputs / total : 0;
+    /* Threads that read slices of the input for themselves do not count them. */
+    const weir_graph *graph = ports->program->graph;
+    const double implied = graph->period_outputs
+                               ? (double)ports->outputs * (double)graph->period_inputs / (double)graph->period_outputs
+                               : 0;
+    double of_input = total > 0 ? fmax((double)ports->inputs, implied) / total : 0;
     return ports->options->limited ? fmax(of_input, (double)ports->outputs / (double)ports->options->limit) : of_input;
 }
 
@@ -168,12 +176,11 @@ size_t host_ports_next_block(Ports *ports) {
 
 static void count_outputs(Ports *ports, size_t count, const Writer *writer) {
     ports->outputs += count;
-    ports->stopped =
-        host_writer_is_done(writer) || (ports->options->limited && ports->outputs == ports->options->limit);
+    if (host_writer_is_done(writer) || (ports->options->limited && ports->outputs == ports->options->limit))
+        ports->stopped = true;
 }
 
-static size_t on_write(void *context, int index, const void *cells, size_t items) {
-    Ports *ports = context;
+static size_t write_items(Ports *ports, int index, const void *cells, size_t items) {
     const weir_port *port = &ports->program->outputs[index];
     Sink *sink = &ports->sinks[index];
     if (ports->stopped)
@@ -186,6 +193,14 @@ static size_t on_write(void *context, int index, const void *cells, size_t items
         host_console_print_items(&ports->console, port, cells, items);
     count_outputs(ports, items, sink->encoder ? sink->encoder->writer : host_console_writer(&ports->console));
     return items;
+}
+
+static size_t on_write(void *context, int index, const void *cells, size_t items) {
+    Ports *ports = context;
+    const size_t dropped = host_min(items, ports->repeats), size = host_item_size(&ports->program->outputs[index]);
+    ports->repeats -= dropped;
+    return dropped +
+           (dropped < items ? write_items(ports, index, (const char *)cells + dropped * size, items - dropped) : 0);
 }
 
 static bool on_print(void *context, const weir_part *parts, int count, bool newline) {

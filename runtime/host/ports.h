@@ -14,8 +14,11 @@ typedef struct {
     Console console;
     Progress progress;
     double next_flush;
-    uint64_t inputs, outputs;
-    bool stopped;              /* no more outputs are wanted */
+    uint64_t outputs;
+    uint64_t repeats; /* the items that will next be written again, and are to be dropped */
+    /* Another thread may read the input, but never waits for it. */
+    _Atomic uint64_t inputs;
+    _Atomic bool stopped;      /* no more outputs are wanted */
     const char *input_failure; /* set once the program has asked for input that is bad or missing */
 } Ports;
 

@@ -62,6 +62,40 @@ Decoder *host_decode_raw(Reader *reader, weir_cell cell, RawLayout layout) {
     return &raw->base;
 }
 
+static uint64_t first_position(const RawDecoder *raw) {
+    return host_reader_position(raw->base.reader) - raw->consumed;
+}
+
+bool host_raw_extent(const Decoder *decoder, Extent *extent) {
+    const RawDecoder *raw = (const RawDecoder *)decoder;
+    const Reader *reader = decoder->reader;
+    if (decoder->read != read_raw || !reader->regular || reader->size < first_position(raw))
+        return false;
+    const uint64_t bytes = host_min(raw->layout.bytes, reader->size - first_position(raw));
+    const uint64_t cells = bytes / host_sample_size(raw->layout.sample);
+    *extent = (Extent){.descriptor = reader->descriptor,
+                       .offset = reader->base + first_position(raw),
+                       .cells = cells - cells % (uint64_t)decoder->channels,
+                       .sample = raw->layout.sample,
+                       .big_endian = raw->layout.big_endian,
+                       .cell = decoder->cell,
+                       .channels = decoder->channels};
+    extent_identify(extent);
+    return true;
+}
+
+void host_raw_seek(Decoder *decoder, uint64_t cell) {
+    RawDecoder *raw = (RawDecoder *)decoder;
+    const uint64_t first = first_position(raw);
+    raw->consumed = cell * host_sample_size(raw->layout.sample);
+    /* What has been read is no longer as the file has it, if its bytes were swapped. */
+    decoder->reader->origin = UINT64_MAX;
+    if (!host_reader_seek(decoder->reader, first + raw->consumed)) {
+        host_reader_fail(decoder->reader, " cannot be read: it does not let weir seek");
+        decoder->read = NULL;
+    }
+}
+
 static size_t read_bits(Decoder *decoder, void *cells, size_t frames, bool wait) {
     BitDecoder *bits = (BitDecoder *)decoder;
     Reader *reader = decoder->reader;

@@ -22,6 +22,9 @@ double host_scan_number(const char *text, const char **end, weir_cell cell);
 bool host_parse_number(const char *text, double *number);
 bool host_is_whole(double number, double least, double most);
 
+/* Returns an exit status. `source` names the option or variable that gave the value. */
+int host_parse_threads(const char *source, const char *value, int *threads);
+
 static inline size_t host_min(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -5,11 +5,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static json_t *figures(const Ports *ports, uint64_t clipped, double init_seconds, double seconds) {
-    return json_pack("{s:I, s:I, s:I, s:f, s:f}", "outputs", (json_int_t)ports->outputs, "inputs",
-                     (json_int_t)ports->inputs, "clipped", (json_int_t)clipped, "init_seconds", init_seconds, "seconds",
-                     seconds);
+static json_t *figures(const Ports *ports, uint64_t clipped, int threads, double init_seconds, double seconds) {
+    return json_pack("{s:I, s:I, s:I, s:i, s:f, s:f}", "outputs", (json_int_t)ports->outputs, "inputs",
+                     (json_int_t)ports->inputs, "clipped", (json_int_t)clipped, "threads", threads, "init_seconds",
+                     init_seconds, "seconds", seconds);
 }
 
 /* An error that lies beyond the last output that was wanted is none. */
@@ -45,7 +46,7 @@ static int close_files(Ports *ports, const Writer *stats, const char *error) {
     return status;
 }
 
-static int run_on_ports(Ports *ports, const double *parameters) {
+static int run_on_ports(Ports *ports, const double *parameters, Parallelism *parallelism) {
     const char *stats_path = ports->options->stats;
     Writer *stats = stats_path ? host_writer_open(&ports->files, stats_path) : NULL;
     if (stats_path && !stats)
@@ -55,35 +56,55 @@ static int run_on_ports(Ports *ports, const double *parameters) {
     if (!instances)
         return WEIR_EXIT_FAILURE;
     double started = host_seconds();
-    const char *error = host_instances_run(instances);
+    const char *error = host_instances_run(instances, parallelism);
     uint64_t clipped = host_ports_finish(ports);
     if (stats)
-        host_writer_put_json(stats, figures(ports, clipped, started - created, host_seconds() - started));
+        host_writer_put_json(stats,
+                             figures(ports, clipped, parallelism->parts, started - created, host_seconds() - started));
     int status = close_files(ports, stats, error);
     host_instances_free(instances);
     return status;
 }
 
-static int run_with_parameters(const weir_program *program, const weir_host_options *options,
-                               const double *parameters) {
+static int run_with_parameters(const weir_program *program, const weir_host_options *options, const double *parameters,
+                               Parallelism *parallelism) {
     SavedSignals saved;
     host_signals_catch(&saved);
     Ports *ports = NULL;
     int status = host_ports_open(program, options, &ports);
     if (!status)
-        status = run_on_ports(ports, parameters);
+        status = run_on_ports(ports, parameters, parallelism);
     host_ports_free(ports);
     host_signals_release(&saved);
     return status;
 }
 
+static int allow_threads(const weir_program *program, const weir_host_options *options, Parallelism *parallelism) {
+    const char *variable = getenv("WEIR_THREADS"), *eager = getenv("WEIR_EAGER_THREADS");
+    weir_network *network = options->network && options->network->ranks > 1 ? options->network : NULL;
+    *parallelism = (Parallelism){options->threads, network, eager && *eager, eager && strcmp(eager, "slices") == 0, 1};
+    int *threads = &parallelism->threads;
+    if (!*threads && variable && *variable && host_parse_threads("WEIR_THREADS", variable, threads))
+        return WEIR_EXIT_USAGE;
+    if (!*threads)
+        *threads = program->threads ? program->threads : options->network ? options->network->cores : weir_host_cores();
+    /* Which outputs reach a limit first depends on the schedule. */
+    if (options->limited && program->output_count + program->prints > 1)
+        *parallelism = (Parallelism){.threads = 1, .parts = 1};
+    *threads = *threads < MOST_THREADS ? *threads : MOST_THREADS;
+    return WEIR_EXIT_OK;
+}
+
 int weir_host_run(const weir_program *program, const weir_host_options *options) {
     double *parameters = host_allocate((size_t)program->parameter_count * sizeof *parameters);
+    Parallelism parallelism;
     int status = host_check_cpu(program);
+    if (!status)
+        status = allow_threads(program, options, &parallelism);
     if (!status)
         status = host_bind_parameters(program, options, parameters);
     if (!status)
-        status = run_with_parameters(program, options, parameters);
+        status = run_with_parameters(program, options, parameters, &parallelism);
     free(parameters);
     return status;
 }

@@ -11,7 +11,8 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "raw samples are copied as little-endian bytes");
 
 #define SPECIALISED static inline __attribute__((always_inline))
-#ifdef __x86_64__
+/* The loader chooses among clones before ThreadSanitizer has started. */
+#if defined(__x86_64__) && !__has_feature(thread_sanitizer)
 #define VECTORISED static __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define VECTORISED static

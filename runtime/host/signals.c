@@ -14,7 +14,7 @@ static const int handled[HANDLED_SIGNAL_COUNT] = {SIGINT, SIGTERM, SIGHUP, SIGPI
 static const double echo_seconds = 0.05;
 
 static volatile struct {
-    sig_atomic_t number;
+    _Atomic int number;
     double time;
 } caught;
 

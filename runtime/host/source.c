@@ -168,11 +168,24 @@ static size_t sound_bit_frames(const weir_source *source, const int32_t *cells, 
     return frames;
 }
 
+static bool takes_bits(const weir_source *source) {
+    return source->port->kind == WEIR_BIT || source->port->kind == WEIR_BOOLEAN;
+}
+
+bool host_source_extent(const weir_source *source, Extent *extent) {
+    const bool in_order = source->mode == WEIR_CHANNELS_AUTO || source->mode == WEIR_CHANNELS_INTERLEAVED;
+    return in_order && !takes_bits(source) && host_raw_extent(source->decoder, extent);
+}
+
+void host_source_seek(weir_source *source, uint64_t item) {
+    source->start = source->end = 0;
+    host_raw_seek(source->decoder, item * (uint64_t)source->port->width);
+}
+
 static size_t decode(const weir_source *source, void *cells, size_t frames, bool wait) {
     Decoder *decoder = source->decoder;
     size_t count = decoder->read ? decoder->read(decoder, cells, frames, wait) : 0;
-    bool bits = source->port->kind == WEIR_BIT || source->port->kind == WEIR_BOOLEAN;
-    return bits ? sound_bit_frames(source, cells, count) : count;
+    return takes_bits(source) ? sound_bit_frames(source, cells, count) : count;
 }
 
 size_t host_source_next_block(weir_source *source, bool wait) {

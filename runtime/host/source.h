@@ -23,6 +23,10 @@ struct weir_source {
 int host_source_open(Files *files, const weir_port *port, const weir_host_options *options, weir_source **source);
 void host_source_free(weir_source *source);
 
+/* Whether its items lie plainly in a file. If so it can seek, to an item that starts a frame. */
+bool host_source_extent(const weir_source *source, Extent *extent);
+void host_source_seek(weir_source *source, uint64_t item);
+
 /* For WEIR_CHANNELS_EACH: decodes the next frames into the block, and returns how many. */
 size_t host_source_next_block(weir_source *source, bool wait);
 /* Copies one lane's items from the block, starting at frame `first`. */

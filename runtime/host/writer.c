@@ -49,7 +49,9 @@ static int attach_stdout(Files *files, Writer *writer) {
     struct stat status;
     if (fstat(STDOUT_FILENO, &status) == 0 && host_claim_output(files, writer->name, &status))
         return WEIR_EXIT_FAILURE;
-    return attach(writer, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+    const int result = attach(writer, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+    writer->terminal &= !files->relayed;
+    return result;
 }
 
 static int attach_new(Files *files, Writer *writer) {

@@ -90,9 +90,8 @@ static bool check_target(Request *request, const char *value) {
     return g_str_equal(value, "native") || reject(request, "--target", "'native'", value);
 }
 
-static bool check_threads(Request *request, const char *value) {
-    return g_ascii_string_to_unsigned(value, 10, 1, INT_MAX, NULL, NULL) ||
-           reject(request, "--threads", "a positive number", value);
+static bool set_mpi(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->compile.mpi = true;
 }
 
 static bool set_output(Request *request, const char *value) {
@@ -125,6 +124,9 @@ static bool set_help(Request *request, G_GNUC_UNUSED const char *value) {
 static const Option own_options[] = {
     {{"output", 'o', "OUT", "the executable, or the folder for any other kind"}, &build_command, set_output},
     {{"emit", 0, "KIND", "exe (the default), c, python or gnuradio"}, &build_command, set_emit},
+    {{"mpi", 0, NULL, "make an executable for mpirun, which spreads it over several machines"},
+     &build_command,
+     set_mpi},
     {{"dot", 0, NULL, "print the graph for Graphviz"}, &explain_command, set_dot},
     {{"dump", 0, NULL, "print the stream tree and each filter's IR, as loaded"}, &explain_command, set_dump},
     {{"dump-c", 0, NULL, "print the C that 'weir run' compiles"}, &explain_command, set_dump_c},
@@ -138,15 +140,15 @@ static const Option own_options[] = {
     {{"scalar", 0, NULL, "generate ISO C, with no vector extensions"}, NULL, set_scalar},
     {{"memory", 0, "BYTES", "a budget for state, buffers and tables, such as 64K"}, NULL, set_memory},
     {{"target", 0, "NAME", "the machine to run on: native"}, NULL, check_target},
-    {{"threads", 0, "N", "the most threads to use; a stream program uses one"}, NULL, check_threads},
     {{"help", 'h', NULL, "show this help"}, NULL, set_help},
 };
 
 static GArray *options_of(Arena *arena, const Command *command) {
     GArray *options = arena_array(arena, sizeof(Option));
     for (const weir_host_option *text = weir_host_option_table; text->name; text++) {
-        bool at_compile_time = g_str_equal(text->name, "set");
-        if (!at_compile_time && (!command->host_options || g_strv_contains(command->host_options, text->name)))
+        bool at_compile_time = g_str_equal(text->name, "set"), for_all = g_str_equal(text->name, "threads");
+        if (!at_compile_time &&
+            (for_all || !command->host_options || g_strv_contains(command->host_options, text->name)))
             g_array_append_vals(options, &(Option){.text = *text}, 1);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(own_options); i++)
@@ -280,5 +282,10 @@ bool request_parse(Request *request, const Command *command, char **arguments) {
         return true;
     }
     request->compile.target.linear &= request->compile.target.optimise;
+    /* A run is told the number when it starts, so that one entry in the cache serves for any. */
+    if (command == &build_command || command == &explain_command)
+        request->compile.target.threads = request->host.threads;
+    if (request->compile.mpi && request->emit && !g_str_equal(request->emit, "exe"))
+        return !usage_error(request->diags, "--mpi makes an executable, and cannot go with --emit %s", request->emit);
     return take_program(&parser, command, words + 1);
 }

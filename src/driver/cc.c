@@ -18,7 +18,7 @@ static const char *const code_flags[] = {"-O2", "-fno-math-errno", "-w", NULL};
 /* The system's linker starts sooner than lld. -nostdlib would save some 10 ms more, but without libm's symbol versions
  * the code would bind to its oldest and slowest functions. */
 static const char *const shared_library_flags[] = {"-shared", "-fPIC", "-lm", NULL};
-static const char *const executable_flags[] = {"-Wl,--as-needed", "-lsndfile", "-ljansson", "-lm", NULL};
+static const char *const executable_flags[] = {"-Wl,--as-needed", "-lsndfile", "-ljansson", "-pthread", "-lm", NULL};
 
 static const char *command_text(void) {
     const char *text = g_getenv("WEIR_CC");
@@ -69,20 +69,50 @@ const char *cc_macros(Arena *arena, Diags *diags, const char *march) {
     return result->succeeded ? result->output : "";
 }
 
+static bool put_file(Diags *diags, const Workspace *workspace, const EmbeddedFile *file) {
+    return file_write(diags, workspace_path(workspace, file->name), file->data, file->size, FILE_MODE_PRIVATE);
+}
+
 static bool add_input(Diags *diags, const Workspace *workspace, GPtrArray *command, const EmbeddedFile *file) {
-    const char *path = workspace_path(workspace, file->name);
-    g_ptr_array_add(command, (char *)path);
-    return file_write(diags, path, file->data, file->size, FILE_MODE_PRIVATE);
+    g_ptr_array_add(command, (char *)workspace_path(workspace, file->name));
+    return put_file(diags, workspace, file);
+}
+
+/* Adds what Open MPI's wrapper says that it would add, when asked with `question`. */
+static bool add_mpi_flags(Arena *arena, Diags *diags, const Workspace *workspace, GPtrArray *command,
+                          const char *question) {
+    GPtrArray *wrapper = arena_list(arena);
+    const char *path = arena_adopt(arena, g_find_program_in_path("mpicc"), g_free);
+    add_arguments(wrapper, (const char *const[]){path, question, NULL});
+    const ProcessResult *result = path ? workspace_run(workspace, wrapper) : NULL;
+    char **words;
+    if (!result || !result->succeeded || !g_shell_parse_argv(result->output, NULL, &words, NULL)) {
+        diag_error(diags, (Loc){0}, "--mpi needs Open MPI's 'mpicc'; on Debian, install libopenmpi-dev");
+        return false;
+    }
+    add_arguments(command, arena_adopt(arena, words, (GDestroyNotify)g_strfreev));
+    return true;
+}
+
+static bool add_mpi(Arena *arena, Diags *diags, const Workspace *workspace, GPtrArray *command) {
+    for (const char *const *name = (const char *const[]){"network.h", "queue.h", "scalar.h", NULL}; *name; name++)
+        if (!put_file(diags, workspace, embedded_file(*name)))
+            return false;
+    return add_mpi_flags(arena, diags, workspace, command, "--showme:compile") &&
+           add_input(diags, workspace, command, embedded_file("mpi.c")) &&
+           add_mpi_flags(arena, diags, workspace, command, "--showme:link");
 }
 
 static GBytes *build_in(Arena *arena, Diags *diags, const Workspace *workspace, GPtrArray *command, const char *source,
                         CcProduct product) {
     if (!add_input(diags, workspace, command, &(EmbeddedFile){"program.c", source, strlen(source)}))
         return NULL;
-    if (product == CC_EXECUTABLE && !add_input(diags, workspace, command, embedded_file(HOST_LIBRARY)))
+    if (product == CC_MPI_EXECUTABLE && !add_mpi(arena, diags, workspace, command))
+        return NULL;
+    if (product != CC_SHARED_LIBRARY && !add_input(diags, workspace, command, embedded_file(HOST_LIBRARY)))
         return NULL;
     const char *output = workspace_path(workspace, "program");
-    add_arguments(command, product == CC_EXECUTABLE ? executable_flags : shared_library_flags);
+    add_arguments(command, product == CC_SHARED_LIBRARY ? shared_library_flags : executable_flags);
     add_arguments(command, (const char *const[]){"-o", output, NULL});
     const ProcessResult *result = workspace_run(workspace, command);
     if (!result)

@@ -4,7 +4,7 @@
 
 #include "base/diag.h"
 
-typedef enum { CC_SHARED_LIBRARY, CC_EXECUTABLE } CcProduct;
+typedef enum { CC_SHARED_LIBRARY, CC_EXECUTABLE, CC_MPI_EXECUTABLE } CcProduct;
 
 /* Text that changes with the compiler, found without running it. */
 const char *cc_identity(Arena *arena);

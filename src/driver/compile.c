@@ -49,6 +49,12 @@ GBytes *compile_to_binary(Compilation *compilation, CcProduct product) {
     const Plan *plan = plan_for(compilation, &cpu);
     if (!plan)
         return NULL;
+    if (compilation->options.mpi && plan->why_one_thread) {
+        diag_error(compilation->diags, plan->program->top->loc, "'%s' cannot be spread over MPI ranks: %s",
+                   plan->program->top->name, plan->why_one_thread);
+        return NULL;
+    }
+    product = compilation->options.mpi ? CC_MPI_EXECUTABLE : product;
     const char *source = emit_hosted(compilation->arena, plan);
     return cc_build(compilation->arena, compilation->diags, source, cpu.flags, product);
 }

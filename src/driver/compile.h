@@ -11,6 +11,7 @@ typedef struct {
     LoadOptions load;
     Target target; /* the CPU gives `registers`, and `lanes` too if it is 0 */
     const char *cpu;
+    bool mpi; /* of an executable */
 } CompileOptions;
 
 typedef struct {

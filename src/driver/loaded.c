@@ -122,7 +122,8 @@ static const weir_program *load_entry(Arena *arena, Diags *diags, GVariant *entr
     const char *path = memory_file(arena, diags);
     if (!path || !file_write(diags, path, g_variant_get_data(code), g_variant_get_size(code), FILE_MODE_PRIVATE))
         return NULL;
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    /* A thread may still be in a firing that never ends when the run is over. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     const weir_program *program = NULL;
     if (library)
         program = dlsym(arena_adopt(arena, library, close_library), "weir_main_program");

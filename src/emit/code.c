@@ -68,7 +68,10 @@ static Function begin_function(const Writer *writer, const char *head, const cha
     for (guint i = 0; i < code->state->len; i++)
         g_hash_table_insert(function.names, code->state->pdata[i],
                             arena_printf(arena, "state->%s", writer->names->members[i]));
+    function.twinned = unit->hosted && !function.exact && code->across && code->across->careful;
     open_brace(&function, head);
+    if (function.twinned)
+        write_line(&function, "WEIR_ROUND_PRODUCTS_HERE");
     if (code->nodes->len > 1)
         write_line(&function, "const int32_t instance = call->node->number;");
     return function;

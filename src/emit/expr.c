@@ -94,10 +94,22 @@ static Text arithmetic(Function *function, const Expr *expr, int depth) {
                 arguments(function, expr, depth));
 }
 
+static Text call_in_one_lane(Function *function, const Expr *expr, int depth) {
+    const char *first = argument(function, expr->a, depth);
+    const char *second =
+        expr->b ? arena_printf(function->arena, ", weir_splat_f(%s)", argument(function, expr->b, depth)) : "";
+    unit_require(function->unit, "vector_math.h");
+    return TEXT(function, BINDS_TIGHTLY, "weir_%s_f(weir_splat_f(%s)%s)[0]", op_info(expr->op)->spelling, first,
+                second);
+}
+
 static Text scalar_call(Function *function, const Expr *expr, int depth) {
-    const char *name = op_info(expr->op)->spelling, *given = arguments(function, expr, depth);
     bool single = unit_type(function->unit, expr->type) == SCALAR_FLOAT;
-    if (single && function->exact && op_info(expr->op)->class == CLASS_TRANSCENDENTAL)
+    bool approximate = single && op_info(expr->op)->class == CLASS_TRANSCENDENTAL;
+    if (approximate && function->twinned)
+        return call_in_one_lane(function, expr, depth);
+    const char *name = op_info(expr->op)->spelling, *given = arguments(function, expr, depth);
+    if (approximate && function->exact)
         return TEXT(function, BINDS_AS_SIGN, "(float)%s(%s)", name, given);
     bool own = expr->op == OP_MIN || expr->op == OP_MAX || expr->op == OP_ROUND;
     return TEXT(function, BINDS_TIGHTLY, "%s%s%s(%s)", own ? "weir_" : "", name, single ? "f" : "", given);

@@ -14,6 +14,7 @@ typedef struct {
     GHashTable *taken;
     int strands, strand; /* a vector is `strands` registers, and this is the one being written */
     bool exact;          /* functions of floats are computed in double precision, as at compile time */
+    bool twinned;        /* its scalar code must give the bits of its vector code */
     bool cannot_wrap;    /* of the statement being written */
     const char *escape;  /* the label for a failed check of many lanes; NULL where a check reports its own error */
     const char *leave;   /* the statement that ends the turn */

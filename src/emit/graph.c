@@ -2,6 +2,7 @@
 #include "emit/program.h"
 
 #include "emit/code.h"
+#include "plan/steps.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -115,6 +116,17 @@ static void add_filter(Tables *t, const Node *node) {
     add_list(t, "receives", t->receives[node->index]);
 }
 
+static void add_threading(Tables *t, const Node *node) {
+    const Task *task = &t->plan->tasks[node->index];
+    g_string_append_printf(t->nodes, "%s%s%s%s", task->spins ? ", .spins = true" : "",
+                           task->tied ? ", .tied = true" : "", task->divisible ? ", .divisible = true" : "",
+                           node_speaks(node) ? ", .speaks = true" : "");
+    if (task->quantum)
+        g_string_append_printf(t->nodes, ", .quantum = %" PRId64, task->quantum);
+    if (task->divisible && node->kind == NODE_ROUTINE)
+        g_string_append_printf(t->nodes, ", .progress_bytes = %" PRId64, node->stream->routine->progress_bytes);
+}
+
 static const char *kind_name(const Node *node) {
     static const char *const kinds[] = {"FILTER", "ROUTINE", "READER", "WRITER", "DUPLICATE", "SPLIT", "JOIN"};
     return node_kernel(node) && kernel_is_dynamic(node_kernel(node)) ? "DYNAMIC" : kinds[node->kind];
@@ -133,6 +145,8 @@ static void add_node(Tables *t, const Node *node) {
         task->fed ? ", .fed = true" : "", c_string(t->arena, position));
     if (task->cycle_nodes)
         g_string_append_printf(t->nodes, ", .cycle_nodes = %d", task->cycle_nodes);
+    if (t->unit->hosted)
+        add_threading(t, node);
     if (task->code)
         add_filter(t, node);
     else if (node_is_router(node))
@@ -148,9 +162,9 @@ static void add_buffer(Tables *t, int number, const Node *producer, const Node *
     const char *type = unit_type_name(t->unit, cell);
     g_string_append_printf(t->unit->members, "    %s%s channel%d[%" PRId64 "];\n", unit_alignment(t->unit), type,
                            number, buffer->cells);
-    g_string_append_printf(t->channels,
-                           "    {%d, %d, offsetof(weir_memory, channel%d), sizeof(%s), %" PRId64 ", %" PRId64,
-                           producer->index, consumer->index, number, type, buffer->limit, buffer->capacity);
+    g_string_append_printf(
+        t->channels, "    {%d, %d, offsetof(weir_memory, channel%d), sizeof(%s), %" PRId64 ", %" PRId64 ", %" PRId64,
+        producer->index, consumer->index, number, type, buffer->limit, buffer->capacity, buffer->slack);
 }
 
 static void add_channel(Tables *t, const Channel *channel) {
@@ -212,9 +226,13 @@ static void define_graph(const Tables *t) {
         t->unit->graph,
         "static const weir_graph weir_this_graph = {\n    %s, %s, %s, %u, %u, %" PRId64 ", %s, %s,\n"
         "    offsetof(weir_memory, fifos), offsetof(weir_memory, statuses), offsetof(weir_memory, scratch),\n"
-        "    offsetof(weir_memory, error), sizeof((weir_memory *)0)->error};\n\n",
+        "    offsetof(weir_memory, error), sizeof((weir_memory *)0)->error,\n    %s, %s, %" PRId64 ", %" PRId64
+        ", %" PRId64 ", %" PRId64 "};\n\n",
         nodes, channels, routes, plan->graph->nodes->len, plan->graph->channels->len + plan->routes->len, plan->batch,
-        plan->one_way ? "true" : "false", plan->frugal ? "true" : "false");
+        plan->one_way ? "true" : "false", plan->frugal ? "true" : "false",
+        t->unit->open->len ? "offsetof(weir_memory, open), sizeof((weir_memory *)0)->open" : "0, 0",
+        t->unit->hosted && !plan->why_one_thread ? "true" : "false", plan->period.inputs, plan->period.outputs,
+        plan->period.warm_up, plan->period.look_ahead);
 }
 
 void emit_graph(Unit *unit, GString *preparation) {

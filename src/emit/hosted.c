@@ -94,6 +94,7 @@ static void write_entry_points(const Unit *unit, GString *text) {
 
 const char *emit_hosted(Arena *arena, const Plan *plan) {
     Unit *unit = unit_new(arena, plan);
+    unit->hosted = true;
     unit_require(unit, "hosted.h");
     GString *text = emit_program(unit);
     const char *inputs = write_ports(unit, text, "weir_inputs", plan->inputs);
@@ -103,8 +104,10 @@ const char *emit_hosted(Arena *arena, const Plan *plan) {
     g_string_append_printf(
         text,
         "const weir_program weir_main_program = {\n    %s, weir_cpu_features, %s, %s, %u, %u, %s, %s, %u,\n"
-        "    sizeof(weir_memory) + WEIR_ALIGNMENT, weir_init, weir_prepare_and_run, weir_error};\n",
+        "    sizeof(weir_memory) + WEIR_ALIGNMENT, weir_init, weir_prepare_and_run, weir_error,\n"
+        "    &weir_this_graph, weir_play, %d};\n",
         c_string(arena, plan->program->top->name), inputs, outputs, plan->inputs->len, plan->outputs->len,
-        plan->prints || plan->program->init_prints->len ? "true" : "false", parameters, plan->program->parameters->len);
-    return text->str;
+        plan->prints || plan->program->init_prints->len ? "true" : "false", parameters, plan->program->parameters->len,
+        plan->target->threads);
+    return g_string_prepend(text, "#define WEIR_SAME_BITS /* however the work is cut into calls */\n")->str;
 }

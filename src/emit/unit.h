@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *open;                             /* Var: OPEN ones that code has named */
     int64_t scratch_bytes;
     size_t longest_error;
+    bool hosted;      /* it may run on several threads, and must give the same bits on any number */
     bool short_calls; /* its caller may give it a few items at a time */
 } Unit;
 

@@ -208,6 +208,8 @@ GArray *fir_offers(Arena *arena, const Target *target, const Fir *fir, FirProble
 Routine *fir_build(const FirProblem *problem, const FirOffer *offer) {
     Routine *routine = offer->build(problem, offer);
     routine->cycles = offer->cycles;
+    routine->windowed = true;
+    routine->progress_bytes = routine->state_bytes;
     return routine;
 }
 

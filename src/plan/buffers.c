@@ -44,7 +44,7 @@ typedef struct {
 } Sizer;
 
 static int64_t grain_of(const Plan *plan, const Node *node) {
-    return CLAMP(plan->tasks[node->index].grain, 1, plan->batch);
+    return node_is_fickle(node) ? quantum_of(plan, node) : CLAMP(plan->tasks[node->index].grain, 1, plan->batch);
 }
 
 static void find_composites(Sizer *sizer) {
@@ -67,9 +67,26 @@ static void find_composites(Sizer *sizer) {
     }
 }
 
-/* Enough steady states for two grains of every node, and for a batch on the busiest channel. */
+/* The steady states that routines on one path may hold back, as each waits for a whole quantum. */
+static int64_t held_rounds(const Plan *plan, const Composite *composite) {
+    int64_t *held = NEW_ARRAY(plan->arena, int64_t, composite->last - composite->first + 1), most = 0;
+    for (int i = composite->first; i <= composite->last; i++) {
+        const Node *node = graph_node(plan->graph, (guint)i);
+        int64_t *own = &held[i - composite->first];
+        EACH_IN(Channel, channel, node->inputs) {
+            if (channel->from.node->index >= composite->first && !channel->back)
+                *own = MAX(*own, held[channel->from.node->index - composite->first]);
+        }
+        if (node_is_fickle(node))
+            *own += divide_up(grain_of(plan, node), node->steady / composite->repeats);
+        most = MAX(most, *own);
+    }
+    return most;
+}
+
+/* Enough steady states for those, for two grains of every node, and for a batch on the busiest channel. */
 static int64_t batch_rounds(const Plan *plan, const Composite *composite) {
-    int64_t rounds = 1, busiest = 1;
+    int64_t rounds = 1 + held_rounds(plan, composite), busiest = 1;
     for (int i = composite->first; i <= composite->last; i++) {
         const Node *node = graph_node(plan->graph, (guint)i);
         int64_t steady = node->steady / composite->repeats;
@@ -108,7 +125,7 @@ static bool may_grow(const Sizer *sizer, const Channel *channel) {
 }
 
 static Buffer with_memory(const Plan *plan, int64_t limit, int64_t capacity, int64_t slack) {
-    return (Buffer){limit, capacity, (plan->frugal ? capacity : 2 * capacity + DRIFT_CELLS) + slack};
+    return (Buffer){limit, capacity, slack, (plan->frugal ? capacity : 2 * capacity + DRIFT_CELLS) + slack};
 }
 
 static Buffer size_channel(const Sizer *sizer, const Channel *channel) {
@@ -184,7 +201,7 @@ static int64_t variable_bytes(const GPtrArray *variables, bool locals) {
 
 /* What does not depend on the batch: state, tables, the largest working space, and the scheduler's own records. */
 static int64_t fixed_bytes(const Plan *plan) {
-    enum { RECORD_BYTES = 56, FIFO_BYTES = 24, INSTANCE_BYTES = 448 };
+    enum { RECORD_BYTES = 64, FIFO_BYTES = 24, INSTANCE_BYTES = 448 };
     int64_t bytes = INSTANCE_BYTES + RECORD_BYTES * plan->graph->nodes->len + FIFO_BYTES * plan->graph->channels->len;
     int64_t working = 0;
     EACH_IN(Code, code, plan->codes) {
@@ -240,6 +257,7 @@ bool size_buffers(Plan *plan, Diags *diags) {
     int64_t fixed = fixed_bytes(plan), budget = target->memory_budget ? target->memory_budget : MOST_BYTES;
     while ((plan->memory = fixed + size_all(&sizer)) > budget && plan->batch > 1)
         plan->batch /= 2;
+    plan_threads(plan);
     if (plan->memory <= budget)
         return true;
     diag_error(diags, plan->program->top->loc,

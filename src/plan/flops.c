@@ -23,8 +23,8 @@ static double prints_in(const Block *block) {
     return prints;
 }
 
-double flops_per_output(const Graph *graph) {
-    double flops = 0, outputs = 0;
+const double *typical_firings(const Graph *graph) {
+    double *firings = NEW_ARRAY(graph->arena, double, graph->nodes->len);
     /* By group: how often its steady state runs, once a channel from an earlier group has decided that. */
     double *scales = NEW_ARRAY(graph->arena, double, graph->nodes->len);
     EACH_IN(Node, node, graph->nodes) {
@@ -35,7 +35,16 @@ double flops_per_output(const Graph *graph) {
             scales[node->group] = given / (double)node->steady / (double)input->to.rate;
         }
         scales[node->group] = scales[node->group] > 0 ? scales[node->group] : 1;
-        double firings = scales[node->group] * (double)node->steady;
+        firings[node->index] = scales[node->group] * (double)node->steady;
+    }
+    return firings;
+}
+
+double flops_per_output(const Graph *graph) {
+    const double *typical = typical_firings(graph);
+    double flops = 0, outputs = 0;
+    EACH_IN(Node, node, graph->nodes) {
+        double firings = typical[node->index];
         flops += firings * firing_flops(node);
         outputs += firings * (node_kernel(node) ? prints_in(&node_kernel(node)->work.body) : node->kind == NODE_WRITER);
     }

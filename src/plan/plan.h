@@ -34,15 +34,23 @@ typedef struct {
     bool tight;      /* and can fire only a few times in a row */
     int cycle_nodes; /* the last node of an outermost cycle: how many there are */
     int transposes;  /* a router that goes through planes: the bytes of a share. Otherwise 0 */
+    bool tied, divisible, spins;
+    int64_t quantum;
+    double cycles; /* an estimate for one firing, or one round */
 } Task;
 
 typedef struct {
-    int64_t limit, capacity;
+    int64_t limit, capacity, slack;
     int64_t cells; /* of memory */
 } Buffer;
 
 /* What the gates count, which keep live filters that take no input from running ahead. See gates.c. */
 typedef enum { GATING_NONE, GATING_BY_INPUT, GATING_BY_OUTPUT } Gating;
+
+/* runtime/graph.h explains the fields. */
+typedef struct {
+    int64_t inputs, outputs, warm_up, look_ahead;
+} Period;
 
 typedef struct Plan {
     Arena *arena;
@@ -60,6 +68,8 @@ typedef struct Plan {
     GPtrArray *inputs, *outputs; /* Node: the ports, the top level's first */
     bool prints;                 /* some code does, and not only ports */
     bool one_way, frugal;
+    const char *why_one_thread; /* NULL if it may have more */
+    Period period;
     int64_t batch;        /* items that a channel aims to hold */
     int64_t memory;       /* an estimate, in bytes, of state, buffers and tables */
     double flops_written; /* for each output */

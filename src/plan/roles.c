@@ -16,6 +16,10 @@ bool node_prints(const Node *node) {
     return prints;
 }
 
+bool node_speaks(const Node *node) {
+    return node->kind == NODE_WRITER || node_prints(node);
+}
+
 static int find_component(Task *tasks, int node) {
     while (tasks[node].component != node)
         node = tasks[node].component = tasks[tasks[node].component].component;
@@ -63,7 +67,7 @@ void assign_roles(Plan *plan) {
     EACH_IN(Node, node, plan->graph->nodes) {
         Task *task = &plan->tasks[node->index];
         task->fed = node->kind == NODE_READER;
-        seen[node->index] = task->fed || node->kind == NODE_WRITER || node_prints(node);
+        seen[node->index] = task->fed || node_speaks(node);
         EACH_IN(Channel, channel, node->inputs) {
             task->fed |= plan->tasks[channel->from.node->index].fed;
             seen[node->index] |= seen[channel->from.node->index];

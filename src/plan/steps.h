@@ -19,6 +19,8 @@ Stream *simplify_stream(Arena *arena, Stream *stream);
 /* A filter that prints integers and that rounds floats to them, or follows one that does; or NULL. */
 const Node *printer_of_rounded_floats(const Graph *graph);
 
+/* By node of a balanced graph: how often it fires beside the others, if a dynamic rate counts as one item. */
+const double *typical_firings(const Graph *graph);
 /* Floating-point operations for each output of a balanced graph. */
 double flops_per_output(const Graph *graph);
 
@@ -32,6 +34,16 @@ void find_cycles(Plan *plan);
 /* Returns false, having reported it, if the buffers would be too large. */
 bool size_buffers(Plan *plan, Diags *diags);
 
+/* A routine whose bits depend on the sizes of its calls, and the one size at which a host calls it. */
+bool node_is_fickle(const Node *node);
+int64_t quantum_of(const Plan *plan, const Node *node);
+/* Decides what threads may do with each node, once the batch is known. */
+void plan_threads(Plan *plan);
+/* All zeros unless threads can each run the whole program on slices of its input. */
+Period find_period(const Plan *plan);
+
 bool node_prints(const Node *node);
+/* It prints or writes. */
+bool node_speaks(const Node *node);
 
 #endif

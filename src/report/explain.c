@@ -1,6 +1,7 @@
 /* explain.c: a plan in words: the program as written, with its rates and notes, and then the nodes that run. */
 #include "report/explain.h"
 
+#include "report/partition.h"
 #include "stream/rates.h"
 
 #include <inttypes.h>
@@ -161,6 +162,8 @@ const char *explain_text(Arena *arena, const Plan *plan) {
     explain_linear(arena, plan, e.text);
     g_string_append(e.text, "\nAs run, in the order of a round\n");
     write_nodes(&e);
+    g_string_append(e.text, "\nThreads, as predicted from estimates. A run times its filters before it chooses\n");
+    explain_threads(arena, plan, estimate_costs(arena, plan), e.text);
     write_totals(&e);
     return e.text->str;
 }

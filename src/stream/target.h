@@ -16,6 +16,7 @@ typedef struct {
     bool exact;            /* every bit as at -O0 */
     bool reference;        /* floats in `work` and on tapes are doubles; implies -O0 */
     CostGoal goal;
+    int threads; /* the most that a built program uses by default; 0 for the cores that it finds */
 } Target;
 
 #endif

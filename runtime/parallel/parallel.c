@@ -1,0 +1,259 @@
+/* parallel.c: when to go parallel.
+ *
+ * A run starts on one thread. Once it has been busy for a while it surveys itself, and if a partition of what it found
+ * should be quicker, a crew runs that for a spell. Spells that paid grow longer, and one that did not is followed by a
+ * long rest. None of this can change an output. */
+#include "parallel/parallel.h"
+
+#include "host/signals.h"
+#include "parallel/ranks.h"
+#include "parallel/slicer.h"
+#include "scheduler.h"
+
+#include <stdlib.h>
+
+static const double warm_up_seconds = 1e-3, survey_seconds = 1e-3, longest_survey = 20e-3, longest_spell = 8;
+/* A read that takes so long has slept, so the program is keeping up with its input. */
+static const double sleep_seconds = 200e-6;
+static const double least_promise = 1.12, least_gain = 1.02, fair_share_of_promise = 0.9;
+static const double slice_overhead = 1.1, longest_slice = 30e-3;
+enum { FIRST_SPELL_SURVEYS = 10, SPELL_GROWTH = 5, REST_FACTOR = 40, ROUNDS_AFTER_STALL = 4, QUOTA_GROWTH = 15 };
+
+typedef struct {
+    Yard yard;
+    Parallelism *parallelism;
+    weir_instance *self;
+    Overflow overflow;
+    Survey survey;
+    double busy_since, rest; /* it runs alone until it has been busy for `rest` seconds */
+    double survey_seconds, spell_seconds;
+    int rounds_owed; /* and for so many rounds, in which the scheduler can get to the bottom of a stall */
+    bool due;        /* which is why `run` returned */
+    bool stopped, disappointed;
+    Ports *ports; /* NULL unless it may yet run in slices */
+    bool sliced;  /* its program is a slicer's */
+} Leader;
+
+/* ---- Alone ---- */
+
+static size_t on_read(void *context, int port, void *cells, size_t items, bool wait) {
+    Leader *leader = context;
+    const weir_io *io = leader->yard.io;
+    const double before = wait ? host_seconds() : 0;
+    items = io->read(io->context, port, cells, items, wait);
+    if (wait && host_seconds() - before > sleep_seconds)
+        leader->busy_since = host_seconds();
+    return items;
+}
+
+static size_t on_write(void *context, int port, const void *cells, size_t items) {
+    const weir_io *io = ((Leader *)context)->yard.io;
+    return io->write(io->context, port, cells, items);
+}
+
+static bool on_print(void *context, const weir_part *parts, int count, bool newline) {
+    const weir_io *io = ((Leader *)context)->yard.io;
+    return io->print(io->context, parts, count, newline);
+}
+
+static bool on_interrupted(void *context) {
+    Leader *leader = context;
+    const weir_io *io = leader->yard.io;
+    if (io->interrupted(io->context))
+        return true;
+    leader->rounds_owed -= leader->rounds_owed > 0;
+    leader->due = leader->rounds_owed == 0 && leader->self->troubled == WEIR_NONE &&
+                  host_seconds() - leader->busy_since >= leader->rest &&
+                  overflow_recede(&leader->overflow, leader->self);
+    return leader->due;
+}
+
+/* Returns whether it is time to try more threads. If not, the run has ended with `status`. */
+static bool run_alone(Leader *leader, weir_status *status) {
+    const weir_io io = {leader, on_read, on_write, on_print, on_interrupted, leader->yard.io->limit};
+    leader->busy_since = host_seconds();
+    leader->due = false;
+    /* The program's own scheduler may have its tables built in, and would not find a channel that has moved. */
+    *status = leader->overflow.original ? weir_run(leader->self, &io) : leader->yard.program->run(leader->self, &io);
+    return leader->due;
+}
+
+/* ---- Together ---- */
+
+/* How long the firings so far would have taken one thread, over the nodes that count them. */
+static double worth_of_firings(const Leader *leader) {
+    const Survey *survey = &leader->survey;
+    double worth = 0, covered = 1e-30;
+    for (int i = 0; i < leader->self->graph->node_count; i++) {
+        if (survey->firings[i] > 0) {
+            worth += survey->work[i] / survey->firings[i] * (double)weir_status_of(leader->self, i)->fired;
+            covered += survey->work[i];
+        }
+    }
+    return worth * survey->seconds / covered;
+}
+
+static Cluster cluster_of(const Parallelism *allowed) {
+    const Cluster cluster = layout_cluster(allowed->network ? allowed->network->ranks : 1, allowed->threads);
+    return allowed->eager ? (Cluster){cluster.sites, cluster.parts_per_site, 0, 0} : cluster;
+}
+
+/* Threads run far ahead of the output. Under a limit, a filter that might never end a firing is therefore held well
+ * short of those that the run may not need, going by its firings for each output so far. */
+static void set_quotas(weir_instance *self, uint64_t limit) {
+    for (int i = 0; i < self->graph->node_count && limit > 0; i++) {
+        weir_node_status *status = weir_status_of(self, i);
+        const double more = 0.75 * (double)(limit - self->outputs) / ((double)self->outputs + 1);
+        if (self->graph->nodes[i].spins)
+            status->quota = status->fired + 1 + (uint64_t)((double)status->fired * fmin(more, QUOTA_GROWTH));
+    }
+}
+
+/* Returns whether any was reached. */
+static bool lift_quotas(weir_instance *self) {
+    bool reached = false;
+    for (int i = 0; i < self->graph->node_count; i++) {
+        weir_node_status *status = weir_status_of(self, i);
+        reached |= status->quota > 0 && status->fired >= status->quota;
+        status->quota = 0;
+    }
+    return reached;
+}
+
+static SpellEnd run_spell(Leader *leader, const Layout *layout) {
+    const double start = host_seconds();
+    set_quotas(leader->self, leader->yard.io->limit);
+    const SpellEnd end = ranks_run_spell(&leader->yard, leader->self, layout, leader->spell_seconds, &leader->overflow);
+    const bool worth_more = lift_quotas(leader->self) && host_seconds() - start > leader->survey.seconds;
+    return end == SPELL_STALLED && worth_more ? SPELL_TIMED_OUT : end;
+}
+
+/* Runs spells for as long as the layout keeps its promise. */
+static void run_spells(Leader *leader, const Layout *layout) {
+    Parallelism *parallelism = leader->parallelism;
+    parallelism->parts = layout->parts > parallelism->parts ? layout->parts : parallelism->parts;
+    for (bool kept = true; kept;) {
+        const double start = host_seconds(), worth = worth_of_firings(leader);
+        const SpellEnd end = run_spell(leader, layout);
+        leader->stopped = end == SPELL_STOPPED;
+        leader->rounds_owed = end == SPELL_STALLED ? ROUNDS_AFTER_STALL : 0;
+        if (end != SPELL_TIMED_OUT || parallelism->eager || leader->self->troubled != WEIR_NONE)
+            return;
+        const double seconds = host_seconds() - start, gain = (worth_of_firings(leader) - worth) / seconds;
+        leader->disappointed = gain < least_gain * (leader->sliced ? slice_overhead : 1);
+        leader->spell_seconds = leader->disappointed ? 0 : fmin(SPELL_GROWTH * seconds, longest_spell);
+        if (leader->disappointed)
+            leader->rest = REST_FACTOR * seconds * fmax(1 - gain, 0.1);
+        kept = !leader->disappointed && gain >= fair_share_of_promise * layout->speed_up &&
+               overflow_recede(&leader->overflow, leader->self);
+    }
+}
+
+static void try_layout(Leader *leader, const Layout *layout, double spent) {
+    const bool eager = leader->parallelism->eager;
+    const bool promising = layout->parts > 1 && (eager || layout->speed_up >= least_promise) &&
+                           yard_reserve(&leader->yard, crew_size(layout, 0));
+    if (!eager) {
+        leader->survey_seconds = fmin(2 * leader->survey_seconds, longest_survey);
+        leader->rest = promising ? warm_up_seconds / 4 : REST_FACTOR * spent;
+    }
+    leader->spell_seconds = fmax(leader->spell_seconds, FIRST_SPELL_SURVEYS * spent);
+    leader->disappointed = !promising && !eager;
+    if (promising)
+        run_spells(leader, layout);
+}
+
+/* ---- In slices ---- */
+
+static Leader leader_new(const weir_program *program, weir_instance *self, const weir_io *io,
+                         Parallelism *parallelism) {
+    return (Leader){.yard = {.program = program, .graph = program->graph, .io = io, .network = parallelism->network},
+                    .parallelism = parallelism,
+                    .self = self,
+                    .survey = survey_new(program->graph),
+                    .rest = parallelism->eager ? 0 : warm_up_seconds,
+                    .survey_seconds = parallelism->eager ? 0 : survey_seconds};
+}
+
+static bool slices_promise_more(const Leader *leader, const Layout *layout, uint64_t items) {
+    const Survey *survey = &leader->survey;
+    const weir_graph *graph = leader->self->graph;
+    const int writer = graph->node_count - 1, output = graph->nodes[writer].input;
+    const double speed_up =
+        layout_sliced_speed_up(cluster_of(leader->parallelism), survey->seconds, survey->work[writer],
+                               survey->cells[output] * (double)graph->channels[output].cell_bytes);
+    return speed_up > fmax(layout->speed_up, least_promise) &&
+           survey->seconds * (double)items < longest_slice * survey->firings[0];
+}
+
+/* NULL if slices are not to be tried. */
+static Slicer *choose_slicer(Leader *leader, const Layout *layout) {
+    const Parallelism *allowed = leader->parallelism;
+    uint64_t items = 0;
+    Bytes description = slicer_describe(leader->self, leader->ports, allowed->eager, &items);
+    if (description.size > 0 &&
+        (allowed->eager ? allowed->eager_to_slice : slices_promise_more(leader, layout, items))) {
+        if (ranks_offer_slices(allowed->network, &description))
+            return slicer_new(leader->yard.program, description, false);
+        leader->ports = NULL;
+    }
+    free(description.data);
+    return NULL;
+}
+
+static weir_status lead(Leader *leader);
+
+/* The program's own instance does what is left after the last whole slice, and so meets the end or the error. */
+static void run_slices(Leader *leader, Slicer *slicer) {
+    Ports *ports = leader->ports;
+    Leader sliced =
+        leader_new(slicer_program(slicer), slicer_take_over(slicer, ports), leader->yard.io, leader->parallelism);
+    sliced.sliced = true;
+    sliced.rest = 0;
+    const weir_status status = lead(&sliced);
+    leader->stopped = status == WEIR_STOPPED && !sliced.disappointed;
+    leader->rest = sliced.rest;
+    leader->ports = sliced.disappointed ? ports : NULL;
+    if (!leader->stopped)
+        slicer_hand_back(slicer, leader->self, ports);
+    if (!sliced.yard.stranded)
+        slicer_free(slicer);
+}
+
+/* ---- A run ---- */
+
+static void try_in_parallel(Leader *leader) {
+    const double start = host_seconds();
+    if (!survey_take(&leader->survey, leader->yard.program, leader->self, leader->yard.io, leader->survey_seconds)) {
+        leader->rounds_owed = ROUNDS_AFTER_STALL;
+        return;
+    }
+    Layout *layout = layout_choose(leader->self, &leader->survey, cluster_of(leader->parallelism));
+    layout->sliced = leader->sliced;
+    Slicer *slicer = leader->ports ? choose_slicer(leader, layout) : NULL;
+    if (slicer)
+        run_slices(leader, slicer);
+    else
+        try_layout(leader, layout, host_seconds() - start);
+    free(layout);
+}
+
+/* Slices are given up as soon as they disappoint, since they slow one thread down. */
+static weir_status lead(Leader *leader) {
+    weir_status status = WEIR_STOPPED;
+    while (!leader->stopped && !(leader->sliced && leader->disappointed) && run_alone(leader, &status))
+        try_in_parallel(leader);
+    overflow_discard(&leader->overflow, leader->self);
+    survey_free(&leader->survey);
+    yard_free(&leader->yard);
+    return status;
+}
+
+weir_status parallel_run(Ports *ports, void *instance, const weir_io *io, Parallelism *parallelism) {
+    const weir_program *program = ports->program;
+    if (!program->graph->splits || (parallelism->threads == 1 && !parallelism->network))
+        return program->run(instance, io);
+    Leader leader = leader_new(program, instance, io, parallelism);
+    leader.ports = ports;
+    return lead(&leader);
+}

@@ -1,0 +1,146 @@
+/* pool.c: a lock is taken only to sleep, and to wake a member that may be asleep. */
+#include "parallel/pool.h"
+
+#include "host/report.h"
+#include "network.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* Recursive StreamIt functions count on more than a small `ulimit -s` would give. */
+enum { STACK_BYTES = 8 << 20 };
+
+typedef struct {
+    Pool *pool;
+    pthread_t thread;
+    pthread_cond_t bell;
+    atomic_bool drowsy;
+    bool asleep;
+    char apart[WEIR_CACHE_LINE];
+} Member;
+
+struct Pool {
+    PoolWork *work;
+    void *context;
+    pthread_mutex_t lock;
+    int count, started, sleepers; /* member 0 is not among the sleepers */
+    Member members[];
+};
+
+int weir_host_cores(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+Pool *pool_new(int members) {
+    Pool *pool = host_allocate(sizeof *pool + (size_t)members * sizeof(Member));
+    pool->count = members;
+    pool->started = 1;
+    pthread_mutex_init(&pool->lock, NULL);
+    for (int i = 0; i < members; i++) {
+        pool->members[i].pool = pool;
+        pthread_cond_init(&pool->members[i].bell, NULL);
+    }
+    return pool;
+}
+
+void pool_free(Pool *pool) {
+    for (int i = 0; i < pool->count; i++)
+        pthread_cond_destroy(&pool->members[i].bell);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+static void *run_member(void *argument) {
+    Member *member = argument;
+    member->pool->work(member->pool->context, (int)(member - member->pool->members));
+    return NULL;
+}
+
+bool pool_start(Pool *pool, PoolWork *work, void *context) {
+    pool->work = work;
+    pool->context = context;
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    for (; pool->started < pool->count; pool->started++) {
+        Member *member = &pool->members[pool->started];
+        if (pthread_create(&member->thread, &attributes, run_member, member) != 0)
+            break;
+    }
+    pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return pool->started == pool->count;
+}
+
+static struct timespec time_after(double seconds) {
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    double whole = 0, fraction = modf((double)time.tv_nsec * 1e-9 + seconds, &whole);
+    return (struct timespec){time.tv_sec + (time_t)whole, (long)(fraction * 1e9)};
+}
+
+bool pool_join(Pool *pool, double seconds) {
+    const struct timespec deadline = time_after(seconds);
+    for (; pool->started > 1; pool->started--) {
+        pthread_t thread = pool->members[pool->started - 1].thread;
+        if ((seconds > 0 ? pthread_timedjoin_np(thread, NULL, &deadline) : pthread_join(thread, NULL)) != 0)
+            return false;
+    }
+    return true;
+}
+
+void pool_get_drowsy(Pool *pool, int member) {
+    pool->members[member].drowsy = true;
+}
+
+void pool_stay_up(Pool *pool, int member) {
+    pool->members[member].drowsy = false;
+}
+
+static void ring(Pool *pool, Member *member) {
+    member->drowsy = false;
+    pool->sleepers -= member->asleep;
+    member->asleep = false;
+    pthread_cond_signal(&member->bell);
+}
+
+void pool_sleep(Pool *pool, int number, double seconds) {
+    Member *member = &pool->members[number];
+    const struct timespec deadline = time_after(seconds);
+    pthread_mutex_lock(&pool->lock);
+    member->asleep = number > 0 && member->drowsy;
+    if (member->asleep && ++pool->sleepers == pool->count - 1)
+        ring(pool, pool->members);
+    for (int late = 0; member->drowsy && !late;)
+        late = seconds > 0 ? pthread_cond_timedwait(&member->bell, &pool->lock, &deadline)
+                           : pthread_cond_wait(&member->bell, &pool->lock);
+    ring(pool, member);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_wake(Pool *pool, int member) {
+    if (!pool->members[member].drowsy)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    ring(pool, &pool->members[member]);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_wake_all(Pool *pool) {
+    for (int i = 0; i < pool->count; i++)
+        pool_wake(pool, i);
+}
+
+bool pool_is_idle(Pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    const bool idle = pool->members[0].drowsy && pool->sleepers == pool->count - 1;
+    pthread_mutex_unlock(&pool->lock);
+    return idle;
+}

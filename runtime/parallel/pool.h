@@ -1,0 +1,29 @@
+/* pool.h: threads that work side by side, and sleep until another has something for them. Member 0 is the caller. */
+#ifndef WEIR_PARALLEL_POOL_H
+#define WEIR_PARALLEL_POOL_H
+
+#include <stdbool.h>
+
+typedef struct Pool Pool;
+typedef void PoolWork(void *context, int member);
+
+Pool *pool_new(int members);
+void pool_free(Pool *pool);
+
+/* Starts `work` for each member but 0, with signals blocked. Returns false if the system refused some of them. */
+bool pool_start(Pool *pool, PoolWork *work, void *context);
+/* Waits for `work` to return everywhere, for ever if `seconds` is 0. Returns false if it has not; the pool, and all
+ * that `work` touches, must then stay as they are. */
+bool pool_join(Pool *pool, double seconds);
+
+/* A member that means to sleep first says so, then looks for work once more, and then sleeps or stays up. */
+void pool_get_drowsy(Pool *pool, int member);
+void pool_stay_up(Pool *pool, int member);
+/* Returns at once if the member was woken since it got drowsy. `seconds` may be 0, for no limit. */
+void pool_sleep(Pool *pool, int member, double seconds);
+void pool_wake(Pool *pool, int member);
+void pool_wake_all(Pool *pool);
+/* For member 0, when it is drowsy: whether nobody has anything to do. The last of the others to sleep wakes it. */
+bool pool_is_idle(Pool *pool);
+
+#endif
