@@ -75,7 +75,7 @@ class UsageTest(CommandTest):
             "run count.str --target tta": "--target takes 'native'",
             "run count.str --cpu abacus": "unknown CPU 'abacus'",
             "build count.str": "needs -o",
-            "build count.str -o out --emit verilog": "'exe' or 'c'",
+            "build count.str -o out --emit verilog": "'exe', 'c', 'python' or 'gnuradio'",
             "explain count.str --dot --dump": "choose one",
             "check gain.str -o out": "'weir check' has no option '-o'",
         }.items():
