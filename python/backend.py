@@ -59,11 +59,12 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
         prefix = Path(work, "prefix")
         build_package(Path(work, "build"), prefix)
         (prefix / about).mkdir()
-        for file, data in {"METADATA": metadata(), "LICENSE": Path("LICENSE").read_bytes(), "WHEEL": WHEEL.encode(),
-                           "entry_points.txt": b"[console_scripts]\nweir = weir.__main__:main\n"}.items():
+        for file, data in {"METADATA": metadata(), "LICENSE": Path("LICENSE").read_bytes(),
+                           "WHEEL": WHEEL.encode()}.items():
             (prefix / about / file).write_bytes(data)
         files = {str(path.relative_to(prefix)): path for path in sorted(prefix.rglob("*"), reverse=True)
                  if path.is_file()}
+        files[f"weir-{version()}.data/scripts/weir"] = prefix / "weir" / "weir"
         with zipfile.ZipFile(Path(wheel_directory, name), "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as wheel:
             for file, path in files.items():
                 wheel.write(path, file)

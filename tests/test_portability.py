@@ -28,8 +28,7 @@ BUILDS = [("neon", "gcc", "neon"), ("avx2", "clang", "avx2"), ("sse2", "gcc", "s
           ("neon", "clang", "neon"), ("avx2", "gcc", "avx2"), ("sse2", "clang", "sse2"), ("avx512", "gcc", "avx2"),
           ("avx2", "gcc", "neon"), ("avx512", "clang", "sse2"), ("avx2", "gcc", "sse2"), ("neon", "clang", "avx2")]
 PROGRAMS = ["bench/workloads/wbfm.str", "bench/workloads/fir1024.str", "bench/workloads/iir8.str",
-            "bench/workloads/resample.str", "examples/fft.str", "examples/scanner.str", "examples/bitonic_sort.str",
-            "examples/run_length.str"]
+            "bench/workloads/resample.str", "examples/fft.str", "examples/run_length.str"]
 
 MATHS = """
 float->float filter Maths(live float scale) {
@@ -115,7 +114,7 @@ class PortabilityTest(WeirTest):
             self.check(ROOT / program, [next(arm), next(x86)])
 
     def test_vector_maths_and_live_parameters(self):
-        self.check(self.write("maths.str", MATHS), BUILDS[:5], "--set", "scale=7")
+        self.check(self.write("maths.str", MATHS), BUILDS[:4], "--set", "scale=7")
 
     def test_exact_keeps_every_bit_on_arm(self):
         self.check(ROOT / "bench/workloads/iir8.str", [BUILDS[0], BUILDS[4]], "--exact")

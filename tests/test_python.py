@@ -3,7 +3,6 @@
 import copy
 import os
 import platform
-import subprocess
 import sys
 import threading
 import unittest
@@ -16,8 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support import ROOT, WEIR, WeirTest
 
-PACKAGES = WEIR.parent / "python"
-sys.path.insert(0, str(PACKAGES))
+sys.path.insert(0, str(WEIR.parent / "python"))
 import weir  # noqa: E402
 
 SUM = "int->int filter Sum { int sum; work pop 1 push 1 { sum += pop(); push(sum); } }"
@@ -207,7 +205,8 @@ class CompileTest(WeirTest):
 
     def test_bad_parameters_and_options(self):
         for error, message, arguments, parameters in [
-            (weir.CompileError, "no parameter 'stpe'; did you mean 'step'", [FIR], TAPS | {"stpe": 1}),
+            (weir.CompileError, "error: 'Fir' has no parameter 'stpe'; did you mean 'step'", [FIR],
+             TAPS | {"stpe": 1}),
             (weir.CompileError, "int", [FIR], TAPS | {"n": 4.5}),
             (TypeError, "needs a value for its parameter 'class'", [RAMP], {"step": 1}),
             (TypeError, "'step' must be a number", [RAMP], {"step": None}),
@@ -290,7 +289,3 @@ class ModuleTest(WeirTest):
         for kind in "python", "gnuradio":
             self.assertIn(b"prints", self.weir("build", "loud.str", "--emit", kind, "-o", "out", status=1).stderr)
         self.assertFalse((self.folder / "out").exists())
-
-    def test_the_package_runs_as_the_command(self):
-        result = self.execute(sys.executable, "-m", "weir", "--version", env={"PYTHONPATH": str(PACKAGES)})
-        self.assertEqual(result.stdout, subprocess.check_output([WEIR, "--version"]))

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from ._stream import Array, Error, Program, Stream
 
-COMPILER = Path(__file__).absolute().with_name("weir")
+_COMPILER = Path(__file__).absolute().with_name("weir")
 
 # The compiler's cache goes by paths. So the temporary folder is its standard input, which has one name in every run.
 _FOLDER = "/proc/self/fd/0/"
@@ -124,10 +124,11 @@ def _from_file(name: str, array: Array, folder: Path) -> str:
 def _run(arguments: list[str], folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        result = subprocess.run([str(COMPILER), *arguments], stdin=descriptor, stderr=subprocess.PIPE)
+        result = subprocess.run([str(_COMPILER), *arguments], stdin=descriptor, stderr=subprocess.PIPE)
     finally:
         os.close(descriptor)
     said = result.stderr.decode(errors="replace").replace(_FOLDER, "").rstrip()
+    said = re.sub(r"--set: |--set (?=\w+=VALUE)", "", said)
     if result.returncode == _LOADER_FAILED:
         raise OSError(f"the weir compiler needs GLib, Jansson, libsndfile and libgfortran, and cannot start: {said}")
     if result.returncode:

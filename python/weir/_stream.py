@@ -25,6 +25,7 @@ Self = TypeVar("Self", bound="Stream")
 
 _POSITION = re.compile(r"^(?:(.*?):(\d+):(\d+)|weir): error: (.*)", re.MULTILINE)
 _SPARE_ITEMS = 256
+_IN_ORDER = 0x101  # NumPy's flags for C-contiguous and aligned
 
 
 class Error(Exception):
@@ -249,7 +250,7 @@ class Stream(_binding.Core):
 
     def _call(self, x: ArrayLike, out: Array | None) -> Array:
         items = self._input_array(x)
-        if self.rate:
+        if self._program.rate is not None:
             room = self.max_output(len(items))
             y = self._output_array(out, room)
             written, _, error = self._process(items, y[:room])
@@ -262,19 +263,22 @@ class Stream(_binding.Core):
 
     def _drain(self, x: Array) -> Array:
         """The result grows where it lies, and is cut to size at the end."""
-        y, total = self._output_array(None, len(x) + _SPARE_ITEMS), 0
-        while True:
+        item = self._program.output
+        y = np.empty((len(x) + _SPARE_ITEMS,) + item.shape, item.dtype)
+        total, consumed, error = self._process(x, y)
+        while not error and (total == len(y) or 0 < consumed < len(x)):
+            if total == len(y):
+                y.resize((2 * total,) + item.shape, refcheck=False)
+            x = x[consumed:]
             written, consumed, error = self._process(x, y[total:])
-            x, total = x[consumed:], total + written
-            if total == len(y) and not error:
-                y.resize((2 * total, *y.shape[1:]), refcheck=False)
-            elif error or not (consumed and len(x)):
-                y.resize((total, *y.shape[1:]), refcheck=False)
-                return self._finish(y, total, error)
+            total += written
+        y.resize((total,) + item.shape, refcheck=False)
+        return self._finish(y, total, error) if error else y
 
     def _input_array(self, x: ArrayLike) -> Array:
         """Copies only a list, or an array whose items do not lie in order and aligned."""
-        item, name = self.input, self._program.name
+        program = self._program
+        item, name = program.input, program.name
         if not item:
             raise TypeError(f"{name} has no input; generate(count) gives its next items")
         items = _from_list(x, item) if isinstance(x, (list, tuple, range)) else np.asarray(x)
@@ -287,7 +291,7 @@ class Stream(_binding.Core):
         if items.shape[1:] != item.shape:
             raise ValueError(f"{name} takes items of {item.name}, so the array must have the shape {_shape(item)}, "
                              f"not {items.shape}{_shape_hint(items.shape, item)}")
-        return items if items.flags.c_contiguous and items.flags.aligned else items.copy()
+        return items if items.flags.num & _IN_ORDER == _IN_ORDER else items.copy()
 
     def _output_array(self, out: Array | None, room: int) -> Array:
         item, name = self.output, self._program.name
