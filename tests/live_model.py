@@ -24,6 +24,17 @@ float->float filter Fir(int n, int step, float g) {
         for (int i = 0; i < step; i++) pop();
     }
 }
+float->float filter Shift(int n, float g) {
+    float[n] h, past;
+    init { for (int i = 0; i < n; i++) h[i] = cos(i * g) / n; }
+    work pop 1 push 1 {
+        for (int i = n - 1; i > 0; i--) past[i] = past[i - 1];
+        past[0] = pop();
+        float sum = 0;
+        for (int i = 0; i < n; i++) sum += h[i] * past[i];
+        push(sum);
+    }
+}
 float->float filter Sum(int n) {
     work pop n push 1 { float sum = 0; for (int i = 0; i < n; i++) sum += pop(); push(sum / 2); }
 }
@@ -167,7 +178,7 @@ def splitjoin(parts: list[Part], split: list[int] | None) -> Part:
                        for i, part in enumerate(parts)], join)
     splitter = f"roundrobin({str(split)[1:-1]})" if split else "duplicate"
     return Part(f"add splitjoin {{ split {splitter}; {' '.join(part.text for part in parts)} "
-                f"join roundrobin({str(join)[1:-1]}); }};", sum(shares) / Fraction(sum(split or [1])), connect)
+                f"join roundrobin({str(join)[1:-1]}); }};", sum(shares, Fraction(0)) / Fraction(sum(split or [1])), connect)
 
 
 def ring(g: float) -> Fire:
@@ -207,6 +218,17 @@ def counting(n: int, g: float) -> Fire:
     return fire
 
 
+def shift(n: int, g: float) -> Fire:
+    def fire(window: list[float], state: list[float]) -> list[float]:
+        state[:] = (window + state)[:n]
+        return [sum(math.cos(i * g) / n * x for i, x in enumerate(state))]
+    return fire
+
+
+def delay(n: int) -> Part:
+    return leaf(f"Delay({n})", 1, 1, 1, lambda model: lambda window, state: window, first=n)
+
+
 class Generator:
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
@@ -226,6 +248,10 @@ class Generator:
         return leaf(f"Fir({n}, {step}, {text})", step, n, 1, lambda model: lambda window, state: [
             sum(math.cos((n - 1 - i) * g(model)) / n * x for i, x in enumerate(window))])
 
+    def shift(self, n: int) -> Part:
+        text, g = self.number()
+        return leaf(f"Shift({n}, {text})", 1, 1, 1, lambda model: shift(n, g(model)))
+
     def gain(self) -> Part:
         text, g = self.number()
         return leaf(f"Gain({text})", 1, 1, 1, lambda model: lambda window, state: [g(model) * window[0]])
@@ -244,21 +270,26 @@ class Generator:
 
     def filter(self) -> Part:
         (text, g), n, choice = self.number(), self.random.choice([2, 3]), self.random.choice
-        delay = choice([1, 3, 40])
+        long = choice([1, 3, 40])
         return choice([
             self.gain(), self.gain(), self.ring(), self.sum(n), self.fir(choice([3, 20, 33]), choice([1, 1, 2, 3])),
             leaf(f"Bend({text})", 1, 1, 1, lambda model: lambda x, state: [g(model) * x[0] / (1 + abs(x[0]))]),
             leaf(f"Repeat({n}, {text})", 1, 1, n,
                  lambda model: lambda x, state: [x[0] + i * g(model) for i in range(n)]),
-            leaf(f"Delay({delay})", 1, 1, 1, lambda model: lambda window, state: window, first=delay),
+            delay(long), self.shift(choice([3, 20])),
             leaf(f"Peak({text})", 1, 1, 1, lambda model: peak(g(model))),
             leaf(f"Saw({text})", 1, 1, 1, lambda model: saw(g(model))),
-            leaf(f"Echo({delay}, {text})", 1, 1, 1, lambda model: echo(delay, g(model)))])
+            leaf(f"Echo({long}, {text})", 1, 1, 1, lambda model: echo(long, g(model)))])
+
+    def band(self, n: int, silent_start: bool) -> Part:
+        """Most wait for the same item of input."""
+        n += self.random.random() < 0.15
+        forms = [[self.shift(n)], [delay(n - 1), self.fir(n, 1)], [delay(2)], []] if silent_start else [[self.fir(n, 1)]]
+        return pipeline([*self.random.choice(forms), self.gain()])
 
     def bank(self) -> Part:
-        count, n = self.random.choice([2, 3]), self.random.choice([4, 24])
-        bands = [pipeline([self.fir(n + (self.random.random() < 0.15), 1), self.gain()]) for _ in range(count)]
-        return pipeline([splitjoin(bands, None), self.sum(count)])
+        count, n, silent_start = self.random.choice([2, 3]), self.random.choice([4, 24]), self.random.random() < 0.6
+        return pipeline([splitjoin([self.band(n, silent_start) for _ in range(count)], None), self.sum(count)])
 
     def part(self, depth: int) -> Part:
         kind = self.random.randrange(9) if depth else 0

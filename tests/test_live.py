@@ -98,6 +98,29 @@ float[16]->float pipeline Channels(live float pole) {
     };
 }
 """
+FROM_SILENCE = """import weir;
+float->float filter Shift(int n) {
+    float[n] past;
+    work pop 1 push 1 {
+        float sum = 0;
+        for (int i = n - 1; i >= 0; i--) {
+            past[i] = i > 0 ? past[i - 1] : pop();
+            sum += sin(i + 1) * past[i];
+        }
+        push(sum);
+    }
+}
+float->float pipeline Mix(live float[3] gains) {
+    add splitjoin {
+        split duplicate;
+        add Gain(gains[0]);
+        add pipeline { add Shift(40); add Gain(gains[1]); };
+        add pipeline { add Fir(5, {1, 2, 3, 4, 5}); add Gain(gains[2]); };
+        join roundrobin;
+    };
+    add Sum(3);
+}
+"""
 LATE_POLE = "$T->$T filter Late(live $T pole) { $T y; work pop 1 push 1 { push(y); y = pop() + pole * y; } }"
 
 # Exits with 0 if a change rounds to nearest and keeps denormals, and leaves the caller's modes alone.
@@ -324,6 +347,10 @@ class FastFormTest(LiveTest):
     def test_sliders_on_a_bank_of_firs(self):
         self.assert_same(workload("sliders"), [], self.noise, [("gains", self.noise[i:i + 10]) for i in range(5)],
                          r"reads\n.*FIR of 64 taps\n  the output")
+
+    def test_sliders_on_bands_that_start_from_silence(self):
+        self.assert_same(FROM_SILENCE, [], self.noise, [("gains", self.noise[i:i + 3]) for i in range(5)],
+                         r"reads\n.*FIR of 40 taps\n  the output")
 
     def test_a_cascade_of_peaking_biquads(self):
         changes = [("gain", -9), ("gain", 4), ("q", 0.7), ("q", 3), ("frequency", 0.02), ("frequency", 0.03)]

@@ -159,19 +159,24 @@ static void count_item(Tally *c, int64_t items) {
     }
 }
 
-/* Whether all that the gates serve was past its start a period ago, and has since done one steady state. */
+/* Whether each node that counts was past its start a period ago, and has since done one steady state. */
 static bool repeats(const Tally *c, int64_t *before) {
     bool same = true;
     EACH_IN(Node, node, c->graph->nodes) {
         const int i = node->index;
-        same &= !c->served[i] || (before[i] >= SURELY_STEADY && c->needed[i] - before[i] == node->steady * node->round);
-        before[i] = c->needed[i];
+        const bool by_input = c->clock == c->graph->input && c->fed[i] && !node->erratic;
+        const int64_t counts[] = {c->allowed[i], c->needed[i]};
+        for (int k = 0; k < 2; k++, before++) {
+            const bool steady = *before >= SURELY_STEADY && counts[k] - *before == node->steady * node->round;
+            same &= steady || !(k ? c->served[i] : by_input);
+            *before = counts[k];
+        }
     }
     return same;
 }
 
 static bool count_until_it_repeats(Tally *c) {
-    int64_t *before = NEW_ARRAY(c->arena, int64_t, c->graph->nodes->len);
+    int64_t *before = NEW_ARRAY(c->arena, int64_t, 2 * c->graph->nodes->len);
     const int64_t most = MIN(MOST_ITEMS, MOST_ENTRIES / c->gates->len);
     for (int64_t items = 0; items < most; items++) {
         count_item(c, items);

@@ -106,12 +106,15 @@ static Slicer slice(Arena *arena, const Program *program, const Kernel *setup) {
     return s;
 }
 
-bool mark_live_variables(const Program *program) {
-    bool any = false;
-    EACH_IN(Parameter, parameter, program->parameters)
-        any |= parameter->live;
-    if (!any)
+bool mark_live_variables(Arena *arena, const Program *program) {
+    GString *names = arena_string(arena);
+    EACH_IN(Parameter, parameter, program->parameters) {
+        if (parameter->live)
+            g_string_append_printf(names, "%s'%s'", names->len ? ", " : "", parameter->name);
+    }
+    if (names->len == 0)
         return false;
+    stream_note(arena, program->top, "planned as a library, in which these are live: %s", names->str);
     Arena *scratch = arena_new();
     const Slicer s = slice(scratch, program, program->setup);
     EACH_IN(Step, step, s.steps) {

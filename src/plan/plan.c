@@ -39,7 +39,7 @@ Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *w
     target->optimise &= !target->reference;
     Plan *plan = CLONE(arena, Plan, &((Plan){.arena = arena, .program = program, .target = target}));
     Stream *top = program->top;
-    const bool live = mark_live_variables(program);
+    const bool live = mark_live_variables(arena, program);
     if (!check_as_written(plan, diags, top))
         return NULL;
     const Node *printer = target->optimise && !target->exact ? printer_of_rounded_floats(plan->written) : NULL;

@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 
 /* Marks the OPEN variables that depend on a live parameter. Returns whether any parameter is live. */
-bool mark_live_variables(const Program *program);
+bool mark_live_variables(Arena *arena, const Program *program);
 /* Has each statement of the setup run only if the returned variable has a bit for a parameter that it depends on. */
 Var *guard_setup(Arena *arena, const Program *program, Kernel *setup);
 /* The tree with gates before the live filters that could run ahead; or NULL, having reported why there can be none. */
