@@ -210,12 +210,14 @@ static const Linear *read_system(Algebra *algebra, const Stream *filter, Trace *
     return read_updates(&reader, &system) ? CLONE(algebra->arena, Linear, &system) : NULL;
 }
 
-static const Linear *simplest(Algebra *algebra, const Linear *system, const Trace *trace) {
+static const Linear *simplest(Algebra *algebra, const Linear *system, const Trace *trace, const Comb **comb) {
     const Linear *fir = system->states ? states_as_past(algebra, system) : system;
+    const bool cancels = trace_cancels(trace, !fir);
+    *comb = fir || cancels ? NULL : comb_of_states(algebra, system);
     if (!fir && system->states > LINEAR_MOST_STATES)
         return algebra_fail(algebra, "it has too many states that are not a plain delay line");
     Linear *result = CLONE(algebra->arena, Linear, fir ? shortest_period(algebra->arena, fir) : system);
-    result->cancels = trace_cancels(trace, !fir);
+    result->cancels = cancels;
     return result;
 }
 
@@ -284,21 +286,21 @@ static const Linear *extract_period(Algebra *algebra, Arena *scratch, const Stre
     return algebra_fail(algebra, "its int state does not repeat");
 }
 
-static const Linear *extract_work(Algebra *algebra, Arena *scratch, const Stream *filter, double *flops) {
+static const Linear *extract_work(Algebra *algebra, Arena *scratch, const Stream *filter, Extraction *found) {
     Kernel *kernel = filter->kernel;
     Trace *trace = trace_filter(algebra, scratch, kernel, &kernel->work, true);
     /* Whatever its int state does, one firing shows at little cost that most filters are not linear. */
     const Linear *system = trace ? read_system(algebra, filter, trace, 1) : NULL;
     if (!system)
         return NULL;
-    *flops = trace_flops(trace);
+    found->flops = trace_flops(trace);
     if (!ints_return(trace)) {
         const GArray *rotations = ring_rotations(algebra, scratch, kernel);
         if (rotations)
             shift_rings(trace, rotations);
         system = rotations ? read_system(algebra, filter, trace, 1) : extract_period(algebra, scratch, filter);
     }
-    return system ? simplest(algebra, system, trace) : NULL;
+    return system ? simplest(algebra, system, trace, &found->comb) : NULL;
 }
 
 /* A `prework` that only pushes constants has become a wire by now. One that only skips input is a shift. */
@@ -311,15 +313,17 @@ static const Linear *extract_prework(Algebra *algebra, Arena *scratch, const Str
     return linear_selector(algebra, width, width, prework->pop, width);
 }
 
-const Linear *extract_filter(Algebra *algebra, const Stream *filter, double *flops) {
+Extraction extract_filter(Algebra *algebra, const Stream *filter) {
     if (filter->kernel->work.pop == 0 || filter->kernel->work.push == 0)
-        return algebra_fail(algebra, "one of its rates is zero");
+        return (Extraction){.system = algebra_fail(algebra, "one of its rates is zero")};
     Arena *scratch = arena_new();
-    const Linear *system = extract_work(algebra, scratch, filter, flops);
-    if (system && filter->kernel->prework) {
+    Extraction found = {0};
+    found.system = extract_work(algebra, scratch, filter, &found);
+    found.comb = filter->kernel->prework ? NULL : found.comb;
+    if (found.system && filter->kernel->prework) {
         const Linear *skip = extract_prework(algebra, scratch, filter);
-        system = skip ? linear_series(algebra, skip, system) : NULL;
+        found.system = skip ? linear_series(algebra, skip, found.system) : NULL;
     }
     arena_free(scratch);
-    return system;
+    return found;
 }

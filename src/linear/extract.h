@@ -3,7 +3,7 @@
 #define WEIR_LINEAR_EXTRACT_H
 
 #include "kernel/trace.h"
-#include "linear/system.h"
+#include "linear/comb.h"
 #include "stream/stream.h"
 
 /* Whether both ends carry floats, or both doubles. */
@@ -18,8 +18,12 @@ Trace *trace_with_checks(Algebra *algebra, Arena *arena, Kernel *kernel, const P
  * NULL for any other filter. */
 Trace *trace_without_rings(Algebra *algebra, Arena *arena, Kernel *kernel);
 
-/* NULL, with the algebra's obstacle set, if the filter is not linear or too large. `flops` gets what one firing takes
- * once its loops are unrolled. */
-const Linear *extract_filter(Algebra *algebra, const Stream *filter, double *flops);
+typedef struct {
+    const Linear *system; /* NULL, with the algebra's obstacle set, if the filter is not linear or too large */
+    const Comb *comb;     /* if it is one, however large */
+    double flops;         /* of one firing, once its loops are unrolled */
+} Extraction;
+
+Extraction extract_filter(Algebra *algebra, const Stream *filter);
 
 #endif

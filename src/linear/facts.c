@@ -11,8 +11,9 @@
 
 #include <math.h>
 
-/* A recurrence waits at least this long for its own last result. */
+/* A recurrence waits at least this long for its own last result, or half as long if it only adds. */
 #define RECURRENCE_CYCLES 4.0
+#define FLOP_CYCLES 0.4
 
 static int64_t state_cells(Kernel *kernel) {
     Arena *scratch = arena_new();
@@ -56,6 +57,7 @@ static Facts filter_facts(Surveyor *surveyor, Stream *filter) {
     Facts facts = {.states = state_cells(kernel), .combined = true};
     facts.remembers = facts.states || peeks(kernel);
     facts.serial = facts.states > 0;
+    facts.brief = facts.serial && cost.cycles <= RECURRENCE_CYCLES && !kernel_is_dynamic(kernel);
     facts.harmless = filter->output.width == 0 && cost.operations == 0 && kernel->sends->len == 0;
     if (!carries_reals(filter))
         return facts;
@@ -64,18 +66,26 @@ static Facts filter_facts(Surveyor *surveyor, Stream *filter) {
         return facts;
     }
     algebra_begin(&surveyor->algebra);
-    facts.system = extract_filter(&surveyor->algebra, filter, &facts.unrolled_flops);
-    if (!facts.system) {
+    const Extraction found = extract_filter(&surveyor->algebra, filter);
+    if (!found.system && !found.comb) {
         stream_note(surveyor->arena, filter, "not taken as linear: %s", surveyor->algebra.obstacle);
         return facts;
     }
     const double pop = (double)kernel->work.pop;
-    facts.linear = facts.harmless = true;
-    facts.serial = false;
+    facts.system = found.system;
+    facts.comb = found.comb;
+    facts.linear = found.system != NULL;
+    facts.harmless = true;
+    facts.serial = facts.brief = false;
     facts.gain = (double)kernel->work.push / pop;
     facts.flops = cost.flops / pop;
-    facts.unrolled_flops /= pop;
-    facts.scalar_cycles = fmax(cost.cycles, facts.system->states ? RECURRENCE_CYCLES : 0) / pop;
+    facts.unrolled_flops = found.flops / pop;
+    facts.chained_cycles = FLOP_CYCLES * facts.unrolled_flops;
+    const double wait = found.system && found.system->states == 0 ? 0 : RECURRENCE_CYCLES / (found.flops > 1 ? 1 : 2);
+    /* Several firings of a comb overlap, and the C compiler makes little of its copies. */
+    facts.scalar_cycles = found.comb && found.comb->shortest > 1
+                              ? 1 + facts.chained_cycles + wait / (double)found.comb->shortest
+                              : fmax(cost.cycles, wait) / pop;
     return facts;
 }
 
@@ -102,18 +112,33 @@ static Facts composite_facts(Surveyor *surveyor, Stream *composite) {
     return facts;
 }
 
+static const Comb *loop_comb(Surveyor *surveyor, Stream *loop) {
+    const Linear *body = system_of(surveyor, stream_child(loop, 0)), *back = system_of(surveyor, stream_child(loop, 1));
+    algebra_begin(&surveyor->algebra);
+    return body && back ? comb_of_loop(&surveyor->algebra, loop, body, back) : NULL;
+}
+
 /* Fusion already knows how to run a tight loop as one filter, with the items that go round as its state. */
 static Facts loop_facts(Surveyor *surveyor, Stream *loop) {
     Facts parts = composite_facts(surveyor, loop);
     if (parts.linear && loop_is_tight(loop)) {
         Block no_setup = {0};
         Stream *fused = fuse_stream(surveyor->arena, surveyor->target, tune_fir, loop, &no_setup);
-        if (fused->kind == STREAM_FILTER)
-            return filter_facts(surveyor, fused);
+        const Facts whole = fused->kind == STREAM_FILTER ? filter_facts(surveyor, fused) : (Facts){0};
+        if (whole.linear || whole.comb)
+            return whole;
     }
-    if (parts.linear)
-        stream_note(surveyor->arena, loop, "linear, but not combined: it holds too many items to be a few states");
-    parts.linear = parts.harmless = false;
+    parts.comb = parts.linear ? loop_comb(surveyor, loop) : NULL;
+    if (parts.comb) {
+        const Facts *body = facts_of(surveyor, stream_child(loop, 0));
+        parts.flops = 2 * body->flops + facts_of(surveyor, stream_child(loop, 1))->flops;
+        parts.states += loop->item_cells;
+        parts.gain = 1;
+    } else if (parts.linear) {
+        stream_note(surveyor->arena, loop, "linear, but not combined: it is neither a few states nor a plain comb");
+    }
+    parts.harmless = parts.comb != NULL;
+    parts.linear = false;
     return parts;
 }
 

@@ -2,7 +2,7 @@
 #ifndef WEIR_LINEAR_FACTS_H
 #define WEIR_LINEAR_FACTS_H
 
-#include "linear/system.h"
+#include "linear/comb.h"
 #include "stream/stream.h"
 #include "stream/target.h"
 
@@ -18,12 +18,15 @@ typedef struct {
     bool harmless;  /* it is linear or only writes its items out, so it cannot magnify a small error */
     bool remembers; /* something in it peeks, delays or has state */
     bool serial;    /* a filter in it has state and is not linear */
-    /* Of a linear stream. */
+    bool brief;     /* it is such a filter, with so little to do that its recurrence would hide a neighbour's work */
+    const Comb *comb; /* if it is one; it is then `linear` only if its delay is short */
+    /* Of a linear stream, or a comb. */
     double gain;    /* cells out for a cell in */
     double flops;   /* as written, for a cell in */
     int64_t states; /* cells of state as written */
     /* Of a linear filter, or a feedback loop that fuses into one, for a cell in. */
     double unrolled_flops, scalar_cycles;
+    double chained_cycles; /* what it adds to a scalar loop that already waits on a recurrence */
     const Linear *system; /* see system_of */
     bool combined;
 } Facts;

@@ -179,8 +179,7 @@ static Stream *split_rings(Algebra *algebra, Arena *arena, Arena *scratch, const
         if (var->length)
             return NULL;
     }
-    double flops = 0;
-    const Linear *front = extract_filter(algebra, stream_child(halves, 0), &flops);
+    const Linear *front = extract_filter(algebra, stream_child(halves, 0)).system;
     return front && front->states == 0 ? halves : NULL;
 }
 

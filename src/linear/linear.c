@@ -23,6 +23,12 @@ enum { MOST_CALLS = 12 };
 #define COUNT_MARGIN (1 + 1e-6)
 /* For a vector of cells through a splitter or a joiner that cannot be fused away. */
 #define ROUTER_CYCLES 3.0
+/* A replacement must not lose on calls of 64 cells either. These are for each such cell: what it costs to cut a fused
+ * scalar loop in two, and to run a splitter, a joiner and each branch apart. */
+#define CUT_CYCLES 1.5
+#define ROUTERS_CALL_CYCLES 2.5
+#define BRANCH_CALL_CYCLES 1.5
+#define FUSED_FLOP_CYCLES 0.4
 
 typedef struct {
     Surveyor surveyor;
@@ -44,6 +50,17 @@ typedef struct {
 } Choice;
 
 static Choice choose(Chooser *chooser, Stream *stream, Setting setting);
+
+static Stream *note_replacement(Chooser *chooser, Stream *written, const Offer *offer, Stream *fallback) {
+    const Facts *facts = facts_of(&chooser->surveyor, written);
+    const Replacement replacement = {{written, offer->form, facts->states, offer->states, offer->delay,
+                                      facts->flops / facts->gain * written->output.width, offer->flops,
+                                      offer->error_db},
+                                     offer->routine,
+                                     fallback};
+    g_hash_table_insert(chooser->replaced, offer->stream, CLONE(chooser->arena, Replacement, &replacement));
+    return offer->stream;
+}
 
 /* ---- A stage that stays ---- */
 
@@ -97,14 +114,43 @@ static Choice choose_inside(Chooser *chooser, Stream *composite, Setting setting
     return choice;
 }
 
-static Choice keep(Chooser *chooser, Stream *stage, Setting setting) {
+/* Fusion makes one scalar loop of small recursive branches, which is hard to beat on short calls. */
+static Choice choose_branches(Chooser *chooser, Stream *splitjoin, Setting setting) {
+    const Facts *facts = facts_of(&chooser->surveyor, splitjoin);
+    Choice inside = choose_inside(chooser, splitjoin, setting);
+    if (!facts->linear || facts->states == 0 || counts_operations(chooser->target))
+        return inside;
+    const double fused = fmax(FUSED_FLOP_CYCLES * facts->flops / like_branches(chooser, splitjoin), 1 + facts->gain);
+    const double calls = ROUTERS_CALL_CYCLES + BRANCH_CALL_CYCLES * splitjoin->children->len;
+    if (inside.cost + calls < fused)
+        return inside;
+    return (Choice){splitjoin, fmax(fused, inside.cost)};
+}
+
+static Choice keep_as_written(Chooser *chooser, Stream *stage, Setting setting) {
     if (stage->kind == STREAM_SPLITJOIN && is_better_in_lanes(chooser, stage)) {
         stream_note(chooser->arena, stage, "no linear rewriting: its branches are better side by side in lanes");
         return (Choice){stage, 0};
     }
-    if (stage->kind == STREAM_SPLITJOIN || (stage->kind == STREAM_FEEDBACK && !loop_is_tight(stage)))
+    if (stage->kind == STREAM_SPLITJOIN)
+        return choose_branches(chooser, stage, setting);
+    if (stage->kind == STREAM_FEEDBACK && !loop_is_tight(stage))
         return choose_inside(chooser, stage, setting);
     return (Choice){stage, stage->kind == STREAM_WIRE ? 0 : leaf_cost(chooser, stage, setting)};
+}
+
+/* A comb combines with nothing, so its routine is just the best way for it to stay. */
+static Choice keep(Chooser *chooser, Stream *stage, Setting setting) {
+    const Facts *facts = facts_of(&chooser->surveyor, stage);
+    const Choice written = keep_as_written(chooser, stage, setting);
+    if (!facts->comb)
+        return written;
+    const Offer offer = comb_offer(chooser->arena, chooser->target, facts->comb, stage);
+    if (offer.refusal)
+        stream_note(chooser->arena, stage, "a comb, but not rewritten as one: %s", offer.refusal);
+    if (!offer.stream || (facts->linear && written.cost < TIME_MARGIN * offer.cost))
+        return written;
+    return (Choice){note_replacement(chooser, stage, &offer, written.stream), offer.cost};
 }
 
 /* ---- A run of linear stages ---- */
@@ -117,6 +163,7 @@ typedef struct {
     Offer offer;  /* for that span; without a stream if it is a stage that stays */
     Stream *span;
     Arena *arena; /* which holds the offer */
+    bool scalar;  /* it ends in a scalar loop, which a stage that stays would join */
 } Cut;
 
 typedef struct {
@@ -134,6 +181,15 @@ static void set_cut(Cut *cut, Cut better) {
     *cut = better;
 }
 
+/* For a cell into the run: what it costs to take the span out of the scalar loops on either side. */
+static double cutting_cost(const Run *run, Stream *span, guint start, guint end) {
+    Surveyor *surveyor = &run->chooser->surveyor;
+    if (counts_operations(run->chooser->target) || facts_of(surveyor, span)->states == 0)
+        return 0;
+    const Facts *next = end < run->stages->len ? facts_of(surveyor, run->stages->pdata[end]) : NULL;
+    return CUT_CYCLES * (run->cuts[start].scalar + (next && next->states > 0 && next->chained_cycles < CUT_CYCLES));
+}
+
 static void try_span(Run *run, guint start, guint end, const Linear *system) {
     Chooser *chooser = run->chooser;
     Stream *span = stream_pipeline(chooser->arena, run->stages, start, end - start);
@@ -146,11 +202,11 @@ static void try_span(Run *run, guint start, guint end, const Linear *system) {
     algebra_begin(algebra);
     const Offer offer = best_offer(arena, algebra, chooser->target, run->setting, system, span);
     const double own = offer.cost * (counting ? COUNT_MARGIN : TIME_MARGIN) / (double)system->pop;
-    const double cost = run->cuts[start].cost + run->cuts[start].cells * own;
+    const double cost = run->cuts[start].cost + run->cuts[start].cells * own + cutting_cost(run, span, start, end);
     if (!offer.stream && offer.refusal && end == start + 1)
         stream_note(chooser->arena, span, "linear, but not rewritten on its own: %s", offer.refusal);
     if (offer.stream && cost < run->cuts[end].cost)
-        set_cut(&run->cuts[end], (Cut){cost, 0, start, offer, span, arena});
+        set_cut(&run->cuts[end], (Cut){cost, 0, start, offer, span, arena, false});
     else
         arena_free(arena);
 }
@@ -183,6 +239,21 @@ static guint try_spans(Run *run, guint start, bool far) {
     return end;
 }
 
+static void try_keeping(Run *run, guint start) {
+    Chooser *chooser = run->chooser;
+    Stream *stage = run->stages->pdata[start];
+    const Facts *facts = facts_of(&chooser->surveyor, stage);
+    const Cut *before = &run->cuts[start];
+    const Choice kept = keep(chooser, stage, run->setting);
+    const bool joins = before->scalar && !facts->remembers;
+    const bool scalar = kept.stream == stage && !counts_operations(chooser->target) && (facts->states > 0 || joins);
+    const bool chained = scalar && before->scalar && facts->chained_cycles > 0;
+    const double cost = before->cost + before->cells * (chained ? fmin(kept.cost, facts->chained_cycles) : kept.cost);
+    g_ptr_array_add(run->kept, kept.stream);
+    if (cost <= run->cuts[start + 1].cost)
+        set_cut(&run->cuts[start + 1], (Cut){.cost = cost, .start = start, .scalar = scalar});
+}
+
 static void find_cuts(Run *run) {
     Chooser *chooser = run->chooser;
     const guint count = run->stages->len;
@@ -194,11 +265,7 @@ static void find_cuts(Run *run) {
         worth_trying |= facts->remembers;
     }
     for (guint start = 0, frontier = 0; start < count; start++) {
-        const Choice kept = keep(chooser, run->stages->pdata[start], run->setting);
-        const double cost = run->cuts[start].cost + run->cuts[start].cells * kept.cost;
-        g_ptr_array_add(run->kept, kept.stream);
-        if (cost <= run->cuts[start + 1].cost)
-            set_cut(&run->cuts[start + 1], (Cut){.cost = cost, .start = start});
+        try_keeping(run, start);
         const guint end = worth_trying ? try_spans(run, start, start == frontier) : count;
         frontier = start == frontier ? end : frontier;
     }
@@ -210,22 +277,16 @@ static void free_arena(void *arena) {
 
 static Stream *accept(Run *run, Cut *cut, guint end) {
     Chooser *chooser = run->chooser;
-    const Offer *offer = &cut->offer;
-    const Facts *facts = facts_of(&chooser->surveyor, cut->span);
-    const Replacement replacement = {{cut->span, offer->form, facts->states, offer->states, offer->delay,
-                                      facts->flops / facts->gain * cut->span->output.width, offer->flops,
-                                      offer->error_db},
-                                     offer->routine,
-                                     stream_pipeline(chooser->arena, run->kept, cut->start, end - cut->start)};
-    g_hash_table_insert(chooser->replaced, offer->stream, CLONE(chooser->arena, Replacement, &replacement));
     arena_adopt(chooser->arena, g_steal_pointer(&cut->arena), free_arena);
-    return offer->stream;
+    return note_replacement(chooser, cut->span, &cut->offer,
+                            stream_pipeline(chooser->arena, run->kept, cut->start, end - cut->start));
 }
 
-/* Puts the streams for a run before those in `chosen`, and returns their cost. */
-static double choose_run(Chooser *chooser, GPtrArray *stages, Setting setting, GPtrArray *chosen) {
+/* Puts the streams for a run before those in `chosen`, and returns their cost. `before` may be NULL. */
+static double choose_run(Chooser *chooser, Stream *before, GPtrArray *stages, Setting setting, GPtrArray *chosen) {
     Cut *cuts = NEW_ARRAY(chooser->surveyor.algebra.arena, Cut, stages->len + 1);
     Run run = {chooser, setting, stages, arena_list(chooser->arena), cuts};
+    cuts[0].scalar = before && facts_of(&chooser->surveyor, before)->brief;
     find_cuts(&run);
     const double cost = cuts[stages->len].cost;
     for (guint end = stages->len; end > 0; end = cuts[end].start)
@@ -248,7 +309,7 @@ static void split_fronts(Chooser *chooser, GPtrArray *stages, GHashTable *splits
     for (guint i = stages->len; i-- > 0;) {
         Stream *stage = stages->pdata[i];
         const Facts *facts = facts_of(&chooser->surveyor, stage);
-        if (stage->kind != STREAM_FILTER || !facts->remembers || works_in_more_precision(stage) ||
+        if (stage->kind != STREAM_FILTER || !facts->remembers || (facts->comb && !facts->linear) || works_in_more_precision(stage) ||
             (facts->linear && !(facts->system->states && facts->system->cancels)))
             continue;
         algebra_begin(algebra);
@@ -293,7 +354,7 @@ static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
         }
         g_ptr_array_insert(run, 0, stage);
         if (i == 0 || !facts_of(&chooser->surveyor, stages->pdata[i - 1])->linear) {
-            cost = choose_run(chooser, run, setting, chosen);
+            cost = choose_run(chooser, i ? stages->pdata[i - 1] : NULL, run, setting, chosen);
             g_ptr_array_set_size(run, 0);
         }
     }

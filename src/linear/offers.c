@@ -34,8 +34,8 @@ enum {
 #define FLOP_CYCLES 0.45
 #define CELL_CYCLES 0.5
 #define ROUTINE_CELL_CYCLES 1.0
-/* What a block form spends on each call, spread over a call of a few hundred cells. Branches pay it one by one. */
-#define BLOCK_CALL_CYCLES 0.3
+/* What a block form spends on each call, spread over a short one. A single pole takes a fifth of that. */
+#define BLOCK_CALL_CYCLES 2.2
 /* An FFT is priced on long calls. On short ones it loses to the direct sums that it only just beats there. */
 #define FFT_HANDICAP 1.25
 
@@ -169,7 +169,7 @@ static void offer_block_form(Auction *auction, const Window *window, const State
         auction->best.refusal = "the errors of a block form would reach a filter that is not linear";
     else if (is_accurate(auction, verdict.error_db, verdict.written_db))
         bid_routine(auction, window, routine, verdict.error_db,
-                    1 + BLOCK_CALL_CYCLES * auction->setting.sharing * (double)routine->pop / routine->cycles);
+                    1 + BLOCK_CALL_CYCLES / (routine->batch <= auction->target->lanes ? 5 : 1) * (double)routine->pop / routine->cycles);
 }
 
 /* Offers straight code for a system that behaves as the window's does, if it also does so in floats. */
@@ -256,5 +256,19 @@ Offer best_offer(Arena *arena, Algebra *algebra, const Target *target, Setting s
         return (Offer){.refusal = "its coefficients are near the ends of a float's range"};
     (system->states ? offer_recursive : offer_fir)(&auction, &window);
     auction.best.stream = auction.best.stream ? behind_its_lead(&auction) : NULL;
+    return auction.best;
+}
+
+Offer comb_offer(Arena *arena, const Target *target, const Comb *comb, const Stream *like) {
+    Auction auction = {.arena = arena, .target = target, .like = like};
+    Window window;
+    bool as_written = false;
+    const double error_db = comb_error_db(comb, &as_written);
+    if (counts_operations(target) || like->input.cell != SCALAR_FLOAT || !window_of(arena, &comb->system, &window))
+        return auction.best;
+    if (comb->system.leak_db <= MOST_LEAK_DB && (as_written || is_accurate(&auction, error_db, -INFINITY)))
+        bid_routine(&auction, &window, comb_routine(arena, target, comb, &window), error_db, 1);
+    auction.best.stream = auction.best.stream ? behind_its_lead(&auction) : NULL;
+    auction.best.states = comb->length;
     return auction.best;
 }

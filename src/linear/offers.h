@@ -2,7 +2,7 @@
 #ifndef WEIR_LINEAR_OFFERS_H
 #define WEIR_LINEAR_OFFERS_H
 
-#include "linear/system.h"
+#include "linear/comb.h"
 #include "stream/stream.h"
 #include "stream/target.h"
 
@@ -32,5 +32,6 @@ double stateless_cost(const Target *target, double flops, int64_t pop, int64_t p
 /* The cheapest form that is accurate enough. It lives in `arena`, and takes its name and types from `like`. */
 Offer best_offer(Arena *arena, Algebra *algebra, const Target *target, Setting setting, const Linear *system,
                  const Stream *like);
+Offer comb_offer(Arena *arena, const Target *target, const Comb *comb, const Stream *like);
 
 #endif
