@@ -24,6 +24,7 @@ typedef struct {
     size_t tile;           /* blocks that share each load of a coefficient */
     size_t period;         /* groups of columns between a tile's steps of the state */
     weir_matrix_layout k, oh;
+    int refined; /* F's diagonals are followed by what rounding took from them, which would detune a sharp resonance */
 } weir_recursive_shape;
 
 typedef struct {
@@ -65,17 +66,22 @@ WEIR_INLINE weir_vf weir_load_drive(weir_recursive_shape shape, const float *dri
     return (weir_vf)((weir_vi)weir_load_f(drive + first) & (WEIR_LANE_NUMBERS + (int)first < (int)shape.states));
 }
 
+WEIR_INLINE weir_vf weir_turn_state(weir_recursive_shape shape, weir_vf state, size_t diagonal) {
+    const weir_vi lanes = (WEIR_LANE_NUMBERS + (int)(diagonal * shape.channels)) % (int)shape.states;
+    return diagonal == 0 ? state : (weir_vf)weir_permute((weir_vi)state, (weir_vi)state, lanes);
+}
+
 /* A state of one vector stays in its register, and is rotated to meet each diagonal of F. */
 WEIR_INLINE weir_vf weir_advance_short(weir_recursive_shape shape, const float *f, weir_vf state, float *next) {
     const size_t order = shape.states / shape.channels, parts = order <= 2 ? 1 : order <= 4 ? 2 : WEIR_PARTIAL_SUMS;
-    weir_vf sums[WEIR_PARTIAL_SUMS] = {
-        weir_multiply_add(weir_load_f(f + WEIR_LANES), state, weir_load_drive(shape, next, 0))};
+    const size_t residues = shape.refined ? order : 0;
+    weir_vf sums[WEIR_PARTIAL_SUMS] = {weir_load_drive(shape, next, 0)};
     WEIR_UNROLL
-    for (size_t i = 1; i < order; i++) {
-        const weir_vi lanes = (WEIR_LANE_NUMBERS + (int)(i * shape.channels)) % (int)shape.states;
-        const weir_vf turned = (weir_vf)weir_permute((weir_vi)state, (weir_vi)state, lanes);
-        sums[i % parts] = weir_multiply_add(weir_load_f(f + (1 + i) * WEIR_LANES), turned, sums[i % parts]);
-    }
+    for (size_t i = 0; i < residues; i++)
+        sums[0] = weir_multiply_add(weir_load_f(f + (1 + order + i) * WEIR_LANES), weir_turn_state(shape, state, i), sums[0]);
+    WEIR_UNROLL
+    for (size_t i = 0; i < order; i++)
+        sums[i % parts] = weir_multiply_add(weir_load_f(f + (1 + i) * WEIR_LANES), weir_turn_state(shape, state, i), sums[i % parts]);
     const weir_vf kept = (weir_vf)((weir_vi)state & (weir_load_f(f) != 0));
     if (parts > 1)
         sums[0] += sums[1];

@@ -27,10 +27,24 @@ typedef struct {
     size_t channels;
     int slow; /* the decay would lose its digits in rounding, being close to 1 */
     weir_pole_output output;
+    /* The pole remembers for so long that roundings would pile up, so each lane keeps its share of the state in a
+     * double. `exact` then has the shares' weights, their decay over a vector, and their first values. */
+    int precise;
+    const double *exact;
 } weir_pole_shape;
 
+/* The state is worked out afresh from the shares after this many vectors. */
+enum { WEIR_POLE_REFRESH = 16 };
+
+/* Before the current vector. */
 typedef struct {
-    weir_vf state;   /* before the current vector, in every lane */
+    weir_vd shares;
+    weir_vf value; /* in every lane */
+    uint32_t vectors;
+} weir_pole_state;
+
+typedef struct {
+    weir_pole_state state;
     weir_vf pending; /* that vector's input so far */
     uint32_t filled, started;
 } weir_pole_memory;
@@ -60,11 +74,22 @@ WEIR_INLINE weir_vf weir_pole_carry(weir_vf sums, size_t channels, size_t step) 
     return sums;
 }
 
+WEIR_INLINE void weir_pole_refresh(weir_pole_shape shape, weir_pole_state *state, weir_vf cells) {
+    state->shares = state->shares * shape.exact[WEIR_LANES] + __builtin_convertvector(cells, weir_vd);
+    if (++state->vectors % WEIR_POLE_REFRESH != 0)
+        return;
+    const weir_vd parts = state->shares * weir_load_d(shape.exact);
+    const weir_vi odd = -(WEIR_LANE_NUMBERS & (int)(shape.channels - 1));
+    const float sums[] = {(float)weir_sum_d(weir_select_d(odd, weir_splat_d(0), parts)),
+                          (float)weir_sum_d(weir_select_d(odd, parts, weir_splat_d(0)))};
+    state->value = weir_repeat(sums, shape.channels);
+}
+
 /* Each step waits for the last, so several vectors take it side by side. */
 enum { WEIR_POLE_VECTORS = WEIR_LANES == 16 ? 8 : 4 };
 
 /* Turns `count` vectors of input into output, and moves the state past them. */
-WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table *table, weir_vf *state, const float *in,
+WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table *table, weir_pole_state *state, const float *in,
                                    float *out, size_t count) {
     weir_vf sums[WEIR_POLE_VECTORS];
     WEIR_UNROLL
@@ -88,13 +113,20 @@ WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table 
             outputs = sums[i];
         else if (shape.output == WEIR_POLE_MIXED)
             outputs = weir_multiply_add(weir_splat_f(table->direct), weir_load_f(in + i * WEIR_LANES), outputs);
-        weir_store_f(out + i * WEIR_LANES, weir_multiply_add(weir_load_f(table->powers), *state, outputs));
-        const weir_vf next = weir_multiply_add(weir_splat_f(table->decay), *state, last);
-        if (shape.slow)
-            *state += next;
-        else
-            *state = next;
+        weir_store_f(out + i * WEIR_LANES, weir_multiply_add(weir_load_f(table->powers), state->value, outputs));
+        const weir_vf next = weir_multiply_add(weir_splat_f(table->decay), state->value, last);
+        state->value = shape.slow ? state->value + next : next;
+        if (shape.precise)
+            weir_pole_refresh(shape, state, weir_load_f(in + i * WEIR_LANES));
     }
+}
+
+/* A pole that has no shares does not move them about. */
+WEIR_INLINE void weir_pole_copy(weir_pole_shape shape, weir_pole_state *to, const weir_pole_state *from) {
+    if (shape.precise)
+        *to = *from;
+    else
+        to->value = from->value;
 }
 
 /* Runs `cells` that do not go past the end of the current vector. */
@@ -108,18 +140,21 @@ WEIR_INLINE void weir_pole_part(weir_pole_shape shape, const weir_pole_table *ta
         fresh = weir_permute(fresh, fresh, WEIR_LANE_NUMBERS - filled);
     }
     memory->pending = weir_select_f(WEIR_LANE_NUMBERS >= filled, (weir_vf)fresh, memory->pending);
-    weir_vf outputs, state = memory->state;
+    weir_vf outputs;
+    weir_pole_state state;
+    weir_pole_copy(shape, &state, &memory->state);
     weir_pole_vectors(shape, table, &state, (const float *)&memory->pending, (float *)&outputs, 1);
     weir_store_f(out, (weir_vf)weir_permute((weir_vi)outputs, (weir_vi)outputs, WEIR_LANE_NUMBERS + filled));
     memory->filled = (uint32_t)(((size_t)filled + cells) % WEIR_LANES);
     if (memory->filled == 0)
-        memory->state = state;
+        weir_pole_copy(shape, &memory->state, &state);
 }
 
 WEIR_INLINE void weir_pole_whole(weir_pole_shape shape, const weir_pole_table *table, weir_pole_memory *memory,
                                  const float *in, float *out, size_t cells) {
     const weir_pole_table constants = *table; /* which no store can change, so they stay in registers */
-    weir_vf state = memory->state;
+    weir_pole_state state;
+    weir_pole_copy(shape, &state, &memory->state);
     size_t done = 0;
     WEIR_ROLLED
     for (; done + WEIR_POLE_VECTORS * WEIR_LANES <= cells; done += WEIR_POLE_VECTORS * WEIR_LANES)
@@ -127,7 +162,7 @@ WEIR_INLINE void weir_pole_whole(weir_pole_shape shape, const weir_pole_table *t
     WEIR_ROLLED
     for (; done < cells; done += WEIR_LANES)
         weir_pole_vectors(shape, &constants, &state, in + done, out + done, 1);
-    memory->state = state;
+    weir_pole_copy(shape, &memory->state, &state);
 }
 
 WEIR_INLINE void weir_recursive_pole(weir_block *block, weir_pole_shape shape, const float *numbers) {
@@ -137,7 +172,9 @@ WEIR_INLINE void weir_recursive_pole(weir_block *block, weir_pole_shape shape, c
     float *out = (float *)block->out;
     const size_t cells = weir_least(block->available, block->room) / shape.channels * shape.channels;
     if (!memory->started) {
-        memory->state = weir_repeat(table->initial, shape.channels);
+        memory->state.value = weir_repeat(table->initial, shape.channels);
+        if (shape.precise)
+            memory->state.shares = weir_load_d(shape.exact + WEIR_LANES + 1);
         memory->started = 1;
     }
     for (size_t done = 0, part; done < cells; done += part) {

@@ -11,7 +11,7 @@ from scipy import signal, special
 from generate.graph import braces
 from generate.linear_filters import exact_literal, single
 from generate.trial import differences
-from support import WeirTest
+from support import WEIR, WeirTest, execute
 from test_library import Instance, ragged
 from test_linear_properties import OPTIMISED, SANE_DB, build_library, imprecision, snr_db
 
@@ -206,6 +206,85 @@ class NarrowFilterTest(PrecisionTest):
 
     def test_a_cascade_of_the_twentieth_order(self):
         self.assert_precise(butterworth(20, 0.05))
+
+
+class RewrittenTest(PrecisionTest):
+    def assert_rewritten(self, part, form, *inputs, sane_db=SANE_DB):
+        source = self.write("explained.str", f"float->float pipeline Top {{ add {part.text.replace('$T', 'float')}; }}")
+        self.assertIn(f"form: {form}", execute(WEIR, "explain", source).stdout.decode())
+
+        def judge(items, got, written, reference):
+            clean = np.isfinite(written)
+            self.assertGreater(snr_db(written[clean], reference[clean]), sane_db, "the reference is of another filter")
+            return spoiling(items, got, written, reference)
+
+        self.compare(part, inputs or [noise()], judge, option_sets=[[]])
+
+
+class LongMemoryTest(RewrittenTest):
+    def test_a_sharp_resonator(self):
+        """No form reaches -106 dB, but one is better than the filter as written."""
+        radius, time = 0.999_999, np.arange(20 * ITEMS)
+        self.assert_rewritten(recursion([1e-4], [1, -2 * radius * np.cos(0.05), radius ** 2]), "a block state-space",
+                              noise(count=len(time)), *np.float32([np.sin(0.05 * time), np.sin(time)]), sane_db=50)
+
+    def test_errors_do_not_pile_up_in_a_slow_pole_or_an_integrator(self):
+        def judge(items, got, written, reference):
+            return [f"SNR {snr:.1f} dB" for snr in [snr_db(got, reference)] if snr < 120]
+
+        tone = np.exp(1.1j * np.arange(10 * ITEMS))
+        slow = recursion([1e-6], [1, -0.999_999], first=1e-7)
+        self.compare(slow, [noise(count=len(tone)) + 1, np.float32(tone.real)], judge, option_sets=[[]])
+        self.compare(INTEGRATOR, [np.complex64(tone)], judge, "complex", option_sets=[[]])
+
+
+def delayed(taps):
+    """Coefficients, from a dictionary by delay."""
+    return [taps.get(delay, 0) for delay in range(max(taps) + 1)]
+
+
+class CombTest(RewrittenTest):
+    def test_echoes_keep_a_nan_to_its_own_phase(self):
+        items = noise()
+        items[9001] = np.nan
+        for delay in [17, 100, 3001]:
+            with self.subTest(delay):
+                self.assert_rewritten(echo(delay, 0.9375), "a comb", items)
+
+    def test_a_plucked_string_starts_from_what_is_enqueued(self):
+        pluck = noise(count=109)
+        body = anonymous("work pop 2 push 1 { push(pop() + pop()); }")
+        text = braces("feedbackloop", ["join roundrobin;", f"body {body};", f"loop {ring_fir([0.5, 0.49]).text};",
+                                       "split duplicate;", *[f"enqueue {exact_literal(x)};" for x in single(pluck)]])
+        poles = delayed({0: 1, 109: -0.5, 110: -single([0.49])[0]})
+        part = Part(text, lambda x: signal.lfilter([1], poles, x + np.pad(pluck, (0, len(x) - len(pluck)))))
+        self.assert_rewritten(part, "a comb", noise(), np.zeros(ITEMS, np.float32))
+
+    def test_a_delay_inside_the_loop_and_a_round_robin_splitter(self):
+        body = anonymous("work pop 2 push 2 { $T x = pop(), back = pop(); push(back - 0.375 * x + 1); push(x + back); }")
+        delay = anonymous("prework push 200 { for (int i = 0; i < 200; i++) push(0); }",
+                          "work pop 1 push 1 { push(0.75 * pop()); }")
+        text = braces("feedbackloop", ["join roundrobin;", f"body {body};", f"loop {delay};", "split roundrobin;",
+                                       "for (int i = 0; i < 40; i++) enqueue 0;"])
+        self.assert_rewritten(Part(text, lambda x: signal.lfilter(delayed({240: 0.75}), delayed({0: 1, 240: -0.75}), x)
+                                   - 0.375 * x + 1), "a comb")
+
+    def test_an_all_pass_with_two_circular_buffers(self):
+        text = anonymous("$T[347] xs;", "$T[347] ys;", "int at;", """work pop 1 push 1 {
+            $T x = pop(), y = xs[at] - 0.625 * x + 0.625 * ys[at];
+            xs[at] = x;
+            ys[at] = y;
+            at = (at + 1) % 347;
+            push(y);
+        }""")
+        zeros, poles = delayed({0: -0.625, 347: 1}), delayed({0: 1, 347: -0.625})
+        self.assert_rewritten(Part(text, lambda x: signal.lfilter(zeros, poles, x)), "a comb")
+
+    def test_a_buffer_that_starts_full(self):
+        text = anonymous("$T[90] line;", "int at;", "init { for (int i = 0; i < 90; i++) line[i] = i; }",
+                         "work pop 1 push 1 { push(line[at]); line[at] = pop() - line[at] / 2; at = (at + 1) % 90; }")
+        self.assert_rewritten(Part(text, lambda x: signal.lfilter([1], delayed({0: 1, 90: 0.5}),
+                                                                  np.concatenate([np.arange(90), x[:-90]]))), "a comb")
 
 
 class PoleTest(PrecisionTest):

@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-/* A recurrence waits at least this long for its own last result, or half as long if it only adds. */
+/* A recurrence that multiplies and adds waits this long for its own last result. */
 #define RECURRENCE_CYCLES 4.0
 #define FLOP_CYCLES 0.4
 
@@ -51,6 +51,11 @@ bool works_in_more_precision(const Stream *filter) {
     return filter->input.cell == SCALAR_FLOAT && (types & 1U << SCALAR_DOUBLE);
 }
 
+/* Less if it only adds, and more if there are further terms to add. */
+static double recurrence_cycles(double flops) {
+    return RECURRENCE_CYCLES * (flops <= 1 ? 0.5 : flops <= 3 ? 1 : 1.5);
+}
+
 static Facts filter_facts(Surveyor *surveyor, Stream *filter) {
     Kernel *kernel = filter->kernel;
     const Cost cost = block_cost(&kernel->work.body, 1);
@@ -81,7 +86,8 @@ static Facts filter_facts(Surveyor *surveyor, Stream *filter) {
     facts.flops = cost.flops / pop;
     facts.unrolled_flops = found.flops / pop;
     facts.chained_cycles = FLOP_CYCLES * facts.unrolled_flops;
-    const double wait = found.system && found.system->states == 0 ? 0 : RECURRENCE_CYCLES / (found.flops > 1 ? 1 : 2);
+    facts.recurses = !found.system || found.system->states > 0;
+    const double wait = facts.recurses ? recurrence_cycles(found.flops) : 0;
     /* Several firings of a comb overlap, and the C compiler makes little of its copies. */
     facts.scalar_cycles = found.comb && found.comb->shortest > 1
                               ? 1 + facts.chained_cycles + wait / (double)found.comb->shortest
@@ -105,6 +111,7 @@ static Facts composite_facts(Surveyor *surveyor, Stream *composite) {
         facts.harmless &= part->harmless;
         facts.remembers |= part->remembers;
         facts.serial |= part->serial;
+        facts.recurses |= part->recurses;
         facts.states += part->states;
         facts.flops += share * part->flops;
         facts.gain = share * part->gain + (pipeline ? 0 : facts.gain);

@@ -21,6 +21,7 @@ typedef struct {
     bool brief;     /* it is such a filter, with so little to do that its recurrence would hide a neighbour's work */
     const Comb *comb; /* if it is one; it is then `linear` only if its delay is short */
     /* Of a linear stream, or a comb. */
+    bool recurses;
     double gain;    /* cells out for a cell in */
     double flops;   /* as written, for a cell in */
     int64_t states; /* cells of state as written */

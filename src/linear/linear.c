@@ -286,7 +286,10 @@ static Stream *accept(Run *run, Cut *cut, guint end) {
 static double choose_run(Chooser *chooser, Stream *before, GPtrArray *stages, Setting setting, GPtrArray *chosen) {
     Cut *cuts = NEW_ARRAY(chooser->surveyor.algebra.arena, Cut, stages->len + 1);
     Run run = {chooser, setting, stages, arena_list(chooser->arena), cuts};
+    /* A recurrence of the run's own would be the longer wait. */
     cuts[0].scalar = before && facts_of(&chooser->surveyor, before)->brief;
+    EACH_IN(Stream, stage, stages)
+        cuts[0].scalar &= !facts_of(&chooser->surveyor, stage)->recurses;
     find_cuts(&run);
     const double cost = cuts[stages->len].cost;
     for (guint end = stages->len; end > 0; end = cuts[end].start)

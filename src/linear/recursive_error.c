@@ -69,8 +69,9 @@ static void run_rounded(const Trial *trial) {
     for (int64_t i = 0; i < states; i++) {
         const bool slow = is_slow_pole(*dense_at(lifted->f, i, i));
         float sum = add_inputs(trial, lifted->k, i, offset_of(trial, lifted->state_offset, i));
-        for (int64_t j = 0; j < states; j++)
-            sum = multiply_add(*dense_at(lifted->f, i, j) - (slow && i == j), trial->state[j], sum);
+        for (int residue = lifted->refined; residue >= 0; residue--)
+            for (int64_t j = 0; j < states; j++)
+                sum = multiply_add(stored_transition(lifted->f, i, j, residue), trial->state[j], sum);
         trial->next[i] = slow ? trial->state[i] + sum : sum;
     }
     memcpy(trial->state, trial->next, (size_t)states * sizeof(float));
@@ -137,7 +138,7 @@ static double error_db(Arena *arena, const Recurrence *filter, const Lifted *lif
         worst = fmax(worst, noise_error(arena, filter, lifted, channel, blocks));
     /* Errors go on adding up as a random walk, or in step if a rounded coefficient detunes a resonance. */
     const double shortfall = shortfall_of(memory, blocks * lifted->firings);
-    worst *= fmax(1, lifted->f.rows == 1 ? shortfall : shortfall * fmax(1, shortfall / 4));
+    worst *= fmax(1, lifted->f.rows == 1 || lifted->refined ? shortfall : shortfall * fmax(1, shortfall / 4));
     return fmax(10 * log10(worst), NO_ERROR_DB);
 }
 
@@ -161,8 +162,7 @@ static void measure_as_written(Arena *arena, const Recurrence *filter, int64_t f
         }
     }
     verdict->gain = 3 * signal / (double)(firings * filter->pop);
-    /* The memory is rounded up, so the walk may be over sooner than it suggests. */
-    error *= fmax(1, shortfall_of(memory, firings) / 4);
+    error *= fmax(1, shortfall_of(memory, firings));
     verdict->written_db = error > 0 ? 10 * log10(error / signal) : NO_ERROR_DB;
 }
 

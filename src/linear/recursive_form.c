@@ -12,6 +12,10 @@ enum { MOST_STATES = 128, MOST_CELLS = 1 << 16 };
 
 #define GOOD_DB (-110.0) /* no other basis is worth trying */
 #define USELESS_DB (-20.0)
+/* On a tone that it stops, a single pole's errors pile up for as long as it remembers: to -110 dB in this many firings.
+ * A precise one remembers them for a few hundred. */
+#define MOST_POLE_MEMORY 131072.0
+#define PRECISE_POLE_DB (-127.0)
 /* The error on input that is stopped. What a form has beyond this on noise is from its poles, and follows the output.
  */
 #define LEAST_LEAK_DB (-140.0)
@@ -37,13 +41,20 @@ static Offer decline(const char *reason) {
 static Offer offer_in(const Problem *problem, const Basis *basis) {
     const Recurrence *filter = &problem->filter;
     Lifted lifted = recurrence_lift(problem->work, filter, basis, 1);
-    Routine *routine = recursive_pole_routine(problem->arena, problem->target, filter, &lifted);
+    const bool precise = problem->memory > MOST_POLE_MEMORY;
+    Routine *routine = recursive_pole_routine(problem->arena, problem->target, filter, &lifted, precise);
     BlockLayout layout;
     if (!routine && !recursive_choose_layout(problem->target, filter, basis->to.rows, &layout))
         return decline("its tables would be too large");
     /* Prefix sums round no worse than a block of the same length. */
     lifted = recurrence_lift(problem->work, filter, basis, routine ? routine->batch : layout.firings);
-    const RecursiveVerdict verdict = recursive_measure(problem->work, filter, &lifted, problem->memory);
+    RecursiveVerdict verdict = recursive_measure(problem->work, filter, &lifted, problem->memory);
+    if (!routine && verdict.error_db > GOOD_DB && layout.stride == problem->target->lanes) {
+        lifted.refined = true;
+        verdict = recursive_measure(problem->work, filter, &lifted, problem->memory);
+    }
+    if (routine && precise)
+        verdict.error_db = PRECISE_POLE_DB;
     const double price = verdict.gain * guard_price(CLAMP(verdict.error_db, LEAST_LEAK_DB, MOST_LEAK_DB));
     if (!routine)
         routine = recursive_block_routine(problem->arena, problem->target, filter, &lifted, &layout, price);

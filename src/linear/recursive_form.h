@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     const char *reason; /* why there is no routine, as a clause for `weir explain`; NULL if there is one */
     double error_db;    /* the power of the error against double precision, over that of the output: -130, say */
-    double written_db;  /* the same for the filter as written; if anything, too small */
+    double written_db;  /* the same for the filter as written, of whose roundings it counts only some */
     double gain;        /* the energy of the output for white noise, over that of the input */
     bool local;         /* the error is small against the recent signal, zeros stay zeros, and nothing leaks backward */
 } RecursiveVerdict;

@@ -49,11 +49,14 @@ typedef struct {
     int64_t firings;
     Dense f, k, o, h;
     Dense state_offset, output_offset, initial; /* with a column for each channel */
+    bool refined;                               /* F is kept as a float and a residue */
 } Lifted;
 
 Lifted recurrence_lift(Arena *arena, const Recurrence *filter, const Basis *basis, int64_t firings);
 /* Whether a number on F's diagonal is better stored less 1. */
 bool is_slow_pole(double pole);
+/* A cell of F as it is stored, or what rounding that to a float takes from it. */
+double stored_transition(Dense f, int64_t row, int64_t column, bool residue);
 
 /* ---- recursive_basis.c ---- */
 
@@ -94,7 +97,8 @@ Routine *recursive_block_routine(Arena *arena, const Target *target, const Recur
 
 /* ---- recursive_pole.c: runtime/recursive_pole.h ---- */
 
-/* `firing` is the filter lifted over one firing. NULL unless it is a single pole, one item in and one out. */
-Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing);
+/* `firing` is the filter lifted over one firing. NULL unless it is a single pole, one item in and one out. If
+ * `precise`, its roundings do not pile up. */
+Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing, bool precise);
 
 #endif

@@ -29,11 +29,27 @@ static const char *output_name(const Lifted *firing) {
     return firing->h.cells[0] == 0 ? "BEFORE" : outputs_next_state(firing) ? "AFTER" : "MIXED";
 }
 
-/* A weir_pole_table. The state is scaled so that it goes to the output as it is. */
+/* The state is scaled so that it goes to the output as it is. */
+static double state_scale(const Lifted *firing) {
+    return firing->o.cells[0] / (outputs_next_state(firing) ? firing->f.cells[0] : 1);
+}
+
+static const char *add_exact(Arena *arena, Routine *routine, int lanes, int channels, const Lifted *firing, double decay) {
+    double cells[MOST_TABLE_CELLS] = {0};
+    for (int lane = 0; lane < lanes; lane++)
+        cells[lane] = state_scale(firing) * firing->k.cells[0] *
+                      pow(firing->f.cells[0], floor((double)(lanes - 1 - lane) / channels));
+    cells[lanes] = decay;
+    for (int channel = 0; channel < channels; channel++)
+        cells[2 * lanes + 1 - channels + channel] = firing->initial.cells[channel] / firing->k.cells[0];
+    return fir_add_table(arena, routine, "exact", SCALAR_DOUBLE, cells, 2 * lanes + 1);
+}
+
+/* A weir_pole_table. */
 static const char *add_table(Arena *arena, Routine *routine, int lanes, int channels, const Lifted *firing,
                              double decay) {
     const bool after = outputs_next_state(firing);
-    const double pole = firing->f.cells[0], scale = firing->o.cells[0] / (after ? pole : 1);
+    const double pole = firing->f.cells[0], scale = state_scale(firing);
     double cells[MOST_TABLE_CELLS];
     int count = 0;
     for (int lane = 0; lane < lanes; lane++)
@@ -49,7 +65,7 @@ static const char *add_table(Arena *arena, Routine *routine, int lanes, int chan
     return fir_add_table(arena, routine, "pole", SCALAR_FLOAT, cells, count);
 }
 
-Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing) {
+Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing, bool precise) {
     if (!is_one_pole(filter, firing))
         return NULL;
     const int items = target->lanes / filter->channels;
@@ -58,14 +74,16 @@ Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurr
     routine->form = "a one-pole filter, by prefix sums";
     routine->runtime_file = "recursive_pole.h";
     routine->tables = arena_list(arena);
-    routine->call = arena_printf(
-        arena, "weir_recursive_pole(block, (weir_pole_shape){.channels = %d, .slow = %d, .output = WEIR_POLE_%s}, %s);",
-        filter->channels, is_slow_pole(decay), output_name(firing),
-        add_table(arena, routine, target->lanes, filter->channels, firing, decay));
+    const char *table = add_table(arena, routine, target->lanes, filter->channels, firing, decay);
+    routine->call = arena_printf(arena,
+                                 "weir_recursive_pole(block, (weir_pole_shape){.channels = %d, .slow = %d, "
+                                 ".output = WEIR_POLE_%s,\n        .precise = %d, .exact = %s}, %s);",
+                                 filter->channels, is_slow_pole(decay), output_name(firing), precise,
+                                 precise ? add_exact(arena, routine, target->lanes, filter->channels, firing, decay) : "NULL", table);
     routine->batch = items;
     routine->slack = target->lanes;
-    routine->state_bytes = 3 * (int64_t)sizeof(float) * target->lanes;
-    routine->flops = (2 * steps + 7) * filter->channels;
-    routine->cycles = fmax((2 * steps + 6) * FIR_MULTIPLY_CYCLES, FIR_MULTIPLY_LATENCY + 2) / items;
+    routine->state_bytes = 6 * (int64_t)sizeof(float) * target->lanes;
+    routine->flops = (2 * steps + 7 + 2 * precise) * filter->channels;
+    routine->cycles = fmax((2 * steps + 6 + 8 * precise) * FIR_MULTIPLY_CYCLES, FIR_MULTIPLY_LATENCY + 2) / items;
     return routine;
 }

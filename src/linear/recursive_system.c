@@ -167,3 +167,8 @@ Lifted recurrence_lift(Arena *arena, const Recurrence *filter, const Basis *basi
 bool is_slow_pole(double pole) {
     return pole > 0.75 && pole < 1.25;
 }
+
+double stored_transition(Dense f, int64_t row, int64_t column, bool residue) {
+    const double weight = *dense_at(f, row, column), stored = weight - (row == column && is_slow_pole(weight));
+    return residue ? stored - (float)stored : stored;
+}

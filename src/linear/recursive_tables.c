@@ -64,17 +64,17 @@ static const char *add_oh(const Tables *tables, const Lifted *lifted, const Bloc
 
 /* ---- The state ---- */
 
-static const char *add_f(const Tables *tables, Dense f, const BlockLayout *layout) {
+static const char *add_f(const Tables *tables, const Lifted *lifted, const BlockLayout *layout) {
+    const Dense f = lifted->f;
     const bool diagonals = layout->stride == tables->lanes;
     const int64_t count = diagonals ? f.rows : divide_up(f.rows, PARTIAL_SUMS) * PARTIAL_SUMS;
     for (int64_t first = 0; first < layout->stride; first += tables->lanes) {
         for (int64_t cell = first; cell < first + tables->lanes; cell++)
             put(tables, is_slow_pole(cell_or_zero(f, cell / tables->channels, cell / tables->channels)));
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = 0; i < count * (1 + lifted->refined); i++) {
             for (int64_t cell = first; cell < first + tables->lanes; cell++) {
                 const int64_t row = cell / tables->channels, column = diagonals ? (row + i) % f.rows : i;
-                const double weight = cell_or_zero(f, row, column);
-                put(tables, weight - (row == column && is_slow_pole(weight)));
+                put(tables, row < f.rows && column < f.rows ? stored_transition(f, row, column, i >= count) : 0);
             }
         }
     }
@@ -147,25 +147,25 @@ static const char *add_shadow(const Tables *tables, const Lifted *lifted, double
 
 /* ---- The routine ---- */
 
-static const char *shape_text(Arena *arena, const Recurrence *filter, const BlockLayout *layout) {
+static const char *shape_text(Arena *arena, const Recurrence *filter, const BlockLayout *layout, bool refined) {
     const int channels = filter->channels;
     return arena_printf(arena,
                         "{.pop = %" PRId64 ", .peek = %" PRId64 ", .push = %" PRId64 ", .channels = %d, "
                         ".need = %" PRId64 ", .firings = %" PRId64 ",\n            .span = %" PRId64 ", "
                         ".states = %" PRId64 ", .stride = %" PRId64 ", .written_states = %" PRId64 ", "
                         ".tile = %" PRId64 ", .period = %" PRId64 ",\n            .k = {%" PRId64 ", %" PRId64
-                        "}, .oh = {%" PRId64 ", %" PRId64 "}}",
+                        "}, .oh = {%" PRId64 ", %" PRId64 "}, .refined = %d}",
                         filter->pop * channels, filter->peek * channels, filter->push * channels, channels,
                         filter->need[filter->push - 1] * channels, layout->firings, layout->span, layout->states,
                         layout->stride, filter->states, layout->tile, layout->period, layout->k.group, layout->k.bands,
-                        layout->oh.group, layout->oh.bands);
+                        layout->oh.group, layout->oh.bands, refined);
 }
 
 static const char *call_text(const Tables *tables, const Recurrence *filter, const Lifted *lifted,
                              const BlockLayout *layout, double price) {
     const char *k = add_k(tables, lifted, layout);
     const char *oh = add_oh(tables, lifted, layout);
-    const char *f = add_f(tables, lifted->f, layout);
+    const char *f = add_f(tables, lifted, layout);
     const char *initial = add_initial(tables, lifted->initial, layout);
     const char *needs = add_needs(tables, filter);
     const char *sources = add_sources(tables, filter);
@@ -174,7 +174,7 @@ static const char *call_text(const Tables *tables, const Recurrence *filter, con
                         "weir_guarded_recursive(block,\n        (weir_recursive_shape)%s,\n"
                         "        (weir_recursive_tables){%s, %s, %s, %s, %s, %s},\n"
                         "        (weir_recursive_guard){%s, %" PRId64 ", %" PRId64 "});",
-                        shape_text(tables->arena, filter, layout), k, oh, f, initial, needs, sources, shadow,
+                        shape_text(tables->arena, filter, layout, lifted->refined), k, oh, f, initial, needs, sources, shadow,
                         guard_bytes(tables->lanes, tables->channels, lifted),
                         divide_up(SAMPLE_CELLS, layout->firings * filter->pop * filter->channels));
 }
@@ -205,8 +205,9 @@ Routine *recursive_block_routine(Arena *arena, const Target *target, const Recur
     routine->batch = layout->firings * layout->tile;
     set_memory(routine, target->lanes, filter, lifted, layout);
     const int64_t products =
-        count_nonzero(lifted->f) + count_nonzero(lifted->k) + count_nonzero(lifted->o) + count_nonzero(lifted->h);
+        count_nonzero(lifted->f) * (1 + lifted->refined) + count_nonzero(lifted->k) + count_nonzero(lifted->o) + count_nonzero(lifted->h);
     routine->flops = 2.0 * (double)(products * filter->channels) / (double)layout->firings;
-    routine->cycles = layout->cycles;
+    routine->cycles =
+        layout->cycles + (lifted->refined ? FIR_MULTIPLY_LATENCY * (double)lifted->f.rows / (double)layout->firings : 0);
     return routine;
 }

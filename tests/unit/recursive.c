@@ -41,6 +41,7 @@ static void add_cascades(Arena *arena, GArray *cases) {
     for (int i = 1; i < 7; i++)
         repeated = in_series(arena, repeated, one_pole(arena, 0.99, 0.01));
     add_case(cases, "repeated pole", repeated, -120);
+    add_case(cases, "sharp resonance", section(arena, 1, 0, 0, -2 * 0.99999 * cos(0.7), 0.99999 * 0.99999), -116);
     add_case(cases, "no poles", section(arena, 1, 2, 3, 0, 0), -130);
     StateSpace local = on_complex(butterworth(arena, 8, 0.002));
     local.wants_local = true;
