@@ -78,10 +78,12 @@ WEIR_INLINE weir_vf weir_advance_short(weir_recursive_shape shape, const float *
     weir_vf sums[WEIR_PARTIAL_SUMS] = {weir_load_drive(shape, next, 0)};
     WEIR_UNROLL
     for (size_t i = 0; i < residues; i++)
-        sums[0] = weir_multiply_add(weir_load_f(f + (1 + order + i) * WEIR_LANES), weir_turn_state(shape, state, i), sums[0]);
+        sums[0] =
+            weir_multiply_add(weir_load_f(f + (1 + order + i) * WEIR_LANES), weir_turn_state(shape, state, i), sums[0]);
     WEIR_UNROLL
     for (size_t i = 0; i < order; i++)
-        sums[i % parts] = weir_multiply_add(weir_load_f(f + (1 + i) * WEIR_LANES), weir_turn_state(shape, state, i), sums[i % parts]);
+        sums[i % parts] =
+            weir_multiply_add(weir_load_f(f + (1 + i) * WEIR_LANES), weir_turn_state(shape, state, i), sums[i % parts]);
     const weir_vf kept = (weir_vf)((weir_vi)state & (weir_load_f(f) != 0));
     if (parts > 1)
         sums[0] += sums[1];

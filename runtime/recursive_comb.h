@@ -54,7 +54,8 @@ WEIR_INLINE weir_vf weir_comb_add_up(const weir_comb_terms *terms, weir_comb_sum
     weir_vf total = terms->offset;
     WEIR_UNROLL
     for (size_t i = 0; i < sum.inputs + sum.echoes; i++)
-        total = weir_multiply_add(terms->weights[i], weir_load_f((i < sum.inputs ? in : end) + terms->places[i]), total);
+        total =
+            weir_multiply_add(terms->weights[i], weir_load_f((i < sum.inputs ? in : end) + terms->places[i]), total);
     return total;
 }
 

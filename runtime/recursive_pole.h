@@ -89,8 +89,8 @@ WEIR_INLINE void weir_pole_refresh(weir_pole_shape shape, weir_pole_state *state
 enum { WEIR_POLE_VECTORS = WEIR_LANES == 16 ? 8 : 4 };
 
 /* Turns `count` vectors of input into output, and moves the state past them. */
-WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table *table, weir_pole_state *state, const float *in,
-                                   float *out, size_t count) {
+WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table *table, weir_pole_state *state,
+                                   const float *in, float *out, size_t count) {
     weir_vf sums[WEIR_POLE_VECTORS];
     WEIR_UNROLL
     for (size_t i = 0; i < count; i++)

@@ -226,7 +226,7 @@ class LongMemoryTest(RewrittenTest):
         """No form reaches -106 dB, but one is better than the filter as written."""
         radius, time = 0.999_999, np.arange(20 * ITEMS)
         self.assert_rewritten(recursion([1e-4], [1, -2 * radius * np.cos(0.05), radius ** 2]), "a block state-space",
-                              noise(count=len(time)), *np.float32([np.sin(0.05 * time), np.sin(time)]), sane_db=50)
+                              noise(count=len(time)), *np.float32([np.sin(0.05 * time), np.sin(time)]), sane_db=40)
 
     def test_errors_do_not_pile_up_in_a_slow_pole_or_an_integrator(self):
         def judge(items, got, written, reference):

@@ -120,8 +120,8 @@ static Echo joined_cell(const Stream *loop, int64_t cell) {
 static const Linear *up_to_split(Algebra *algebra, const Stream *loop, const Linear *body, int side) {
     if (loop->duplicate)
         return body;
-    const Linear *share = linear_selector(algebra, 1, loop->split[0] + loop->split[1], side ? loop->split[0] : 0,
-                                          loop->split[side]);
+    const Linear *share =
+        linear_selector(algebra, 1, loop->split[0] + loop->split[1], side ? loop->split[0] : 0, loop->split[side]);
     return share ? linear_series(algebra, body, share) : NULL;
 }
 

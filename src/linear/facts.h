@@ -15,10 +15,10 @@ typedef struct {
 
 typedef struct {
     bool linear;
-    bool harmless;  /* it is linear or only writes its items out, so it cannot magnify a small error */
-    bool remembers; /* something in it peeks, delays or has state */
-    bool serial;    /* a filter in it has state and is not linear */
-    bool brief;     /* it is such a filter, with so little to do that its recurrence would hide a neighbour's work */
+    bool harmless;    /* it is linear or only writes its items out, so it cannot magnify a small error */
+    bool remembers;   /* something in it peeks, delays or has state */
+    bool serial;      /* a filter in it has state and is not linear */
+    bool brief;       /* it is such a filter, with so little to do that its recurrence would hide a neighbour's work */
     const Comb *comb; /* if it is one; it is then `linear` only if its delay is short */
     /* Of a linear stream, or a comb. */
     bool recurses;
@@ -28,7 +28,7 @@ typedef struct {
     /* Of a linear filter, or a feedback loop that fuses into one, for a cell in. */
     double unrolled_flops, scalar_cycles;
     double chained_cycles; /* what it adds to a scalar loop that already waits on a recurrence */
-    const Linear *system; /* see system_of */
+    const Linear *system;  /* see system_of */
     bool combined;
 } Facts;
 

@@ -164,6 +164,7 @@ typedef struct {
     Stream *span;
     Arena *arena; /* which holds the offer */
     bool scalar;  /* it ends in a scalar loop, which a stage that stays would join */
+    bool waits;   /* that loop waits on a recurrence, which hides other work */
 } Cut;
 
 typedef struct {
@@ -184,10 +185,12 @@ static void set_cut(Cut *cut, Cut better) {
 /* For a cell into the run: what it costs to take the span out of the scalar loops on either side. */
 static double cutting_cost(const Run *run, Stream *span, guint start, guint end) {
     Surveyor *surveyor = &run->chooser->surveyor;
-    if (counts_operations(run->chooser->target) || facts_of(surveyor, span)->states == 0)
+    const Facts *facts = facts_of(surveyor, span);
+    if (counts_operations(run->chooser->target) || facts->states == 0)
         return 0;
     const Facts *next = end < run->stages->len ? facts_of(surveyor, run->stages->pdata[end]) : NULL;
-    return CUT_CYCLES * (run->cuts[start].scalar + (next && next->states > 0 && next->chained_cycles < CUT_CYCLES));
+    const bool hides = facts->recurses && next && next->states > 0 && next->chained_cycles < CUT_CYCLES;
+    return CUT_CYCLES * (run->cuts[start].scalar + hides);
 }
 
 static void try_span(Run *run, guint start, guint end, const Linear *system) {
@@ -206,7 +209,7 @@ static void try_span(Run *run, guint start, guint end, const Linear *system) {
     if (!offer.stream && offer.refusal && end == start + 1)
         stream_note(chooser->arena, span, "linear, but not rewritten on its own: %s", offer.refusal);
     if (offer.stream && cost < run->cuts[end].cost)
-        set_cut(&run->cuts[end], (Cut){cost, 0, start, offer, span, arena, false});
+        set_cut(&run->cuts[end], (Cut){cost, 0, start, offer, span, arena, false, false});
     else
         arena_free(arena);
 }
@@ -247,11 +250,14 @@ static void try_keeping(Run *run, guint start) {
     const Choice kept = keep(chooser, stage, run->setting);
     const bool joins = before->scalar && !facts->remembers;
     const bool scalar = kept.stream == stage && !counts_operations(chooser->target) && (facts->states > 0 || joins);
-    const bool chained = scalar && before->scalar && facts->chained_cycles > 0;
+    const bool chained = scalar && before->waits && facts->chained_cycles > 0;
     const double cost = before->cost + before->cells * (chained ? fmin(kept.cost, facts->chained_cycles) : kept.cost);
     g_ptr_array_add(run->kept, kept.stream);
     if (cost <= run->cuts[start + 1].cost)
-        set_cut(&run->cuts[start + 1], (Cut){.cost = cost, .start = start, .scalar = scalar});
+        set_cut(&run->cuts[start + 1], (Cut){.cost = cost,
+                                             .start = start,
+                                             .scalar = scalar,
+                                             .waits = scalar && (before->waits || facts->recurses)});
 }
 
 static void find_cuts(Run *run) {
@@ -290,6 +296,7 @@ static double choose_run(Chooser *chooser, Stream *before, GPtrArray *stages, Se
     cuts[0].scalar = before && facts_of(&chooser->surveyor, before)->brief;
     EACH_IN(Stream, stage, stages)
         cuts[0].scalar &= !facts_of(&chooser->surveyor, stage)->recurses;
+    cuts[0].waits = cuts[0].scalar;
     find_cuts(&run);
     const double cost = cuts[stages->len].cost;
     for (guint end = stages->len; end > 0; end = cuts[end].start)
@@ -312,8 +319,8 @@ static void split_fronts(Chooser *chooser, GPtrArray *stages, GHashTable *splits
     for (guint i = stages->len; i-- > 0;) {
         Stream *stage = stages->pdata[i];
         const Facts *facts = facts_of(&chooser->surveyor, stage);
-        if (stage->kind != STREAM_FILTER || !facts->remembers || (facts->comb && !facts->linear) || works_in_more_precision(stage) ||
-            (facts->linear && !(facts->system->states && facts->system->cancels)))
+        if (stage->kind != STREAM_FILTER || !facts->remembers || (facts->comb && !facts->linear) ||
+            works_in_more_precision(stage) || (facts->linear && !(facts->system->states && facts->system->cancels)))
             continue;
         algebra_begin(algebra);
         const FrontKind kind = facts->linear ? FRONT_DIFFERENCES : FRONT_SUMS;

@@ -169,7 +169,8 @@ static void offer_block_form(Auction *auction, const Window *window, const State
         auction->best.refusal = "the errors of a block form would reach a filter that is not linear";
     else if (is_accurate(auction, verdict.error_db, verdict.written_db))
         bid_routine(auction, window, routine, verdict.error_db,
-                    1 + BLOCK_CALL_CYCLES / (routine->batch <= auction->target->lanes ? 5 : 1) * (double)routine->pop / routine->cycles);
+                    1 + BLOCK_CALL_CYCLES / (routine->batch <= auction->target->lanes ? 5 : 1) * (double)routine->pop /
+                            routine->cycles);
 }
 
 /* Offers straight code for a system that behaves as the window's does, if it also does so in floats. */

@@ -99,6 +99,7 @@ Routine *recursive_block_routine(Arena *arena, const Target *target, const Recur
 
 /* `firing` is the filter lifted over one firing. NULL unless it is a single pole, one item in and one out. If
  * `precise`, its roundings do not pile up. */
-Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing, bool precise);
+Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing,
+                                bool precise);
 
 #endif

@@ -34,7 +34,8 @@ static double state_scale(const Lifted *firing) {
     return firing->o.cells[0] / (outputs_next_state(firing) ? firing->f.cells[0] : 1);
 }
 
-static const char *add_exact(Arena *arena, Routine *routine, int lanes, int channels, const Lifted *firing, double decay) {
+static const char *add_exact(Arena *arena, Routine *routine, int lanes, int channels, const Lifted *firing,
+                             double decay) {
     double cells[MOST_TABLE_CELLS] = {0};
     for (int lane = 0; lane < lanes; lane++)
         cells[lane] = state_scale(firing) * firing->k.cells[0] *
@@ -65,7 +66,8 @@ static const char *add_table(Arena *arena, Routine *routine, int lanes, int chan
     return fir_add_table(arena, routine, "pole", SCALAR_FLOAT, cells, count);
 }
 
-Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing, bool precise) {
+Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing,
+                                bool precise) {
     if (!is_one_pole(filter, firing))
         return NULL;
     const int items = target->lanes / filter->channels;
@@ -75,11 +77,12 @@ Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurr
     routine->runtime_file = "recursive_pole.h";
     routine->tables = arena_list(arena);
     const char *table = add_table(arena, routine, target->lanes, filter->channels, firing, decay);
-    routine->call = arena_printf(arena,
-                                 "weir_recursive_pole(block, (weir_pole_shape){.channels = %d, .slow = %d, "
-                                 ".output = WEIR_POLE_%s,\n        .precise = %d, .exact = %s}, %s);",
-                                 filter->channels, is_slow_pole(decay), output_name(firing), precise,
-                                 precise ? add_exact(arena, routine, target->lanes, filter->channels, firing, decay) : "NULL", table);
+    routine->call = arena_printf(
+        arena,
+        "weir_recursive_pole(block, (weir_pole_shape){.channels = %d, .slow = %d, "
+        ".output = WEIR_POLE_%s,\n        .precise = %d, .exact = %s}, %s);",
+        filter->channels, is_slow_pole(decay), output_name(firing), precise,
+        precise ? add_exact(arena, routine, target->lanes, filter->channels, firing, decay) : "NULL", table);
     routine->batch = items;
     routine->slack = target->lanes;
     routine->state_bytes = 6 * (int64_t)sizeof(float) * target->lanes;

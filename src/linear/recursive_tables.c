@@ -174,8 +174,8 @@ static const char *call_text(const Tables *tables, const Recurrence *filter, con
                         "weir_guarded_recursive(block,\n        (weir_recursive_shape)%s,\n"
                         "        (weir_recursive_tables){%s, %s, %s, %s, %s, %s},\n"
                         "        (weir_recursive_guard){%s, %" PRId64 ", %" PRId64 "});",
-                        shape_text(tables->arena, filter, layout, lifted->refined), k, oh, f, initial, needs, sources, shadow,
-                        guard_bytes(tables->lanes, tables->channels, lifted),
+                        shape_text(tables->arena, filter, layout, lifted->refined), k, oh, f, initial, needs, sources,
+                        shadow, guard_bytes(tables->lanes, tables->channels, lifted),
                         divide_up(SAMPLE_CELLS, layout->firings * filter->pop * filter->channels));
 }
 
@@ -204,10 +204,10 @@ Routine *recursive_block_routine(Arena *arena, const Target *target, const Recur
     routine->call = call_text(&tables, filter, lifted, layout, price);
     routine->batch = layout->firings * layout->tile;
     set_memory(routine, target->lanes, filter, lifted, layout);
-    const int64_t products =
-        count_nonzero(lifted->f) * (1 + lifted->refined) + count_nonzero(lifted->k) + count_nonzero(lifted->o) + count_nonzero(lifted->h);
+    const int64_t products = count_nonzero(lifted->f) * (1 + lifted->refined) + count_nonzero(lifted->k) +
+                             count_nonzero(lifted->o) + count_nonzero(lifted->h);
     routine->flops = 2.0 * (double)(products * filter->channels) / (double)layout->firings;
-    routine->cycles =
-        layout->cycles + (lifted->refined ? FIR_MULTIPLY_LATENCY * (double)lifted->f.rows / (double)layout->firings : 0);
+    routine->cycles = layout->cycles +
+                      (lifted->refined ? FIR_MULTIPLY_LATENCY * (double)lifted->f.rows / (double)layout->firings : 0);
     return routine;
 }
