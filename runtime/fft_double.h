@@ -8,8 +8,6 @@
 #include "fft.h"
 #include "sums.h"
 
-enum { WEIR_WIDE_LANES = WEIR_LANES / 2 };
-
 typedef struct {
     size_t size;
     size_t taps, parts; /* the delays in a part, and how many parts there are */
@@ -103,29 +101,6 @@ WEIR_SHARED void weir_wide_multiply(weir_half *sum, const weir_half *a, const we
 }
 
 /* ---- Convolution ---- */
-
-typedef double weir_wide_cell __attribute__((may_alias));
-
-/* Adds `count` cells that are `step` apart, from `at` on. Those from `end` on, which takes in any before the first,
- * count as zeros, and so do those that are not finite. */
-WEIR_SHARED void weir_wide_gather(weir_wide_cell *to, size_t count, const float *from, size_t at, size_t step,
-                                  size_t end) {
-    WEIR_ROLLED
-    for (size_t i = 0; i < count;) {
-        const size_t last = at + (WEIR_LANES - 1) * step;
-        if ((step == 1 || step == SIZE_MAX) && at < end && last < end && i + WEIR_LANES <= count) {
-            const weir_vf cells = step == 1 ? weir_load_f(from + at) : weir_reverse_f(weir_load_f(from + last));
-            weir_store_d(to + i, weir_load_d(to + i) + weir_widen(weir_finite_part(cells)));
-            i += WEIR_LANES;
-            at = last + step;
-            continue;
-        }
-        if (at < end && __builtin_isfinite(from[at]))
-            to[i] += from[at];
-        i++;
-        at += step;
-    }
-}
 
 /* Adds to the output at `place` in `count` firings from `first` on. The scratch holds three spectra. */
 WEIR_SHARED void weir_wide_block(const weir_sums_job *job, const weir_wide_form *form, size_t first, size_t count,

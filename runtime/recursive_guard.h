@@ -100,8 +100,15 @@ WEIR_INLINE void weir_shadow_feed(const weir_shadow *shadow, weir_shadow_cell *s
     const size_t fed = shadow->ledger->fed, shift = shadow->channels - 1, count = (end - fed) >> shift;
     WEIR_ROLLED
     for (size_t channel = 0; channel <= shift; channel++) {
+        size_t i = 0;
         WEIR_ROLLED
-        for (size_t i = 0; i < count; i++) {
+        for (const size_t dense = shift ? 0 : count; i + WEIR_LANES <= dense; i += WEIR_LANES) {
+            const weir_vf cells = weir_load_f(in + i);
+            weir_store_d(scratch + i,
+                         __builtin_convertvector((weir_vf)((weir_vi)cells & weir_is_finite(cells)), weir_vd));
+        }
+        WEIR_ROLLED
+        for (; i < count; i++) {
             const float cell = in[(i << shift) + channel];
             scratch[i] = __builtin_isfinite(cell) ? cell : 0;
         }
@@ -116,8 +123,15 @@ WEIR_INLINE void weir_shadow_give(const weir_shadow *shadow, float *out, size_t 
     WEIR_ROLLED
     for (size_t channel = 0; channel <= shift; channel++) {
         const weir_shadow_cell *sums = weir_shadow_sums(shadow, channel) + shadow->order;
+        size_t i = channel, row = shadow->ledger->given >> shift;
         WEIR_ROLLED
-        for (size_t i = channel, row = shadow->ledger->given >> shift; i < count; i += shadow->channels, row++)
+        for (const size_t dense = shift ? 0 : count; i + WEIR_LANES <= dense; i += WEIR_LANES, row += WEIR_LANES) {
+            const weir_vf before = weir_load_f(out + i),
+                          better = __builtin_convertvector(weir_load_d(sums + row), weir_vf);
+            weir_store_f(out + i, weir_select_f(weir_is_finite(before), better + 0.0F, before));
+        }
+        WEIR_ROLLED
+        for (; i < count; i += shadow->channels, row++)
             if (__builtin_isfinite(out[i]))
                 out[i] = (float)sums[row] + 0.0F;
     }
@@ -147,20 +161,22 @@ WEIR_INLINE void weir_shadow_follow(const weir_shadow *shadow, const weir_block 
 
 /* ---- The ledger ---- */
 
-/* In order, so that it is the same for any calls. */
-WEIR_INLINE double weir_add_energy(double energy, const float *cells, size_t count) {
-    WEIR_ROLLED
-    for (size_t i = 0; i < count; i++)
-        energy += (double)cells[i] * cells[i];
-    return energy;
-}
-
 WEIR_SHARED void weir_take_sample(const weir_shadow *shadow, const weir_block *part) {
     weir_recursive_ledger *ledger = shadow->ledger;
     if (ledger->shadowed)
         weir_shadow_follow(shadow, part);
-    ledger->in_energy = weir_add_energy(ledger->in_energy, (const float *)part->in, part->consumed);
-    ledger->out_energy = weir_add_energy(ledger->out_energy, (const float *)part->out, part->produced);
+    /* In order, so that they are the same for any calls; and side by side, since each sum waits for the last. */
+    const float *in = (const float *)part->in, *out = (const float *)part->out;
+    double in_energy = ledger->in_energy, out_energy = ledger->out_energy;
+    WEIR_ROLLED
+    for (size_t i = 0, count = part->consumed > part->produced ? part->consumed : part->produced; i < count; i++) {
+        if (i < part->consumed)
+            in_energy += (double)in[i] * in[i];
+        if (i < part->produced)
+            out_energy += (double)out[i] * out[i];
+    }
+    ledger->in_energy = in_energy;
+    ledger->out_energy = out_energy;
 }
 
 /* Books a sample of `cells`. Returns how many such lengths may go unwatched; or -1 if the next needs the shadow. */

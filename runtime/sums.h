@@ -46,6 +46,30 @@ WEIR_INLINE weir_vf weir_finite_part(weir_vf cells) {
     return (weir_vf)((weir_vi)cells & weir_are_finite(cells));
 }
 
+enum { WEIR_WIDE_LANES = WEIR_LANES / 2 };
+typedef double weir_wide_cell __attribute__((may_alias));
+
+/* Adds `count` cells that are `step` apart, from `at` on. Those from `end` on, which takes in any before the first,
+ * count as zeros, and so do those that are not finite. */
+WEIR_SHARED void weir_wide_gather(weir_wide_cell *to, size_t count, const float *from, size_t at, size_t step,
+                                  size_t end) {
+    WEIR_ROLLED
+    for (size_t i = 0; i < count;) {
+        const size_t last = at + (WEIR_LANES - 1) * step;
+        if ((step == 1 || step == SIZE_MAX) && at < end && last < end && i + WEIR_LANES <= count) {
+            const weir_vf cells = step == 1 ? weir_load_f(from + at) : weir_reverse_f(weir_load_f(from + last));
+            weir_store_d(to + i, weir_load_d(to + i) + weir_widen(weir_finite_part(cells)));
+            i += WEIR_LANES;
+            at = last + step;
+            continue;
+        }
+        if (at < end && __builtin_isfinite(from[at]))
+            to[i] += from[at];
+        i++;
+        at += step;
+    }
+}
+
 /* ---- Dot products ---- */
 
 /* The firings that are summed side by side, sharing each load of the taps. */
@@ -119,24 +143,6 @@ WEIR_SHARED void weir_sums_add_up(const weir_sums_job *job, size_t first, size_t
         job->out[(first + i) * job->shape.push + place] = (float)totals[i];
 }
 
-/* Sums the outputs in `span`. Unless `all`, it may pass over those that are not finite. */
-WEIR_SHARED void weir_sums_redo(const weir_sums_job *job, weir_fir_span span, int all) {
-    const size_t push = job->shape.push, reach = (WEIR_SUMS_ABREAST - 1) * push;
-    WEIR_ROLLED
-    for (size_t start = span.first; start < weir_least(span.end, span.first + push); start++) {
-        const size_t place = start % push;
-        WEIR_ROLLED
-        for (size_t cell = start, firing = start / push; cell < span.end; cell += push, firing++) {
-            if (!all && !__builtin_isfinite(job->out[cell]))
-                continue;
-            const int alone = cell + reach >= span.end;
-            weir_sums_add_up(job, firing, place, alone);
-            cell += alone ? 0 : reach;
-            firing += alone ? 0 : WEIR_SUMS_ABREAST - 1;
-        }
-    }
-}
-
 /* ---- Input that is not finite ---- */
 
 /* The first cell from `at` that is not finite, or `end`. */
@@ -162,6 +168,13 @@ WEIR_INLINE float weir_sums_spoilt_terms(weir_sums_row row, const float *bad) {
     return sum;
 }
 
+/* Whether `bad` is a NaN that the next vector of `outputs` all pass on, in a filter that pops and pushes a cell. */
+WEIR_INLINE int weir_sums_spoils_vector(weir_sums_row row, const float *bad, size_t outputs) {
+    const size_t tap = (size_t)(bad - row.in);
+    return outputs >= WEIR_LANES && tap >= WEIR_LANES - 1 && tap < row.count && *bad != *bad &&
+           !weir_any(weir_load_f(row.taps + tap - (WEIR_LANES - 1)) == 0);
+}
+
 /* Sets each output in `span`, which is whole firings, to the sum of its terms that are not finite: most often, 0. */
 WEIR_SHARED void weir_sums_spoil(const weir_sums_job *job, weir_fir_span span) {
     const size_t push = job->shape.push, first = span.first / push;
@@ -174,7 +187,97 @@ WEIR_SHARED void weir_sums_spoil(const weir_sums_job *job, weir_fir_span span) {
         const float *bad = row.count > 0 ? first_bad : end;
         for (size_t cell = span.first + place; cell < span.end && bad < end; cell += push, row.in += row.pop) {
             bad = bad < row.in ? weir_sums_next_spoilt(row.in, end) : bad;
-            job->out[cell] = weir_sums_spoilt_terms(row, bad);
+            if (push == 1 && row.pop == 1 && weir_sums_spoils_vector(row, bad, span.end - cell)) {
+                weir_store_f(job->out + cell, weir_splat_f(*bad));
+                cell += WEIR_LANES - 1;
+                row.in += WEIR_LANES - 1;
+            } else {
+                job->out[cell] = weir_sums_spoilt_terms(row, bad);
+            }
+        }
+    }
+}
+
+/* ---- Filters that push an item for each that they pop ----
+ *
+ * The lanes hold neighbouring outputs, so taps that are a vector apart meet the same vectors of input. */
+
+enum {
+    WEIR_SLIDE_VECTORS = 8,
+    WEIR_SLIDE_CELLS = WEIR_SLIDE_VECTORS * WEIR_WIDE_LANES,
+    WEIR_SLIDE_SHARING = 3,
+    WEIR_SLIDE_RUN = 192, /* taps that are widened at a time */
+};
+
+/* Adds the products of WEIR_SLIDE_SHARING taps that are `apart`. */
+WEIR_INLINE void weir_slide_taps(weir_half *sums, const weir_wide_cell *in, const weir_wide_cell *taps, size_t apart) {
+    WEIR_UNROLL
+    for (size_t i = 0; i < WEIR_SLIDE_VECTORS + WEIR_SLIDE_SHARING - 1; i++) {
+        const weir_half cells = (weir_half)weir_hold(weir_load_f((const float *)(in + i * WEIR_WIDE_LANES)));
+        WEIR_UNROLL
+        for (size_t k = 0; k < WEIR_SLIDE_SHARING; k++)
+            if (k <= i && i - k < WEIR_SLIDE_VECTORS)
+                sums[i - k] += cells * taps[k * apart];
+    }
+}
+
+/* Sums the finite terms of `count` outputs from `first` on, unless they are already marked as not finite. */
+WEIR_SHARED void weir_slide_stretch(const weir_sums_job *job, size_t first, size_t count) {
+    const weir_sums_row row = weir_sums_row_of(job, 0, 0);
+    const size_t apart = WEIR_WIDE_LANES >> (row.channels - 1), start = (size_t)(row.in - job->in) + first;
+    weir_half sums[WEIR_SLIDE_VECTORS] = {0};
+    _Alignas(weir_vf) double taps[WEIR_SLIDE_RUN], in[2 * WEIR_SLIDE_RUN + WEIR_SLIDE_CELLS];
+    WEIR_ROLLED
+    for (size_t done = 0; done < row.count; done += WEIR_SLIDE_RUN) {
+        const size_t run = weir_least(row.count - done, WEIR_SLIDE_RUN);
+        __builtin_memset(taps, 0, sizeof taps);
+        __builtin_memset(in, 0, (WEIR_SLIDE_RUN * row.channels + WEIR_SLIDE_CELLS) * sizeof(double));
+        weir_wide_gather(taps, run, row.taps, done, 1, row.count);
+        if (row.residues)
+            weir_wide_gather(taps, run, row.residues, done, 1, row.count);
+        weir_wide_gather(in, (run * row.channels + count + WEIR_LANES - 1) / WEIR_LANES * WEIR_LANES, job->in,
+                         start + done * row.channels, 1, weir_sums_covered(job));
+        WEIR_ROLLED
+        for (size_t group = 0; group < run; group += WEIR_SLIDE_SHARING * apart) {
+            WEIR_ROLLED
+            for (size_t k = group; k < group + apart; k++)
+                weir_slide_taps(sums, in + k * row.channels, taps + k, apart);
+        }
+    }
+    __builtin_memcpy(in, sums, sizeof sums);
+    WEIR_ROLLED
+    for (size_t at = 0; at < count; at += WEIR_LANES) {
+        const weir_vf before = weir_load_f(job->out + first + at);
+        const weir_vi wanted = weir_are_finite(before) & (WEIR_LANE_NUMBERS < (int32_t)(count - at));
+        weir_store_f(job->out + first + at,
+                     weir_select_f(wanted, __builtin_convertvector(weir_load_d(in + at), weir_vf), before));
+    }
+}
+
+/* ---- Any filter ---- */
+
+/* Sums the outputs in `span`. Unless `all`, it may pass over those that are not finite. */
+WEIR_SHARED void weir_sums_redo(const weir_sums_job *job, weir_fir_span span, int all) {
+    const size_t push = job->shape.push, reach = (WEIR_SUMS_ABREAST - 1) * push;
+    if (push == job->shape.channels && job->shape.pop == push && 4 * (span.end - span.first) >= WEIR_SLIDE_CELLS) {
+        if (all)
+            weir_sums_spoil(job, span);
+        WEIR_ROLLED
+        for (size_t first = span.first; first < span.end; first += WEIR_SLIDE_CELLS)
+            weir_slide_stretch(job, first, weir_least(span.end - first, WEIR_SLIDE_CELLS));
+        return;
+    }
+    WEIR_ROLLED
+    for (size_t start = span.first; start < weir_least(span.end, span.first + push); start++) {
+        const size_t place = start % push;
+        WEIR_ROLLED
+        for (size_t cell = start, firing = start / push; cell < span.end; cell += push, firing++) {
+            if (!all && !__builtin_isfinite(job->out[cell]))
+                continue;
+            const int alone = cell + reach >= span.end;
+            weir_sums_add_up(job, firing, place, alone);
+            cell += alone ? 0 : reach;
+            firing += alone ? 0 : WEIR_SUMS_ABREAST - 1;
         }
     }
 }

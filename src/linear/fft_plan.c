@@ -288,7 +288,9 @@ static double wide_block_cycles(const Model *model, const FftStage *stage) {
 
 static FftWide plan_wide(const Model *model) {
     const int64_t pop = model->problem->fir->pop, firings = divide_up(USUAL_CALL_ITEMS, pop);
-    const double direct_cycles = 20 + 2 * vectors(model, model->delays * pop);
+    const bool slides = pop == 1 && model->problem->fir->push == 1;
+    const double direct_cycles =
+        slides ? 3 + 1.3 * vectors(model, model->delays) : 20 + 3 * vectors(model, model->delays * pop);
     FftWide best = {0};
     double least = INFINITY;
     for (int64_t size = least_size(model); size <= LARGEST_WIDE_SIZE; size *= 2) {
