@@ -74,11 +74,18 @@ WEIR_INLINE weir_vf weir_pole_carry(weir_vf sums, size_t channels, size_t step) 
     return sums;
 }
 
+/* It is rounded, where a compiler would fuse it with a sum in some calls and not in others. */
+WEIR_INLINE weir_vd weir_pole_product(weir_vd a, weir_vd b) {
+    return weir_join_halves((weir_half)weir_hold((weir_vf)weir_half_of(a * b, 0)),
+                            (weir_half)weir_hold((weir_vf)weir_half_of(a * b, 1)));
+}
+
 WEIR_INLINE void weir_pole_refresh(weir_pole_shape shape, weir_pole_state *state, weir_vf cells) {
-    state->shares = state->shares * shape.exact[WEIR_LANES] + __builtin_convertvector(cells, weir_vd);
+    state->shares = weir_pole_product(state->shares, weir_splat_d(shape.exact[WEIR_LANES])) +
+                    __builtin_convertvector(cells, weir_vd);
     if (++state->vectors % WEIR_POLE_REFRESH != 0)
         return;
-    const weir_vd parts = state->shares * weir_load_d(shape.exact);
+    const weir_vd parts = weir_pole_product(state->shares, weir_load_d(shape.exact));
     const weir_vi odd = -(WEIR_LANE_NUMBERS & (int)(shape.channels - 1));
     const float sums[] = {(float)weir_sum_d(weir_select_d(odd, weir_splat_d(0), parts)),
                           (float)weir_sum_d(weir_select_d(odd, parts, weir_splat_d(0)))};
@@ -115,7 +122,10 @@ WEIR_INLINE void weir_pole_vectors(weir_pole_shape shape, const weir_pole_table 
             outputs = weir_multiply_add(weir_splat_f(table->direct), weir_load_f(in + i * WEIR_LANES), outputs);
         weir_store_f(out + i * WEIR_LANES, weir_multiply_add(weir_load_f(table->powers), state->value, outputs));
         const weir_vf next = weir_multiply_add(weir_splat_f(table->decay), state->value, last);
-        state->value = shape.slow ? state->value + next : next;
+        if (shape.slow)
+            state->value += next;
+        else
+            state->value = next;
         if (shape.precise)
             weir_pole_refresh(shape, state, weir_load_f(in + i * WEIR_LANES));
     }

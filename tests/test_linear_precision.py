@@ -261,7 +261,7 @@ class CombTest(RewrittenTest):
         self.assert_rewritten(part, "a comb", noise(), np.zeros(ITEMS, np.float32))
 
     def test_a_delay_inside_the_loop_and_a_round_robin_splitter(self):
-        body = anonymous("work pop 2 push 2 { $T x = pop(), back = pop(); push(back - 0.375 * x + 1); push(x + back); }")
+        body = anonymous("work pop 2 push 2 { $T x = pop(), y = pop(); push(y - 0.375 * x + 1); push(x + y); }")
         delay = anonymous("prework push 200 { for (int i = 0; i < 200; i++) push(0); }",
                           "work pop 1 push 1 { push(0.75 * pop()); }")
         text = braces("feedbackloop", ["join roundrobin;", f"body {body};", f"loop {delay};", "split roundrobin;",

@@ -102,6 +102,7 @@ const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fi
     routine->call = guarded_call(&problem, routine);
     routine->form = arena_printf(arena, "%s, guarded", direct->form);
     routine->runtime_file = "guard.h";
+    routine->plain_taps = NULL;
     routine->state_bytes += STATE_BYTES;
     routine->progress_bytes += STATE_BYTES;
     guard_routine_costs(target, routine);
