@@ -16,7 +16,8 @@ class ThreadSanitizerTest(ThreadTest):
                 self.write("program.c", self.weir("explain", PARTS, "--top", top, "--dump-c").stdout)
                 self.execute("clang-19", "-O1", "-g", "-w", "-march=native", "-fsanitize=thread", "program.c", host,
                              "-lsndfile", "-ljansson", "-lm", "-o", "program")
-                for more in [[], ["-n", 150_000]]:
+                lanes = [["-n", 90_000, "--in-channels", 3, "--channels", "each"]] if top == "Messages" else []
+                for more in [[], ["-n", 150_000], *lanes]:
                     result = self.execute("./program", "-i", source, "--threads", 4, "--stats", "stats.json", *more,
                                           env=eager(how), status=0 if more else status)
                     self.assertNotIn(b"ThreadSanitizer", result.stderr)

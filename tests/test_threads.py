@@ -49,6 +49,9 @@ class SameBitsTest(ThreadTest):
         wavfile.write(self.folder / "three.wav", 48000, samples)
         self.compare("--top", "Peeking", "-i", "three.wav", "--channels", "interleaved", how="slices")
 
+    def test_an_instance_for_each_channel(self):
+        self.compare("--top", "Stateful", "-i", "noise.f32", "--in-channels", 3, "--channels", "each", status=1)
+
     def test_a_truncated_file_is_reported_after_its_outputs(self):
         self.write("short.f32", self.noise.tobytes()[:-1])
         for how in ["parts", "slices"]:

@@ -1,8 +1,13 @@
 /* instances.c: run a program once, or once for each channel of its input.
  *
  * In the second case the instances take turns at one block of frames. Each is told that the input ends with the block,
- * so it gives all that it can and returns; their outputs are then interleaved, and the next block is read. */
+ * so it gives all that it can and returns; their outputs are then interleaved, and the next block is read. Threads
+ * share the instances out if their turns are slow. */
 #include "host/instances.h"
+
+#include "graph.h"
+#include "host/signals.h"
+#include "parallel/team.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +18,12 @@ typedef struct {
     size_t position;  /* in the block */
     uint8_t *outputs; /* that await those of the other lanes */
     size_t count, capacity;
+    const char *error;
+    double seconds; /* that its last turn took */
 } Lane;
+
+/* For a block, and for each of its samples: what it takes to be worth moving them between cores. */
+static const double slow_block_seconds = 100e-6, slow_sample_seconds = 2e-9;
 
 struct Instances {
     Ports *ports;
@@ -21,6 +31,8 @@ struct Instances {
     size_t frames; /* in the block */
     uint8_t *interleaved;
     size_t capacity; /* of `interleaved`, in frames */
+    Team *team;
+    bool shared; /* the team has this block */
     int count;
     Lane lanes[];
 };
@@ -50,6 +62,7 @@ void host_instances_free(Instances *instances) {
         free(instances->lanes[i].memory);
         free(instances->lanes[i].outputs);
     }
+    team_free(instances->team);
     free(instances->interleaved);
     free(instances);
 }
@@ -85,8 +98,8 @@ static bool on_print(void *context, const weir_part *parts, int count, bool newl
 }
 
 static bool on_interrupted(void *context) {
-    const weir_io *io = &((Lane *)context)->owner->io;
-    return io->interrupted(io->context);
+    const Instances *owner = ((Lane *)context)->owner;
+    return owner->shared ? host_interrupted() : owner->io.interrupted(owner->io.context);
 }
 
 /* Writes the frames to which every lane has given its item. */
@@ -110,26 +123,51 @@ static void write_frames(Instances *instances) {
     instances->io.write(instances->io.context, 0, instances->interleaved, frames * lanes);
 }
 
-static const char *run_lane(const weir_program *program, const Lane *lane, const weir_io *io) {
-    return program->run(lane->instance, io) == WEIR_FAILED ? program->error(lane->instance) : NULL;
+static void run_lane(void *context, int number) {
+    Instances *instances = context;
+    const weir_program *program = instances->ports->program;
+    Lane *lane = &instances->lanes[number];
+    const weir_io io = {lane, on_read, on_write, on_print, on_interrupted, 0};
+    const double start = host_seconds();
+    lane->position = 0;
+    lane->error = program->run(lane->instance, &io) == WEIR_FAILED ? program->error(lane->instance) : NULL;
+    lane->seconds = host_seconds() - start;
+}
+
+static bool should_share(const Instances *instances, const Parallelism *parallelism) {
+    const weir_program *program = instances->ports->program;
+    double seconds = 0;
+    for (int i = 0; i < instances->count; i++)
+        seconds += instances->lanes[i].seconds;
+    const double least = slow_block_seconds + slow_sample_seconds * (double)instances->frames * instances->count;
+    return parallelism->threads > 1 && program->graph->splits && !program->prints && program->output_count == 1 &&
+           (parallelism->eager || seconds > least);
+}
+
+static void run_lanes(Instances *instances, Parallelism *parallelism) {
+    instances->shared = should_share(instances, parallelism);
+    if (!instances->shared) {
+        for (int i = 0; i < instances->count; i++)
+            run_lane(instances, i);
+        return;
+    }
+    if (!instances->team) {
+        parallelism->parts = (int)host_min((size_t)parallelism->threads, (size_t)instances->count);
+        instances->team = team_new(parallelism->parts);
+    }
+    team_run(instances->team, run_lane, instances, instances->count);
+    instances->io.interrupted(instances->io.context);
 }
 
 /* If several lanes fail, the error is that of the one that got least far. */
-static const char *run_block(Instances *instances) {
-    const char *error = NULL;
-    size_t reached = SIZE_MAX;
-    for (int i = 0; i < instances->count; i++) {
-        Lane *lane = &instances->lanes[i];
-        lane->position = 0;
-        weir_io io = {lane, on_read, on_write, on_print, on_interrupted, 0};
-        const char *own = run_lane(instances->ports->program, lane, &io);
-        if (own && lane->count < reached) {
-            error = own;
-            reached = lane->count;
-        }
-    }
+static const char *run_block(Instances *instances, Parallelism *parallelism) {
+    run_lanes(instances, parallelism);
+    const Lane *failed = NULL;
+    for (const Lane *lane = instances->lanes; lane < instances->lanes + instances->count; lane++)
+        if (lane->error && (!failed || lane->count < failed->count))
+            failed = lane;
     write_frames(instances);
-    return error;
+    return failed ? failed->error : NULL;
 }
 
 static const char *run_whole(const Instances *instances, Parallelism *parallelism) {
@@ -147,8 +185,8 @@ const char *host_instances_run(Instances *instances, Parallelism *parallelism) {
     if (instances->count == 1)
         return run_whole(instances, parallelism);
     /* The first block is empty, for what the program gives before any input. */
-    const char *error = run_block(instances);
+    const char *error = run_block(instances, parallelism);
     while (!error && (instances->frames = host_ports_next_block(instances->ports)))
-        error = run_block(instances);
+        error = run_block(instances, parallelism);
     return error;
 }

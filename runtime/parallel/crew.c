@@ -5,11 +5,8 @@
 #include "host/signals.h"
 #include "scheduler.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
-/* Waking a thread costs its waker more than a batch of a quick program does. */
-static const double spin_seconds = 100e-6;
 /* The first thread must flush the outputs now and then. A network cannot wake it, so there it looks more often. */
 static const double longest_sleep = 20e-3, longest_network_sleep = 2e-3;
 /* For a firing that nobody wants any more. */
@@ -87,34 +84,26 @@ static void rest_first_thread(Crew *crew, double idle_seconds) {
         pool_sleep(crew->wiring.pool, 0, network ? fmin(idle_seconds / 8, longest_network_sleep) : longest_sleep);
 }
 
-/* Looks for work once more, of any size, and otherwise sleeps. Returns whether it found any. */
-static bool settle_or_sleep(Crew *crew, int member, double idle_seconds) {
+/* Looks for work once more, of any size, and otherwise sleeps. */
+static void settle_or_sleep(Crew *crew, int member, double idle_seconds) {
     Pool *pool = crew->wiring.pool;
     pool_get_drowsy(pool, member);
-    const bool moved = play_round(crew, member, true);
-    if (moved)
+    if (play_round(crew, member, true))
         pool_stay_up(pool, member);
     else if (member == 0)
         rest_first_thread(crew, idle_seconds);
     else
         pool_sleep(pool, member, 0);
-    return moved;
 }
 
 static void run_part(void *context, int member) {
     Crew *crew = context;
     const unsigned long modes = weir_enter_filter_modes();
     for (double idle_since = 0; crew->stage < STAGE_DONE;) {
-        if (play_round(crew, member, false)) {
+        if (play_round(crew, member, false))
             idle_since = 0;
-            continue;
-        }
-        const double now = host_seconds();
-        idle_since = idle_since > 0 ? idle_since : now;
-        if (now - idle_since < spin_seconds)
-            sched_yield();
-        else
-            settle_or_sleep(crew, member, now - idle_since);
+        else if (!pool_spin(&idle_since))
+            settle_or_sleep(crew, member, host_seconds() - idle_since);
     }
     weir_leave_filter_modes(modes);
 }

@@ -2,16 +2,21 @@
 #include "parallel/pool.h"
 
 #include "host/report.h"
+#include "host/signals.h"
 #include "network.h"
 
 #include <math.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
 /* Recursive StreamIt functions count on more than a small `ulimit -s` would give. */
 enum { STACK_BYTES = 8 << 20 };
+
+/* Waking a thread costs its waker more than a batch of a quick program does. */
+static const double spin_seconds = 100e-6;
 
 typedef struct {
     Pool *pool;
@@ -94,6 +99,12 @@ bool pool_join(Pool *pool, double seconds) {
             return false;
     }
     return true;
+}
+
+bool pool_spin(double *since) {
+    const double now = host_seconds();
+    *since = *since > 0 ? *since : now;
+    return now - *since < spin_seconds && sched_yield() == 0;
 }
 
 void pool_get_drowsy(Pool *pool, int member) {

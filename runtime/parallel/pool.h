@@ -16,6 +16,9 @@ bool pool_start(Pool *pool, PoolWork *work, void *context);
  * that `work` touches, must then stay as they are. */
 bool pool_join(Pool *pool, double seconds);
 
+/* For a member with nothing to do since `*since`, which is 0 at first. For a short while it lets other threads have
+ * the core and returns true; after that the member should sleep. */
+bool pool_spin(double *since);
 /* A member that means to sleep first says so, then looks for work once more, and then sleeps or stays up. */
 void pool_get_drowsy(Pool *pool, int member);
 void pool_stay_up(Pool *pool, int member);
