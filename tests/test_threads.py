@@ -15,7 +15,7 @@ sys.path.append(str(ROOT / "examples"))
 import references  # noqa: E402
 
 STATELESS = ["Peeking", "Polyphase", "Transforms"]
-OTHERS = ["Stateful", "Twins", "Dynamic", "Branches", "Feedback", "Messages", "Growing"]
+OTHERS = ["Stateful", "Twins", "Dynamic", "Branches", "Feedback", "Messages", "Growing", "Ladder", "Wide"]
 
 
 class SameBitsTest(ThreadTest):
@@ -101,6 +101,11 @@ class ChoiceTest(ThreadTest):
         self.assertEqual(self.threads_used(), 1)
         self.assertIn(b"one thread: its output comes from several filters",
                       self.weir("explain", PARTS, "--top", "TwoPrinters").stdout)
+
+    def test_slow_filters_with_state_are_cut_up_and_stay_right(self):
+        for top, words in [("Ladder", "stages, which threads can run at once"), ("Wide", "across its 32 branches")]:
+            self.assertIn(words, self.weir("explain", PARTS, "--top", top, "--cpu", "avx2").stdout.decode())
+            self.weir("check", PARTS, "--top", top, "--exact", "-n", 5001)
 
     def test_explain_shows_the_partition(self):
         text = self.weir("explain", PARTS, "--top", "Heavy", "--threads", 4).stdout.decode()

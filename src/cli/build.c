@@ -50,7 +50,7 @@ static int build(Request *request) {
         return usage_error(request->diags, "'weir build' needs -o and the %s to write",
                            executable ? "executable" : "folder");
     request->compile.load.allow_open = true;
-    request->compile.load.allow_live = !executable;
+    request->compile.load.allow_live = request->compile.target.library = !executable;
     Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
     return executable ? build_executable(request, compilation) : build_package(request, compilation);
 }

@@ -82,6 +82,10 @@ static void write_body(Bundler *b, Block *setup) {
         join_results(b, body, loc);
 }
 
+int bundle_most_strands(const Stream *branch) {
+    return (int)CLAMP(MOST_VECTOR_OPERATIONS / MAX(block_size(&branch->kernel->work.body), 1), 1, MOST_STRANDS);
+}
+
 static const char *find_obstacle(Fuser *fuser, Stream *splitjoin, int strands) {
     Stream *first = stream_child(splitjoin, 0);
     for (guint i = 0; i < splitjoin->children->len; i++) {
@@ -93,8 +97,7 @@ static const char *find_obstacle(Fuser *fuser, Stream *splitjoin, int strands) {
     }
     if (traits_of(fuser, first)->checked)
         return "its branches have run-time checks, or loops that depend on the data";
-    if (strands > 1 &&
-        (strands > MOST_STRANDS || strands * block_size(&first->kernel->work.body) > MOST_VECTOR_OPERATIONS))
+    if (strands > bundle_most_strands(first))
         return "it has too many branches";
     return NULL;
 }

@@ -8,5 +8,7 @@
 /* Each branch of `splitjoin` is one filter that can be fused. NULL if it cannot be done; `obstacle` then says why.
  * `run` is as for region_of. */
 Stream *bundle_branches(Fuser *fuser, Stream *splitjoin, int64_t run, const char **obstacle);
+/* The most vectors of branches like this one, a filter, that a bundle can have. */
+int bundle_most_strands(const Stream *branch);
 
 #endif

@@ -6,6 +6,8 @@
 #include "fuse/fuse.h"
 
 #include "fuse/bundle.h"
+#include "fuse/fission.h"
+#include "fuse/groups.h"
 #include "fuse/isolate.h"
 #include "fuse/stages.h"
 #include "kernel/alike.h"
@@ -226,7 +228,9 @@ static Stream *optimise_pipeline(Fuser *fuser, Stream *pipeline, bool tight) {
     }
     for (guint first = 0, count; first < vectors->len; first += count) {
         Stream *fused = fuse_run(fuser, vectors, first, joins_chain, &count);
-        g_ptr_array_add(all, fused ? fused : vectors->pdata[first]);
+        fused = fused ? fused : vectors->pdata[first];
+        if (tight || !cut_into_stages(fuser, fused, all))
+            g_ptr_array_add(all, fused);
     }
     return stream_pipeline(fuser->arena, all, 0, all->len);
 }
@@ -248,7 +252,8 @@ static Stream *fuse_into_lanes(Fuser *fuser, Stream *splitjoin, const Stream *be
             return NULL;
         g_ptr_array_add(branches, branch);
     }
-    return bundle_branches(fuser, with_children(fuser, splitjoin, branches), cells_at_a_time(before), obstacle);
+    Stream *fused = with_children(fuser, splitjoin, branches), *groups = bundle_in_groups(fuser, fused);
+    return groups ? groups : bundle_branches(fuser, fused, cells_at_a_time(before), obstacle);
 }
 
 static Stream *fuse_composite(Fuser *fuser, Stream *stream, const Stream *before) {

@@ -15,6 +15,7 @@ typedef struct {
     bool linear;           /* false for --no-linear */
     bool exact;            /* every bit as at -O0 */
     bool reference;        /* floats in `work` and on tapes are doubles; implies -O0 */
+    bool library;          /* it runs on one thread, in calls of its user's choosing */
     CostGoal goal;
     int threads; /* the most that a built program uses by default; 0 for the cores that it finds */
 } Target;
