@@ -103,7 +103,7 @@ class ChoiceTest(ThreadTest):
                       self.weir("explain", PARTS, "--top", "TwoPrinters").stdout)
 
     def test_slow_filters_with_state_are_cut_up_and_stay_right(self):
-        for top, words in [("Ladder", "stages, which threads can run at once"), ("Wide", "across its 32 branches")]:
+        for top, words in [("Ladder", "(stage 2)"), ("Wide", "across its 32 branches")]:
             self.assertIn(words, self.weir("explain", PARTS, "--top", top, "--cpu", "avx2").stdout.decode())
             self.weir("check", PARTS, "--top", top, "--exact", "-n", 5001)
 

@@ -1,76 +1,20 @@
 /* prerequisites.c: check that this CPU has the program's instructions, and that each open parameter has a value. */
 #include "host/prerequisites.h"
 
+#include "cpu_check.h"
 #include "host/report.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-
-/* X(name in /proc/cpuinfo, name for the compiler) */
-#define X86_FEATURES(X)                                                                                                \
-    X("pni", "sse3")                                                                                                   \
-    X("sse3", "sse3")                                                                                                  \
-    X("ssse3", "ssse3")                                                                                                \
-    X("sse4_1", "sse4.1")                                                                                              \
-    X("sse4_2", "sse4.2")                                                                                              \
-    X("sse4a", "sse4a")                                                                                                \
-    X("popcnt", "popcnt")                                                                                              \
-    X("abm", "lzcnt")                                                                                                  \
-    X("movbe", "movbe")                                                                                                \
-    X("bmi1", "bmi")                                                                                                   \
-    X("bmi2", "bmi2")                                                                                                  \
-    X("f16c", "f16c")                                                                                                  \
-    X("fma", "fma")                                                                                                    \
-    X("fma4", "fma4")                                                                                                  \
-    X("xop", "xop")                                                                                                    \
-    X("gfni", "gfni")                                                                                                  \
-    X("avx", "avx")                                                                                                    \
-    X("avx2", "avx2")                                                                                                  \
-    X("avx_vnni", "avxvnni")                                                                                           \
-    X("avx512f", "avx512f")                                                                                            \
-    X("avx512bw", "avx512bw")                                                                                          \
-    X("avx512cd", "avx512cd")                                                                                          \
-    X("avx512dq", "avx512dq")                                                                                          \
-    X("avx512vl", "avx512vl")                                                                                          \
-    X("avx512ifma", "avx512ifma")                                                                                      \
-    X("avx512vbmi", "avx512vbmi")                                                                                      \
-    X("avx512_vbmi2", "avx512vbmi2")                                                                                   \
-    X("avx512_vnni", "avx512vnni")                                                                                     \
-    X("avx512_bitalg", "avx512bitalg")                                                                                 \
-    X("avx512_vpopcntdq", "avx512vpopcntdq")                                                                           \
-    X("avx512_bf16", "avx512bf16")                                                                                     \
-    X("avx512_fp16", "avx512fp16")
 
 static bool is_named(const char *text, size_t length, const char *name) {
     return strlen(name) == length && strncmp(text, name, length) == 0;
 }
 
-/* A name that is not in the table is part of the architecture's baseline, as "sse2" and "asimd" are. */
-static bool cpu_has(const char *feature, size_t length) {
-#ifdef __x86_64__
-#define TEST_FEATURE(name, compiler_name)                                                                              \
-    if (is_named(feature, length, name))                                                                               \
-        return __builtin_cpu_supports(compiler_name);
-    X86_FEATURES(TEST_FEATURE)
-#undef TEST_FEATURE
-#else
-    (void)feature;
-    (void)length;
-#endif
-    return true;
-}
-
 int host_check_cpu(const weir_program *program) {
-    char lacking[512] = "";
-    for (const char *feature = program->cpu_features; feature && *feature; feature += strspn(feature, " ")) {
-        size_t length = strcspn(feature, " "), used = strlen(lacking);
-        if (!cpu_has(feature, length))
-            snprintf(lacking + used, sizeof lacking - used, "%.*s, ", (int)length, feature);
-        feature += length;
-    }
-    if (!*lacking)
+    char lacking[WEIR_LACKING_BYTES];
+    if (!weir_cpu_lacks(program->cpu_features, lacking))
         return WEIR_EXIT_OK;
     return host_error("%s was built for a CPU with %swhich this one lacks; build it again here, or with another --cpu",
                       program->name, lacking);
