@@ -147,5 +147,8 @@ const double *find_plain_taps(Arena *arena, const Stream *leaf) {
 
 const Routine *tune_fir(Arena *arena, const Target *target, const Trace *trace, const Phase *work) {
     const Fir *fir = trace_size(trace) >= LEAST_OPERATIONS * trace->push ? fir_in_trace(arena, trace, work) : NULL;
-    return fir ? fir_routine(arena, target, fir) : NULL;
+    const Routine *routine = fir ? fir_routine(arena, target, fir) : NULL;
+    /* A routine multiplies by the zeros between its taps, of which interleaved channels have many. */
+    const double as_written = (double)trace_size(trace) / target->lanes + (double)(work->pop + work->push);
+    return routine && routine->cycles < as_written ? routine : NULL;
 }
