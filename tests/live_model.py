@@ -178,7 +178,7 @@ def splitjoin(parts: list[Part], split: list[int] | None) -> Part:
                        for i, part in enumerate(parts)], join)
     splitter = f"roundrobin({str(split)[1:-1]})" if split else "duplicate"
     return Part(f"add splitjoin {{ split {splitter}; {' '.join(part.text for part in parts)} "
-                f"join roundrobin({str(join)[1:-1]}); }};", sum(shares, Fraction(0)) / Fraction(sum(split or [1])), connect)
+                f"join roundrobin({str(join)[1:-1]}); }};", sum(shares, Fraction(0)) / Fraction(sum(split or []) or 1), connect)
 
 
 def ring(g: float) -> Fire:
@@ -268,6 +268,13 @@ class Generator:
         part = leaf(f"Source({n}, {text})", 0, 0, n, lambda model: counting(n, g(model)))
         return Part(part.text, Fraction(1), part.connect)
 
+    def sources(self) -> Part:
+        parts = self.random.choice([[self.source()], [self.source()] * 8, [self.source(), self.source()]])
+        if len(parts) == 1:
+            return parts[0]
+        part = splitjoin(parts, [0] * len(parts))
+        return Part(part.text, Fraction(1), part.connect)
+
     def filter(self) -> Part:
         (text, g), n, choice = self.number(), self.random.choice([2, 3]), self.random.choice
         long = choice([1, 3, 40])
@@ -300,7 +307,7 @@ class Generator:
         if kind == 4:
             return pipeline([self.random.choice([self.ring, self.ring, self.gain])() for _ in range(3)])
         if kind == 5:
-            parts, weights = [self.filter(), pipeline([self.source(), self.filter()])], [1, 0]
+            parts, weights = [self.filter(), pipeline([self.sources(), self.filter()])], [1, 0]
             step = self.random.choice([1, -1])
             return splitjoin(parts[::step], weights[::step])
         if kind == 6:
@@ -312,7 +319,7 @@ class Generator:
     def program(self, generates: bool) -> tuple[str, Part]:
         """Its rates are kept modest, since the model is slow."""
         while True:
-            parts = [self.source()] * generates + [self.part(2) for _ in range(self.random.randint(2, 4))]
+            parts = [self.sources()] * generates + [self.part(2) for _ in range(self.random.randint(2, 4))]
             gains = [pipeline(parts[:end + 1]).gain for end in range(len(parts))]
             if all(gain < 20 and gain.denominator < 40 for gain in gains):
                 break

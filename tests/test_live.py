@@ -76,6 +76,31 @@ int->int pipeline Beside(live int step) {
     add int->int filter { work pop 2 push 1 { push(pop() * pop()); } };
 }
 """
+ORGAN = """
+void->int splitjoin Organ(live int step) {
+    split roundrobin(0);
+    for (int i = 1; i <= 8; i++)
+        add void->int filter { int phase; work push 1 { push(phase); phase = (phase + step * i) & 1023; } };
+    join roundrobin;
+}
+"""
+# The delay gives 20 items at the start. Then nothing comes until the window before it has filled.
+LATE_START = """
+int->int filter Delay(int n) {
+    prework push n { for (int i = 0; i < n; i++) push(0); }
+    work pop 1 push 1 { push(pop()); }
+}
+int->int pipeline Late(live int step) {
+    add int->int filter { work pop 1 peek 20 push 1 { push(pop()); } };
+    add Delay(20);
+    add splitjoin {
+        split roundrobin(1, 0);
+        add Identity<int>;
+        add void->int filter { int phase; work push 1 { push(phase); phase += step; } };
+        join roundrobin;
+    };
+}
+"""
 DECIMATOR = """float->float filter Decimator(live float[8] h) {
     work pop 7 peek 8 push 1 {
         float sum = 0;
@@ -275,6 +300,19 @@ class TimingTest(LiveTest):
             self.assertEqual(list(library.process([1] * 30_000)), list(range(30_000)))
             library.set("step", 10)
             self.assertEqual(list(library.process([1] * 3)), [30_000, 30_010, 30_020])
+
+    def test_a_source_keeps_pace_through_a_start_up(self):
+        for library in self.both(LATE_START, arguments=(1,)):
+            self.assertEqual(list(library.process([0] * 100)[1::2]), list(range(101)))
+            library.set("step", 10)
+            self.assertEqual(list(library.process([0, 0])[1::2]), [101, 111])
+
+    def test_sources_side_by_side_share_a_gate_and_a_vector(self):
+        self.assertRegex(self.explain(ORGAN), r"a gate.*\n.*across its 8 branches\n  the output")
+        for library in self.both(ORGAN, arguments=(1,)):
+            self.assertEqual(list(library.generate(11)), [0] * 8 + [1, 2, 3])
+            library.set("step", 10)
+            self.assertEqual(list(library.generate(16)), [4, 5, 6, 7, 8, *range(2, 18, 2), 12, 24, 36])
 
     def test_a_change_waits_for_held_output(self):
         library = self.library(CHOICE, arguments=(0, 1))

@@ -8,6 +8,7 @@
 #include "stream/flow.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { MOST_ITEMS = 1 << 19, MOST_ENTRIES = 1 << 21, MOST_VISITS = 100 * 1000 * 1000, SURELY_STEADY = 2 };
 
@@ -225,15 +226,15 @@ static Stream *taking_tokens(Arena *arena, const Stream *source) {
     return filter;
 }
 
-static Stream *behind_gate(const Tally *c, const Gate *gate) {
-    Stream *filter = gate->node->stream;
-    const int64_t pop = filter->kernel->work.pop;
+/* `stream` starts with the gate's filter, and takes tokens if that is a source. */
+static Stream *behind_gate(const Tally *c, const Gate *gate, Stream *stream) {
+    const Stream *filter = gate->node->stream;
     Stream *door = stream_new(c->arena, STREAM_ROUTINE, arena_printf(c->arena, "%s (gate)", filter->name), filter->loc,
-                              filter->input, pop ? filter->input : TOKEN);
-    door->routine = gate_routine(c, gate, pop, scalar_bytes(filter->input.cell));
+                              filter->input, stream->input);
+    door->routine = gate_routine(c, gate, filter->kernel->work.pop, scalar_bytes(filter->input.cell));
     GPtrArray *both = arena_list(c->arena);
     g_ptr_array_add(both, door);
-    g_ptr_array_add(both, pop ? filter : taking_tokens(c->arena, filter));
+    g_ptr_array_add(both, stream);
     return stream_pipeline(c->arena, both, 0, 2);
 }
 
@@ -243,23 +244,63 @@ static bool follows_closely(const Stream *before, const Stream *stage) {
            !before->kernel->prework && before->kernel->work.push <= stage->kernel->work.pop;
 }
 
-static Stream *with_gates(const Tally *c, Stream *stream) {
-    const Gate *gate = g_hash_table_lookup(c->by_stream, stream);
-    if (stream->children->len == 0)
-        return gate ? behind_gate(c, gate) : stream;
-    const bool pipeline = stream->kind == STREAM_PIPELINE;
-    GPtrArray *parts = pipeline ? arena_list(c->arena) : stream->children;
-    if (pipeline)
-        stream_list_stages(stream, parts);
-    Stream *copy = CLONE(c->arena, Stream, stream);
-    copy->children = parts->len ? arena_list(c->arena) : stream->children;
-    const Stream *restrained = NULL;
-    EACH_IN(Stream, part, parts) {
-        const bool follows = follows_closely(restrained, part);
-        g_ptr_array_add(copy->children, follows ? part : with_gates(c, part));
-        restrained = pipeline && (follows || g_hash_table_contains(c->by_stream, part)) ? part : NULL;
+/* The gate of the source that a stream starts with, or NULL. */
+static const Gate *first_gate(const Tally *c, Stream *stream) {
+    g_autoptr(GPtrArray) stages = g_ptr_array_new();
+    stream_list_stages(stream, stages);
+    return stages->len && stream->input.width == 0 ? g_hash_table_lookup(c->by_stream, stages->pdata[0]) : NULL;
+}
+
+/* Sources side by side that fire alike can share one gate, and so can still be fused. Returns it, or NULL. */
+static const Gate *shared_gate(const Tally *c, const Stream *splitjoin) {
+    const Gate *first = first_gate(c, stream_child(splitjoin, 0));
+    EACH_IN(Stream, branch, splitjoin->children) {
+        const Gate *gate = first_gate(c, branch);
+        if (!first || !gate || splitjoin->input.width || gate->node->steady != first->node->steady ||
+            memcmp(gate->due->data, first->due->data, first->due->len * sizeof(double)) != 0)
+            return NULL;
     }
-    return copy;
+    return first;
+}
+
+static Stream *with_gates(const Tally *c, Stream *stream, bool gets_tokens);
+
+static Stream *composite_with_gates(const Tally *c, const Stream *composite) {
+    const Gate *shared = composite->kind == STREAM_SPLITJOIN ? shared_gate(c, composite) : NULL;
+    Stream *copy = CLONE(c->arena, Stream, composite);
+    copy->children = arena_list(c->arena);
+    EACH_IN(Stream, child, composite->children)
+        g_ptr_array_add(copy->children, with_gates(c, child, shared != NULL));
+    if (!shared)
+        return copy;
+    copy->input = TOKEN;
+    copy->duplicate = true;
+    copy->split = NEW_ARRAY(c->arena, int64_t, copy->children->len);
+    for (guint i = 0; i < copy->children->len; i++)
+        copy->split[i] = 1;
+    return behind_gate(c, shared, copy);
+}
+
+static Stream *stage_with_gates(const Tally *c, Stream *stage) {
+    const Gate *gate = g_hash_table_lookup(c->by_stream, stage);
+    if (gate)
+        return behind_gate(c, gate, stage->kernel->work.pop ? stage : taking_tokens(c->arena, stage));
+    return stage->children->len ? composite_with_gates(c, stage) : stage;
+}
+
+/* If it `gets_tokens`, the source that it starts with has its gate further out. */
+static Stream *with_gates(const Tally *c, Stream *stream, bool gets_tokens) {
+    GPtrArray *stages = arena_list(c->arena), *gated = arena_list(c->arena);
+    stream_list_stages(stream, stages);
+    const Stream *restrained = NULL;
+    EACH_IN(Stream, stage, stages) {
+        const bool follows = follows_closely(restrained, stage);
+        g_ptr_array_add(gated, gets_tokens && gated->len == 0 ? taking_tokens(c->arena, stage)
+                               : follows                      ? stage
+                                                              : stage_with_gates(c, stage));
+        restrained = follows || g_hash_table_contains(c->by_stream, stage) ? stage : NULL;
+    }
+    return gated->len ? stream_pipeline(c->arena, gated, 0, gated->len) : stream;
 }
 
 Stream *add_gates(Plan *plan, Diags *diags, Stream *top) {
@@ -283,5 +324,5 @@ Stream *add_gates(Plan *plan, Diags *diags, Stream *top) {
         return NULL;
     }
     plan->gating = c.clock == graph->input ? GATING_BY_INPUT : GATING_BY_OUTPUT;
-    return with_gates(&c, top);
+    return with_gates(&c, top, false);
 }
