@@ -77,11 +77,14 @@ int->int pipeline Beside(live int step) {
 }
 """
 ORGAN = """
-void->int splitjoin Organ(live int step) {
-    split roundrobin(0);
-    for (int i = 1; i <= 8; i++)
-        add void->int filter { int phase; work push 1 { push(phase); phase = (phase + step * i) & 1023; } };
-    join roundrobin;
+void->int pipeline Organ(live int step) {
+    add splitjoin {
+        split roundrobin(0);
+        for (int i = 1; i <= 8; i++)
+            add void->int filter { int phase; work push 1 { push(phase); phase = (phase + step * i) & 1023; } };
+        join roundrobin;
+    };
+    add int->int filter { work pop 8 push 1 { int sum; for (int i = 0; i < 8; i++) sum += pop(); push(sum); } };
 }
 """
 # The delay gives 20 items at the start. Then nothing comes until the window before it has filled.
@@ -308,11 +311,11 @@ class TimingTest(LiveTest):
             self.assertEqual(list(library.process([0, 0])[1::2]), [101, 111])
 
     def test_sources_side_by_side_share_a_gate_and_a_vector(self):
-        self.assertRegex(self.explain(ORGAN), r"a gate.*\n.*across its 8 branches\n  the output")
+        self.assertRegex(self.explain(ORGAN), r"a gate.*\n.*across its 8 branches")
         for library in self.both(ORGAN, arguments=(1,)):
-            self.assertEqual(list(library.generate(11)), [0] * 8 + [1, 2, 3])
+            self.assertEqual(list(library.generate(3)), [0, 36, 72])
             library.set("step", 10)
-            self.assertEqual(list(library.generate(16)), [4, 5, 6, 7, 8, *range(2, 18, 2), 12, 24, 36])
+            self.assertEqual(list(library.generate(2)), [108, 468])
 
     def test_a_change_waits_for_held_output(self):
         library = self.library(CHOICE, arguments=(0, 1))
