@@ -80,7 +80,7 @@ ORGAN = """
 void->int pipeline Organ(live int step) {
     add splitjoin {
         split roundrobin(0);
-        for (int i = 1; i <= 8; i++)
+        for (int i = 2; i < 10; i++)
             add void->int filter { int phase; work push 1 { push(phase); phase = (phase + step * i) & 1023; } };
         join roundrobin;
     };
@@ -313,9 +313,9 @@ class TimingTest(LiveTest):
     def test_sources_side_by_side_share_a_gate_and_a_vector(self):
         self.assertRegex(self.explain(ORGAN), r"a gate.*\n.*across its 8 branches")
         for library in self.both(ORGAN, arguments=(1,)):
-            self.assertEqual(list(library.generate(3)), [0, 36, 72])
+            self.assertEqual(list(library.generate(3)), [0, 44, 88])
             library.set("step", 10)
-            self.assertEqual(list(library.generate(2)), [108, 468])
+            self.assertEqual(list(library.generate(2)), [132, 572])
 
     def test_a_change_waits_for_held_output(self):
         library = self.library(CHOICE, arguments=(0, 1))
