@@ -387,6 +387,10 @@ class StopBandTest(PrecisionTest):
         sections = signal.ellip(8, 0.5, 90, 0.2, output="sos")
         self.assert_precise_on_tones(chain(*[recursion(row[:3], row[3:]) for row in sections]))
 
+    def test_a_long_fir_that_stops_only_some_of_it(self):
+        """The two are not combined, and the second passes the errors of the first."""
+        self.assert_precise_on_tones(chain(ring_fir(np.full(255, 1 / 255)), butterworth(2, 0.05)))
+
     def test_a_long_fir_beside_steps_of_100_db(self):
         def judge(items, got, written, reference):
             return local_faults(got, written, reference, True, reference == 0)

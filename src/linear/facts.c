@@ -79,6 +79,7 @@ static Facts filter_facts(Surveyor *surveyor, Stream *filter) {
     const double pop = (double)kernel->work.pop;
     facts.system = found.system;
     facts.comb = found.comb;
+    facts.combed = found.comb ? found.comb->length : 0;
     facts.linear = found.system != NULL;
     facts.harmless = true;
     facts.serial = facts.brief = false;
@@ -111,6 +112,7 @@ static Facts composite_facts(Surveyor *surveyor, Stream *composite) {
         facts.harmless &= part->harmless;
         facts.remembers |= part->remembers;
         facts.serial |= part->serial;
+        facts.combed += part->combed;
         facts.recurses |= part->recurses;
         facts.states += part->states;
         facts.flops += share * part->flops;

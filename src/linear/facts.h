@@ -20,6 +20,7 @@ typedef struct {
     bool serial;      /* a filter in it has state and is not linear */
     bool brief;       /* it is such a filter, with so little to do that its recurrence would hide a neighbour's work */
     const Comb *comb; /* if it is one; it is then `linear` only if its delay is short */
+    int64_t combed;   /* the delays of the combs in it that are one filter, added up */
     /* Of a linear stream, or a comb. */
     bool recurses;
     double gain;    /* cells out for a cell in */

@@ -18,6 +18,7 @@ typedef struct {
     const FirProblem *problem;
     const FftPlan *plan;
     Routine *routine;
+    double margin_db;
     int64_t state_cells; /* laid out so far */
     int64_t roots[64];   /* by the bits in a size; 0 until it has a place */
 } Builder;
@@ -133,7 +134,8 @@ static const char *call_text(Builder *builder, const Routine *head) {
     const char *fields = form_fields(builder, reserve(builder, head->state_bytes / (int64_t)sizeof(float)));
     builder->routine->progress_bytes = builder->state_cells * (int64_t)sizeof(float);
     const char *guard = guard_fields(builder), *stages = stage_list(builder);
-    const GuardTables tables = guard_add_tables(builder->problem, builder->routine, plan_error_db(builder->plan));
+    const GuardTables tables =
+        guard_add_tables(builder->problem, builder->routine, plan_error_db(builder->plan) + builder->margin_db);
     const char *needs = add_needs(builder);
     const char *offsets = fir_add_offsets(builder->problem, builder->routine, builder->problem->target->lanes);
     return arena_printf(builder->problem->arena,
@@ -150,11 +152,12 @@ static const char *call_text(Builder *builder, const Routine *head) {
 
 /* ---- The routine ---- */
 
-static Routine *build(const FirProblem *problem, const FftPlan *plan) {
+static Routine *build(const FirProblem *problem, const FftPlan *plan, double margin_db) {
     const Fir *fir = problem->fir;
     const Routine *head = fir_build(&plan->head.problem, &plan->head.offer);
     Routine *routine = fir_routine_new(problem, plan->tails ? "partitioned FFT" : "one-piece FFT", "fft_fir.h");
-    Builder builder = {.problem = problem, .plan = plan, .routine = routine, .state_cells = HEADER_CELLS};
+    Builder builder = {
+        .problem = problem, .plan = plan, .routine = routine, .margin_db = margin_db, .state_cells = HEADER_CELLS};
     routine->call = arena_printf(problem->arena, "{\n    %s\n    }", call_text(&builder, head));
     /* Calls that are multiples of a power of two can be in step. */
     for (routine->batch = 1; routine->batch < plan->batch;)
@@ -170,13 +173,13 @@ static Routine *build(const FirProblem *problem, const FftPlan *plan) {
     return routine;
 }
 
-const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, double *error_db) {
+const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, double margin_db, double *error_db) {
     FirProblem problem;
     const FftPlan *plan =
         !fir->open_taps && fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
     if (!plan)
         return NULL;
-    const Routine *routine = build(&problem, plan);
+    const Routine *routine = build(&problem, plan, margin_db);
     if (target->memory_budget && routine->state_bytes + routine->scratch_bytes > target->memory_budget)
         return NULL;
     *error_db = plan_error_db(plan);

@@ -72,10 +72,10 @@ GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double
     return tables;
 }
 
-static const char *guarded_call(const FirProblem *problem, Routine *routine) {
+static const char *guarded_call(const FirProblem *problem, Routine *routine, double margin_db) {
     const int channels = problem->fir->channels;
     const TapSpan span = tap_span(problem->fir);
-    const GuardTables tables = guard_add_tables(problem, routine, DIRECT_ERROR_DB);
+    const GuardTables tables = guard_add_tables(problem, routine, DIRECT_ERROR_DB + margin_db);
     return arena_printf(problem->arena,
                         "{\n    weir_guard_begin(block);\n    %s\n    weir_guard_finish(block,\n"
                         "        (weir_sums_job){.shape = {%" PRId64 ", %" PRId64 ", %d, %" PRId64 ", %" PRId64 "},\n"
@@ -93,13 +93,14 @@ static int64_t table_bytes(const Routine *routine) {
     return bytes;
 }
 
-const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fir, const Routine *direct) {
+const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fir, const Routine *direct,
+                               double margin_db) {
     FirProblem problem;
     fir_offers(arena, target, fir, &problem);
     Routine *routine = CLONE(arena, Routine, direct);
     routine->tables = arena_list(arena);
     g_ptr_array_extend(routine->tables, direct->tables, NULL, NULL);
-    routine->call = guarded_call(&problem, routine);
+    routine->call = guarded_call(&problem, routine, margin_db);
     routine->form = arena_printf(arena, "%s, guarded", direct->form);
     routine->runtime_file = "guard.h";
     routine->plain_taps = NULL;

@@ -23,7 +23,9 @@ GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double
 /* Adds what a guard asks of its routine: time, slack, and bits that depend on the sizes of calls. */
 void guard_routine_costs(const Target *target, Routine *routine);
 
-/* `direct`, which is a routine for the filter, with a guard round it. NULL if there is no memory for one. */
-const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fir, const Routine *direct);
+/* `direct`, which is a routine for the filter, with a guard round it that keeps the SNR `margin_db` above what is
+ * promised. NULL if there is no memory for one. */
+const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fir, const Routine *direct,
+                               double margin_db);
 
 #endif

@@ -85,13 +85,22 @@ static void note_peeking(void *found, Stream *stream) {
     *(bool *)found |= stream->kernel && stream->kernel->work.peek > stream->kernel->work.pop;
 }
 
+static bool has_equal_combs(Chooser *chooser, Stream *splitjoin) {
+    const int64_t first = facts_of(&chooser->surveyor, stream_child(splitjoin, 0))->combed;
+    bool equal = first > 0;
+    EACH_IN(Stream, branch, splitjoin->children)
+        equal &= facts_of(&chooser->surveyor, branch)->combed == first;
+    return equal;
+}
+
 /* A routine in a branch would keep the branches out of the lanes, and leave their other filters scalar. */
 static bool is_better_in_lanes(Chooser *chooser, Stream *splitjoin) {
     enum { MANY_BRANCHES = 4 };
     bool peeks = false;
     stream_walk(splitjoin, note_peeking, &peeks);
-    return !peeks && like_branches(chooser, splitjoin) >= MANY_BRANCHES &&
-           facts_of(&chooser->surveyor, splitjoin)->serial;
+    const int like = peeks ? 1 : like_branches(chooser, splitjoin);
+    return (like >= MANY_BRANCHES && facts_of(&chooser->surveyor, splitjoin)->serial) ||
+           (like > 1 && has_equal_combs(chooser, splitjoin));
 }
 
 static Choice choose_inside(Chooser *chooser, Stream *composite, Setting setting) {
@@ -182,6 +191,14 @@ static void set_cut(Cut *cut, Cut better) {
     *cut = better;
 }
 
+/* For what ends at a place in the run. */
+static Setting setting_before(const Run *run, guint place) {
+    Setting setting = run->setting;
+    for (; place < run->stages->len && !setting.filtered; place++)
+        setting.filtered = facts_of(&run->chooser->surveyor, run->stages->pdata[place])->remembers;
+    return setting;
+}
+
 /* For a cell into the run: what it costs to take the span out of the scalar loops on either side. */
 static double cutting_cost(const Run *run, Stream *span, guint start, guint end) {
     Surveyor *surveyor = &run->chooser->surveyor;
@@ -203,7 +220,7 @@ static void try_span(Run *run, guint start, guint end, const Linear *system) {
     Arena *arena = arena_new();
     Algebra *algebra = &chooser->surveyor.algebra;
     algebra_begin(algebra);
-    const Offer offer = best_offer(arena, algebra, chooser->target, run->setting, system, span);
+    const Offer offer = best_offer(arena, algebra, chooser->target, setting_before(run, end), system, span);
     const double own = offer.cost * (counting ? COUNT_MARGIN : TIME_MARGIN) / (double)system->pop;
     const double cost = run->cuts[start].cost + run->cuts[start].cells * own + cutting_cost(run, span, start, end);
     if (!offer.stream && offer.refusal && end == start + 1)
@@ -247,7 +264,7 @@ static void try_keeping(Run *run, guint start) {
     Stream *stage = run->stages->pdata[start];
     const Facts *facts = facts_of(&chooser->surveyor, stage);
     const Cut *before = &run->cuts[start];
-    const Choice kept = keep(chooser, stage, run->setting);
+    const Choice kept = keep(chooser, stage, setting_before(run, start + 1));
     const bool joins = before->scalar && !facts->remembers;
     const bool scalar = kept.stream == stage && !counts_operations(chooser->target) && (facts->states > 0 || joins);
     const bool chained = scalar && before->waits && facts->chained_cycles > 0;
@@ -360,11 +377,14 @@ static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
         if (!facts->linear) {
             g_ptr_array_insert(chosen, 0, keep(chooser, stage, setting).stream);
             setting.delicate |= !facts->harmless;
+            setting.filtered |= facts->remembers;
             continue;
         }
         g_ptr_array_insert(run, 0, stage);
         if (i == 0 || !facts_of(&chooser->surveyor, stages->pdata[i - 1])->linear) {
             cost = choose_run(chooser, i ? stages->pdata[i - 1] : NULL, run, setting, chosen);
+            EACH_IN(Stream, done, run)
+                setting.filtered |= facts_of(&chooser->surveyor, done)->remembers;
             g_ptr_array_set_size(run, 0);
         }
     }

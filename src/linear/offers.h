@@ -9,6 +9,7 @@
 /* Where in the graph a region stands. */
 typedef struct {
     bool delicate; /* a filter that is not linear follows, so errors must be small beside the local signal */
+    bool filtered; /* a linear filter with memory follows, which may stop the signal and pass the errors */
     bool in_loop;  /* a feedback loop is around it, which may not hold enough items for a longer firing */
     int sharing;   /* like branches that fusion could run side by side in lanes; at least 1 */
 } Setting;
