@@ -135,7 +135,7 @@ def pipeline(parts: list[Part]) -> Part:
         for part in parts:
             tape = part.connect(model, tape)
         return tape
-    gain = math.prod((part.gain for part in parts), start=Fraction(1))
+    gain = Fraction(math.prod(part.gain for part in parts))
     return Part(f"add pipeline {{ {' '.join(part.text for part in parts)} }};", gain, connect)
 
 
@@ -177,8 +177,9 @@ def splitjoin(parts: list[Part], split: list[int] | None) -> Part:
         return joined([part.connect(model, dealt(source, split, i) if split else source)
                        for i, part in enumerate(parts)], join)
     splitter = f"roundrobin({str(split)[1:-1]})" if split else "duplicate"
+    gain = sum(shares, Fraction(0)) / (sum(split or []) or 1)
     return Part(f"add splitjoin {{ split {splitter}; {' '.join(part.text for part in parts)} "
-                f"join roundrobin({str(join)[1:-1]}); }};", sum(shares, Fraction(0)) / Fraction(sum(split or []) or 1), connect)
+                f"join roundrobin({str(join)[1:-1]}); }};", gain, connect)
 
 
 def ring(g: float) -> Fire:
@@ -291,7 +292,9 @@ class Generator:
     def band(self, n: int, silent_start: bool) -> Part:
         """Most wait for the same item of input."""
         n += self.random.random() < 0.15
-        forms = [[self.shift(n)], [delay(n - 1), self.fir(n, 1)], [delay(2)], []] if silent_start else [[self.fir(n, 1)]]
+        forms: list[list[Part]] = [[self.fir(n, 1)]]
+        if silent_start:
+            forms = [[self.shift(n)], [delay(n - 1), *forms[0]], [delay(2)], []]
         return pipeline([*self.random.choice(forms), self.gain()])
 
     def bank(self) -> Part:
