@@ -71,7 +71,7 @@ static void send_message(weir_network *network, int rank, const void *message, s
 /* MPI's own wait would spin. */
 static void *receive_message(weir_network *network, int rank, size_t *bytes) {
     (void)network;
-    for (const double start = MPI_Wtime(); !has_arrived(rank, TAG_SIZE) && !has_arrived(rank, TAG_SIZE);)
+    for (const double start = MPI_Wtime(); !has_arrived(rank, TAG_SIZE);)
         nanosleep(&(struct timespec){0, (long)(fmin((MPI_Wtime() - start) / 16, longest_nap) * 1e9)}, NULL);
     MPI_Recv(bytes, sizeof *bytes, MPI_BYTE, rank, TAG_SIZE, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     char *message = checked(malloc(*bytes + 1));

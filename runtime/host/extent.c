@@ -30,8 +30,10 @@ void extent_identify(Extent *extent) {
 bool extent_reopen(Extent *extent) {
     int64_t identity[sizeof extent->identity / sizeof(int64_t)];
     extent->descriptor = open(extent->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (extent->descriptor < 0)
+        return false;
     find_identity(extent->descriptor, identity);
-    return extent->descriptor >= 0 && memcmp(identity, extent->identity, sizeof identity) == 0;
+    return memcmp(identity, extent->identity, sizeof identity) == 0;
 }
 
 static size_t read_samples(const Extent *extent, uint64_t first, size_t count, void *into) {

@@ -122,17 +122,17 @@ static void ring(Pool *pool, Member *member) {
     pthread_cond_signal(&member->bell);
 }
 
-void pool_sleep(Pool *pool, int number, double seconds) {
-    Member *member = &pool->members[number];
+void pool_sleep(Pool *pool, int member, double seconds) {
+    Member *own = &pool->members[member];
     const struct timespec deadline = time_after(seconds);
     pthread_mutex_lock(&pool->lock);
-    member->asleep = number > 0 && member->drowsy;
-    if (member->asleep && ++pool->sleepers == pool->count - 1)
+    own->asleep = member > 0 && own->drowsy;
+    if (own->asleep && ++pool->sleepers == pool->count - 1)
         ring(pool, pool->members);
-    for (int late = 0; member->drowsy && !late;)
-        late = seconds > 0 ? pthread_cond_timedwait(&member->bell, &pool->lock, &deadline)
-                           : pthread_cond_wait(&member->bell, &pool->lock);
-    ring(pool, member);
+    for (int late = 0; own->drowsy && !late;)
+        late = seconds > 0 ? pthread_cond_timedwait(&own->bell, &pool->lock, &deadline)
+                           : pthread_cond_wait(&own->bell, &pool->lock);
+    ring(pool, own);
     pthread_mutex_unlock(&pool->lock);
 }
 
