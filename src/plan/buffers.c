@@ -201,8 +201,10 @@ static int64_t variable_bytes(const GPtrArray *variables, bool locals) {
 
 /* What does not depend on the batch: state, tables, the largest working space, and the scheduler's own records. */
 static int64_t fixed_bytes(const Plan *plan) {
-    enum { RECORD_BYTES = 64, FIFO_BYTES = 24, INSTANCE_BYTES = 448 };
+    enum { RECORD_BYTES = 64, FIFO_BYTES = 24, INSTANCE_BYTES = 448, OPEN_CELL_BYTES = 8, LIVE_CELL_BYTES = 24 };
     int64_t bytes = INSTANCE_BYTES + RECORD_BYTES * plan->graph->nodes->len + FIFO_BYTES * plan->graph->channels->len;
+    EACH_IN(Parameter, parameter, plan->program->parameters)
+        bytes += (plan->changed ? LIVE_CELL_BYTES : OPEN_CELL_BYTES) * (int64_t)var_cells(parameter->var);
     int64_t working = 0;
     EACH_IN(Code, code, plan->codes) {
         const Routine *routine = code->routine;
