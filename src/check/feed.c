@@ -3,6 +3,7 @@
 #include "check/feed.h"
 
 #include "check/spool.h"
+#include "host/source.h"
 
 enum { CHUNK_CELLS = 8192 };
 
@@ -71,6 +72,10 @@ size_t feed_read(Feed *feed, uint64_t start, size_t items, weir_cell type, void 
     for (size_t i = 0; i < items * width; i++)
         cell_store(type, cells, i, feed->source ? feed->chunk[i] : noise(feed->port, start * width + i));
     return items;
+}
+
+double feed_rate(const Feed *feed) {
+    return feed->source ? feed->source->rate : 0;
 }
 
 bool feed_close(Feed *feed) {

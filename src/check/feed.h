@@ -11,6 +11,8 @@ typedef struct Feed Feed;
 Feed *feed_open(Arena *arena, Diags *diags, const weir_port *port, const weir_host_options *options);
 /* Stores items from number `start` on as cells of `type`, and returns how many: 0 at the end. */
 size_t feed_read(Feed *feed, uint64_t start, size_t items, weir_cell type, void *cells);
+/* The items a second that the input states or the options give it; 0 for noise, or if neither does. */
+double feed_rate(const Feed *feed);
 /* Returns false, having reported why, if the input was bad. */
 bool feed_close(Feed *feed);
 

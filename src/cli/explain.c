@@ -1,6 +1,10 @@
 /* explain.c: `weir explain` plans a program as `weir build` would, and says what came of it. */
 #include "cli/request.h"
 
+#include "base/files.h"
+#include "check/timing.h"
+#include "driver/cpu.h"
+#include "driver/loaded.h"
 #include "emit/emit.h"
 #include "report/explain.h"
 
@@ -22,15 +26,114 @@ static const char *describe(const Request *request, const Plan *plan) {
     return request->dot ? explain_dot(request->arena, plan) : explain_text(request->arena, plan);
 }
 
-static bool write_flops(const Request *request, const Plan *plan) {
+/* `report` may be NULL. */
+static int write_figures(const Request *request, const Plan *plan, const Report *report) {
+    if (!request->host.stats)
+        return WEIR_EXIT_OK;
     /* A figure that is not finite has no JSON number, and becomes null. */
-    return write_stats(request, json_pack("{s:{s:o?,s:o?}}", "flops_per_output", "before",
-                                          json_real(plan->flops_written), "after", json_real(plan->flops_planned)));
+    json_t *figures = json_pack("{s:{s:o?,s:o?}}", "flops_per_output", "before", json_real(plan->flops_written),
+                                "after", json_real(plan->flops_planned));
+    if (report)
+        report_figures(report, figures);
+    return write_stats(request, figures) ? WEIR_EXIT_OK : WEIR_EXIT_FAILURE;
+}
+
+/* ---- --html ---- */
+
+/* The options that a run would need, or NULL if every parameter has a value. */
+static const char *missing_settings(Arena *arena, const Program *program) {
+    GString *text = arena_string(arena);
+    EACH_IN(Parameter, parameter, program->parameters) {
+        if (!parameter->preset)
+            g_string_append_printf(text, " --set %s=VALUE", parameter->name);
+    }
+    return text->len ? text->str : NULL;
+}
+
+static bool outputs_spare(const Request *request, const char *input) {
+    const char *const outputs[] = {request->html, request->host.stats};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs) && input; i++) {
+        if (outputs[i] && file_same(outputs[i], g_str_equal(input, "-") ? "/dev/stdin" : input)) {
+            diag_error(request->diags, (Loc){0}, "the output '%s' is also the input '%s'", outputs[i], input);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Neither file need exist yet. */
+static bool is_same_place(const char *first, const char *second) {
+    g_autofree char *one = g_canonicalize_filename(first, NULL), *other = g_canonicalize_filename(second, NULL);
+    return g_str_equal(one, other) || file_same(first, second);
+}
+
+static int check_page_files(const Request *request, const Compilation *compilation, const Plan *plan) {
+    const char *stats = request->host.stats;
+    if (request->host.input && !plan->written->input)
+        return usage_error(request->diags, "%s takes no input, so -i has no use", plan->program->top->name);
+    if (stats && is_same_place(stats, request->html))
+        return usage_error(request->diags, "--html and --stats name the same file, '%s'", stats);
+    bool spared = compilation_spares(compilation, request->html) && outputs_spare(request, request->host.input);
+    EACH_IN(Node, reader, plan->inputs)
+        spared = spared && (!reader->stream || outputs_spare(request, reader->stream->path));
+    return spared ? WEIR_EXIT_OK : WEIR_EXIT_FAILURE;
+}
+
+/* It compiles with the very options of `weir run`, and so shares that entry in the cache. */
+static bool take_timing(const Request *request, const Plan *plan, Timing *timing) {
+    Arena *arena = request->arena;
+    const char *missing = missing_settings(arena, plan->program);
+    Cpu cpu;
+    if (cpu_find(arena, request->diags, request->compile.cpu, &cpu) != CPU_FOUND)
+        return false;
+    if (missing || cpu.foreign) {
+        timing->remark = missing ? arena_printf(arena, "It was not timed: that needs%s.", missing)
+                                 : arena_printf(arena, "It was not timed: this machine cannot run code for --cpu %s.",
+                                                request->compile.cpu);
+        return true;
+    }
+    Compilation *compilation = compilation_new(arena, request->diags, &request->compile);
+    compilation->options.load.allow_open = compilation->options.load.allow_live = false;
+    compilation->options.target.threads = 0;
+    const weir_program *program = compile_and_load(compilation);
+    return program && time_program(arena, request->diags, plan, program, &request->host, timing);
+}
+
+static int write_page(const Request *request, Compilation *compilation, const Plan *plan) {
+    const int status = check_page_files(request, compilation, plan);
+    if (status != WEIR_EXIT_OK)
+        return status;
+    /* What can be timed is a run, and in a run a live parameter keeps its value. */
+    const bool freezes = plan->program->parameters->len && !missing_settings(request->arena, plan->program);
+    if (freezes) {
+        compilation->options.load.allow_live = false;
+        plan = compile_to_plan(compilation);
+    }
+    Timing timing = {.rate = request->host.rate};
+    Program *fresh = plan && take_timing(request, plan, &timing) ? compile_to_program(compilation) : NULL;
+    if (!fresh)
+        return WEIR_EXIT_FAILURE;
+    if (freezes)
+        timing.remark =
+            arena_printf(request->arena, "%s Live parameters are fixed at their --set, as in a run.", timing.remark);
+    const Report *report = report_new(request->arena, request->diags, plan, fresh, timing);
+    const char *page = report_page(report);
+    if (!page || !file_write(request->diags, request->html, page, strlen(page), FILE_MODE_DATA))
+        return WEIR_EXIT_FAILURE;
+    return write_figures(request, plan, report);
+}
+
+/* ---- The command ---- */
+
+static bool has_input_options(const weir_host_options *host) {
+    return host->input || host->in_format || host->rate > 0 || host->channels || host->in_channels;
 }
 
 static int explain(Request *request) {
-    if (request->dot + request->dump + request->dump_c > 1)
-        return usage_error(request->diags, "choose one of --dot, --dump and --dump-c");
+    if (request->dot + request->dump + request->dump_c + (request->html != NULL) > 1)
+        return usage_error(request->diags, "choose one of --html, --dot, --dump and --dump-c");
+    if (!request->html && has_input_options(&request->host))
+        return usage_error(request->diags, "-i, --rate and the other input options have a use only with --html");
     if (request->dump && request->host.stats)
         return usage_error(request->diags, "--dump stops before there are any figures for --stats");
     request->compile.load.allow_open = true;
@@ -41,8 +144,10 @@ static int explain(Request *request) {
     const Plan *plan = compile_to_plan(compilation);
     if (!plan || !outputs_spare_sources(request, compilation))
         return failure_status(compilation);
+    if (request->html)
+        return write_page(request, compilation, plan);
     fputs(describe(request, plan), stdout);
-    return !request->host.stats || write_flops(request, plan) ? WEIR_EXIT_OK : WEIR_EXIT_FAILURE;
+    return write_figures(request, plan, NULL);
 }
 
 const Command explain_command = {
@@ -50,7 +155,8 @@ const Command explain_command = {
     .operands = "PROGRAM.str",
     .summary = "show the graph and schedule, what was optimised, and why not more",
     .examples = "  weir explain radio.str --cpu avx2\n"
+                "  weir explain radio.str --html radio.html --rate 2.4M\n"
                 "  weir explain radio.str --dot | dot -Tsvg > radio.svg\n",
-    .host_options = (const char *const[]){"stats", NULL},
+    .host_options = (const char *const[]){"input", "in-format", "rate", "channels", "in-channels", "stats", NULL},
     .carry_out = explain,
 };

@@ -109,6 +109,11 @@ static bool set_dot(Request *request, G_GNUC_UNUSED const char *value) {
     return request->dot = true;
 }
 
+static bool set_html(Request *request, const char *value) {
+    request->html = value;
+    return *value || reject(request, "--html", "the name of a file", value);
+}
+
 static bool set_dump(Request *request, G_GNUC_UNUSED const char *value) {
     return request->dump = true;
 }
@@ -127,6 +132,7 @@ static const Option own_options[] = {
     {{"mpi", 0, NULL, "make an executable for mpirun, which spreads it over several machines"},
      &build_command,
      set_mpi},
+    {{"html", 0, "FILE", "time the program, and write a page of graphs and plots"}, &explain_command, set_html},
     {{"dot", 0, NULL, "print the graph for Graphviz"}, &explain_command, set_dot},
     {{"dump", 0, NULL, "print the stream tree and each filter's IR, as loaded"}, &explain_command, set_dump},
     {{"dump-c", 0, NULL, "print the C that 'weir run' compiles"}, &explain_command, set_dump_c},

@@ -1,9 +1,11 @@
 /* dot.c: the graph as written and as run, side by side, for Graphviz. */
 #include "report/explain.h"
 
+#include "report/boxes.h"
+
 #include <inttypes.h>
 
-static const char *quoted(Arena *arena, const char *text) {
+const char *dot_quoted(Arena *arena, const char *text) {
     GString *label = g_string_append(arena_string(arena), text);
     g_string_replace(label, "\\", "\\\\", 0);
     g_string_replace(label, "\"", "\\\"", 0);
@@ -13,16 +15,13 @@ static const char *quoted(Arena *arena, const char *text) {
 }
 
 static void write_node(Arena *arena, GString *text, const Plan *plan, const Graph *graph, const Node *node) {
-    static const char *const routers[] = {[NODE_DUPLICATE] = "duplicate", [NODE_SPLIT] = "split", [NODE_JOIN] = "join"};
-    const char *label = node_is_router(node) ? routers[node->kind]
-                        : node->stream       ? node->stream->name
-                                             : node_description(arena, node);
+    const char *label = node->stream ? node_name(node) : node_description(arena, node);
     if (node->kind <= NODE_ROUTINE)
         label = arena_printf(arena, "%s\n%s\n%s", label, explain_rates(arena, node),
                              graph == plan->graph ? explain_form(arena, plan, node)
                                                   : arena_printf(arena, "steady state %" PRId64, node->steady));
     g_string_append_printf(text, "    %s%d [label=%s, shape=%s];\n", graph == plan->graph ? "run" : "written",
-                           node->index, quoted(arena, label), node->kind <= NODE_ROUTINE ? "box" : "ellipse");
+                           node->index, dot_quoted(arena, label), node->kind <= NODE_ROUTINE ? "box" : "ellipse");
 }
 
 static void write_graph(Arena *arena, GString *text, const Plan *plan, const Graph *graph) {
@@ -35,7 +34,7 @@ static void write_graph(Arena *arena, GString *text, const Plan *plan, const Gra
                                                                channel->cell_count / channel->type.width)
                                                 : channel->type.name;
         g_string_append_printf(text, "    %s%d -> %s%d [label=%s%s];\n", prefix, channel->from.node->index, prefix,
-                               channel->to.node->index, quoted(arena, label),
+                               channel->to.node->index, dot_quoted(arena, label),
                                channel->back ? ", constraint=false" : "");
     }
     g_string_append(text, "  }\n");
@@ -43,7 +42,7 @@ static void write_graph(Arena *arena, GString *text, const Plan *plan, const Gra
 
 const char *explain_dot(Arena *arena, const Plan *plan) {
     GString *text = arena_string(arena);
-    g_string_append_printf(text, "digraph %s {\n", quoted(arena, plan->program->top->name));
+    g_string_append_printf(text, "digraph %s {\n", dot_quoted(arena, plan->program->top->name));
     write_graph(arena, text, plan, plan->written);
     write_graph(arena, text, plan, plan->graph);
     return g_string_append(text, "}\n")->str;

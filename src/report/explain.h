@@ -13,6 +13,10 @@ const char *explain_dot(Arena *arena, const Plan *plan);
 const char *explain_rates(Arena *arena, const Node *node);
 /* How a node of the plan's graph runs. */
 const char *explain_form(Arena *arena, const Plan *plan, const Node *node);
+/* "6 times Fir, Sum": the filters in a stream. */
+const char *explain_filters(Arena *arena, Stream *stream);
+/* Text as a string for Graphviz, with a new line for each "; ". */
+const char *dot_quoted(Arena *arena, const char *text);
 /* Appends the section on linear regions, if there are any. */
 void explain_linear(Arena *arena, const Plan *plan, GString *text);
 

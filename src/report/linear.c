@@ -20,7 +20,7 @@ static void count_filter(void *context, Stream *stream) {
     g_hash_table_insert(roll->counts, (char *)stream->name, GUINT_TO_POINTER(count + 1));
 }
 
-static const char *filter_names(Arena *arena, Stream *stream) {
+const char *explain_filters(Arena *arena, Stream *stream) {
     Roll roll = {arena_list(arena), arena_table(arena, g_str_hash, g_str_equal)};
     stream_walk(stream, count_filter, &roll);
     GString *text = arena_string(arena);
@@ -42,7 +42,7 @@ static const char *region_text(Arena *arena, const LinearRegion *region) {
                         "    FLOPs an output: %.6g before, %.6g after\n"
                         "    form: %s\n"
                         "    predicted error: %.0f dB\n",
-                        region->written->name, filter_names(arena, region->written), region->states_before,
+                        region->written->name, explain_filters(arena, region->written), region->states_before,
                         region->states_after, delay, region->flops_before, region->flops_after, region->form,
                         region->error_db);
 }

@@ -62,7 +62,7 @@ const Prediction *predict(Arena *arena, const Plan *plan, Costs costs, int ranks
     return arena_adopt(arena, prediction, free_prediction);
 }
 
-static double fraction_in_part(const Partition *partition, int job, int part) {
+double fraction_in_part(const Partition *partition, int job, int part) {
     double fraction = partition->home[job] == part;
     for (const Share *share = partition->shares; share < partition->shares + partition->share_count; share++) {
         if (share->job == job)

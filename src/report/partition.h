@@ -20,6 +20,8 @@ Costs estimate_costs(Arena *arena, const Plan *plan);
 int threads_allowed(const Plan *plan);
 /* The arena owns the result. */
 const Prediction *predict(Arena *arena, const Plan *plan, Costs costs, int ranks, int threads);
+/* How much of a job a part does, from 0 to 1. */
+double fraction_in_part(const Partition *partition, int job, int part);
 /* "filter 'Fir' at line 3, 40% of filter 'Mix' at line 9": what a part runs. */
 const char *describe_part(Arena *arena, const Plan *plan, const Partition *partition, int part);
 
