@@ -157,6 +157,19 @@ class Responses(ReportTest):
         for words in ("48 kHz → 12 kHz", "aliased", "12 kHz → 36 kHz", "images"):
             self.assertIn(words, page.text)
 
+    def test_the_sums_in_a_filter_that_is_not_linear_are_separate_signals(self) -> None:
+        page = self.page("""
+            float->float filter Level {
+                work pop 1 peek 64 push 1 {
+                    float a = 0, b = 0;
+                    for (int i = 0; i < 64; i++) { a += peek(i) * cos(0.7 * i); b += peek(i) * sin(0.7 * i); }
+                    push(sqrt(a * a + b * b));
+                    pop();
+                }
+            }""", *UNTIMED)
+        for curve, taps in zip(page.curves("magnitude"), (np.cos, np.sin), strict=True):
+            self.assert_gain(curve, signal.freqz(taps(0.7 * np.arange(64)), worN=curve[0], fs=1)[1])
+
     def test_a_bank_has_a_curve_for_each_branch(self) -> None:
         sections = [signal.butter(2, edge, output="sos")[0] for edge in (0.1, 0.3)]
         for split, rate in (("duplicate", 1000), ("roundrobin", 500)):

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_ROWS = 40, FAR_ITEMS = 1 << 26 };
+enum { MOST_ROWS = 40, MOST_LAPS = 1000, FAR_ITEMS = 1 << 26 };
 
 /* In items. */
 typedef struct {
@@ -20,7 +20,8 @@ typedef struct {
 static int64_t inputs_for(const Graph *graph, int64_t outputs) {
     int64_t *steps = NEW_ARRAY(graph->arena, int64_t, graph->nodes->len);
     steps[graph->output->index] = outputs;
-    for (bool again = true; again;) {
+    bool again = true;
+    for (int lap = 0; again && lap < MOST_LAPS; lap++) {
         again = false;
         for (guint i = graph->nodes->len; i-- > 0;) {
             EACH_IN(Channel, channel, graph_node(graph, i)->inputs) {
@@ -33,7 +34,7 @@ static int64_t inputs_for(const Graph *graph, int64_t outputs) {
             }
         }
     }
-    return steps[graph->input->index];
+    return again ? ENDLESS : steps[graph->input->index];
 }
 
 static Latency latency_of(Arena *arena, Stream *stream) {

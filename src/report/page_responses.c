@@ -240,7 +240,7 @@ static void write_caveats(const Plot *plot, GString *page) {
     const int64_t in = frames_in(shape), out = frames_out(shape);
     html(page, "<p class=aside>");
     if (shape->input.lanes > 1 || shape->output.lanes > 1)
-        html(page, "It is taken as %" PRId64 " interleaved signals in and %" PRId64 " out. ", shape->input.lanes,
+        html(page, "It is taken as interleaved signals: %" PRId64 " in and %" PRId64 " out. ", shape->input.lanes,
              shape->output.lanes);
     if (in != out)
         html(page, "It takes %" PRId64 " samples for %" PRId64 " out. %s ", in, out,
@@ -254,6 +254,10 @@ static void write_caveats(const Plot *plot, GString *page) {
                                      : "A real tone is two halves, at plus and minus its frequency.");
     if (system_is_unstable(shape->system))
         html(page, "<b>It is unstable:</b> its output grows without bound, whatever this transfer function shows. ");
+    if (shape->system->history + linear_reach(shape->system) >
+        (int64_t)plot->points * shape->system->input_width * shape->input.lanes)
+        html(page, "It is so long that its response may have finer ripples than the %d points of the plot. ",
+             plot->points);
     if (plot->partial)
         html(page, "Only a sample of the curves was computed, at most %d. ", MOST_CURVES);
     if (plot->spans->len > 1)
