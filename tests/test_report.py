@@ -168,7 +168,9 @@ class Responses(ReportTest):
                 }
             }""", *UNTIMED)
         for curve, taps in zip(page.curves("magnitude"), (np.cos, np.sin), strict=True):
-            self.assert_gain(curve, signal.freqz(taps(0.7 * np.arange(64)), worN=curve[0], fs=1)[1])
+            exact = np.linspace(0, 0.5, len(curve[0]))  # by a null, a hundredth of a pixel matters
+            np.testing.assert_allclose(curve[0], exact, atol=1e-5)
+            self.assert_gain(curve, signal.freqz(taps(0.7 * np.arange(64)), worN=exact, fs=1)[1])
 
     def test_a_bank_has_a_curve_for_each_branch(self) -> None:
         sections = [signal.butter(2, edge, output="sos")[0] for edge in (0.1, 0.3)]
