@@ -2,11 +2,12 @@
  *
  * The response to a vector's own input is a prefix sum, which takes log2(lanes) steps. Each moves cells only toward
  * later lanes, so a NaN reaches nothing earlier, and stale cells after the input do no harm. Vectors start at fixed
- * places in the stream, so that an output's bits do not depend on how the input arrives. Sizes count cells. */
+ * places in the stream, so that an output's bits do not depend on how the input arrives, but for a library's shortest
+ * calls. Sizes count cells. */
 #ifndef WEIR_RECURSIVE_POLE_H
 #define WEIR_RECURSIVE_POLE_H
 
-#include "fir.h"
+#include "fir_few.h"
 
 enum { WEIR_POLE_STEPS = WEIR_LANES == 16 ? 4 : WEIR_LANES == 8 ? 3 : 2 };
 
@@ -175,6 +176,25 @@ WEIR_INLINE void weir_pole_whole(weir_pole_shape shape, const weir_pole_table *t
     weir_pole_copy(shape, &memory->state, &state);
 }
 
+/* A few items in turn take less time than one prefix sum. Only a pole well inside the circle rounds as little so. */
+WEIR_INLINE int weir_pole_in_turn(weir_pole_shape shape, const weir_pole_table *table, weir_pole_memory *memory,
+                                  const weir_block *block, size_t cells) {
+    const float pole = table->powers[shape.output == WEIR_POLE_AFTER ? 0 : 1];
+    if (shape.channels != 1 || shape.slow || shape.precise || !(pole * pole < 0.95F) || memory->filled > 0 ||
+        !weir_is_few(block, WEIR_LANES * 3 / 4))
+        return 0;
+    float state = memory->state.value[0];
+    WEIR_ROLLED
+    for (size_t i = 0; i < cells; i++) {
+        const float item = ((const float *)block->in)[i];
+        float output = shape.output == WEIR_POLE_MIXED ? state + table->direct * item : state;
+        state = pole * state + table->gain * item;
+        ((float *)block->out)[i] = shape.output == WEIR_POLE_AFTER ? state : output;
+    }
+    memory->state.value = weir_splat_f(state);
+    return 1;
+}
+
 WEIR_INLINE void weir_recursive_pole(weir_block *block, weir_pole_shape shape, const float *numbers) {
     const weir_pole_table *table = (const weir_pole_table *)numbers;
     weir_pole_memory *memory = (weir_pole_memory *)block->state;
@@ -187,7 +207,8 @@ WEIR_INLINE void weir_recursive_pole(weir_block *block, weir_pole_shape shape, c
             memory->state.shares = weir_load_d(shape.exact + WEIR_LANES + 1);
         memory->started = 1;
     }
-    for (size_t done = 0, part; done < cells; done += part) {
+    for (size_t done = weir_pole_in_turn(shape, table, memory, block, cells) ? cells : 0, part; done < cells;
+         done += part) {
         if (memory->filled == 0 && cells - done >= WEIR_LANES) {
             part = (cells - done) / WEIR_LANES * WEIR_LANES;
             weir_pole_whole(shape, table, memory, in + done, out + done, part);

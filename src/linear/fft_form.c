@@ -162,6 +162,10 @@ static Routine *build(const FirProblem *problem, const FftPlan *plan, double mar
     /* Calls that are multiples of a power of two can be in step. */
     for (routine->batch = 1; routine->batch < plan->batch;)
         routine->batch *= 2;
+    /* Threads can share calls that need no history of spectra, so a host makes them longer if that is enough. */
+    const bool hosted = !problem->target->library && problem->target->goal == COST_TIME;
+    while (hosted && fft_sweeps_whole(plan, FFT_LONGEST_CALL) && !fft_sweeps_whole(plan, routine->batch))
+        routine->batch *= 2;
     /* Outputs are collected a vector's worth of firings at a time, and a half-done firing is written again. */
     routine->slack = MAX(head->slack, problem->target->lanes * (routine->push + 1)) + routine->push;
     routine->state_bytes = builder.state_cells * (int64_t)sizeof(float);

@@ -12,7 +12,6 @@
 #include <inttypes.h>
 
 enum {
-    VECTOR_BATCH = 4096,
     SCALAR_BATCH = 64,
     READ_CELLS = 16384,
     MOST_EAGER_CELLS = 1 << 20, /* a channel that might need more starts smaller */
@@ -251,7 +250,7 @@ bool size_buffers(Plan *plan, Diags *diags) {
     plan->buffers = NEW_ARRAY(plan->arena, Buffer, plan->graph->channels->len + plan->routes->len);
     plan->frugal = target->memory_budget || target->lanes == 1;
     /* What several filters print should interleave as it would if each item went through on its own. */
-    plan->batch = count_printers(plan->graph) > 1 ? 1 : target->lanes == 1 ? SCALAR_BATCH : VECTOR_BATCH;
+    plan->batch = count_printers(plan->graph) > 1 ? 1 : target->lanes == 1 ? SCALAR_BATCH : FULL_BATCH;
     if (plan->batch == 1)
         stream_note(plan->arena, plan->program->top,
                     "not run in batches: several filters print at every firing, and take turns");

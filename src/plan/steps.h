@@ -11,6 +11,9 @@ Var *guard_setup(Arena *arena, const Program *program, Kernel *setup);
 /* The tree with gates before the live filters that could run ahead; or NULL, having reported why there can be none. */
 Stream *add_gates(Plan *plan, Diags *diags, Stream *top);
 
+/* The items that a channel aims to hold in vector code, where memory allows. */
+enum { FULL_BATCH = 4096 };
+
 /* Proves what it can about each filter, and tidies its code. Returns false, having reported it, if one surely fails. */
 bool prepare_kernels(Arena *arena, Diags *diags, const Target *target, Stream *top);
 /* A tree in which filters that only print are ports, and a `prework` that only pushes constants is items on a wire. */

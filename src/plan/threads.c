@@ -31,7 +31,8 @@ bool node_is_fickle(const Node *node) {
 int64_t quantum_of(const Plan *plan, const Node *node) {
     const Routine *routine = node->stream->routine;
     const int64_t items = MAX(routine->pop, routine->push) / MAX(node->stream->input.width, 1);
-    int64_t quantum = CLAMP(routine->batch, 1, plan->batch);
+    const bool cramped = plan->frugal || plan->batch < FULL_BATCH;
+    int64_t quantum = cramped ? CLAMP(routine->batch, 1, plan->batch) : MAX(routine->batch, 1);
     while (4 * quantum * MAX(items, 1) <= plan->batch)
         quantum *= 2;
     return quantum;

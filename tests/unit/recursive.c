@@ -60,7 +60,7 @@ static void add_rates(Arena *arena, GArray *cases) {
 }
 
 static void *load_cases(Arena *arena, GArray *cases, const Target *target) {
-    GString *source = arena_string(arena);
+    GString *source = g_string_append(arena_string(arena), "#define WEIR_SAME_BITS\n");
     for (guint i = 0; i < cases->len; i++) {
         Case *test = &g_array_index(cases, Case, i);
         test->routine = recursive_routine(arena, target, &test->system, &test->verdict);
