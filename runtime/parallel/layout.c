@@ -10,7 +10,7 @@
 static const double packet_seconds = 50e-6;
 
 /* What a byte costs the part at either end: between two cores, and between two processes on one machine. */
-static const double near_seconds = 0.025e-9, far_seconds = 0.06e-9;
+static const double near_seconds = 0.02e-9, far_seconds = 0.06e-9;
 /* Of the input, slices read about so much twice. */
 static const double slice_overlap = 0.05;
 

@@ -19,12 +19,12 @@ static char *cells_of(Packet *packet) {
 static void publish(Link *link, Packet *packet, size_t bytes) {
     packet->batch.bytes = PACKET_HEADER_BYTES + bytes;
     weir_queue_publish(&link->queue);
-    pool_wake(link->pool, link->consumer);
+    pool_nudge(link->pool, link->producer, link->consumer);
 }
 
 static void release(Link *link) {
     weir_queue_release(&link->queue);
-    pool_wake(link->pool, link->producer);
+    pool_nudge(link->pool, link->consumer, link->producer);
 }
 
 static size_t cell_bytes(const weir_instance *self, int channel) {
@@ -56,36 +56,108 @@ static Link *next_link(const Inlet *inlet) {
     return NULL;
 }
 
-/* Takes what there is room for, and returns how many cells the packet has left. Those after a failure are dropped. */
-static size_t take_cells(const Inlet *inlet, weir_instance *self, Packet *packet, bool spill) {
-    const size_t size = cell_bytes(self, inlet->channel), all = (packet->batch.bytes - PACKET_HEADER_BYTES) / size;
-    const size_t left = all > packet->skip && !inlet->backlog->failure.failed ? all - packet->skip : 0;
-    const size_t cells = spill ? left : weir_smaller(left, weir_make_room(self, inlet->channel));
-    const char *from = cells_of(packet) + packet->skip * size;
+/* Those after a failure are dropped. */
+static size_t cells_left(const Inlet *inlet, const weir_instance *self, const Packet *packet) {
+    const size_t all = (packet->batch.bytes - PACKET_HEADER_BYTES) / cell_bytes(self, inlet->channel);
+    return all > packet->skip && !inlet->backlog->failure.failed ? all - packet->skip : 0;
+}
+
+static const char *next_cell(const Inlet *inlet, const weir_instance *self, Packet *packet) {
+    return cells_of(packet) + packet->skip * cell_bytes(self, inlet->channel);
+}
+
+/* Copies up to `most` of the link's next cells into the channel, or with `spill` into the backlog. Returns whether that
+ * was the end of their packet. */
+static bool take_cells(Inlet *inlet, weir_instance *self, Link *link, size_t most, bool spill) {
+    Packet *packet = weir_queue_oldest(&link->queue, 0);
+    const size_t left = cells_left(inlet, self, packet), size = cell_bytes(self, inlet->channel);
+    const size_t cells = spill ? left : weir_smaller(weir_smaller(left, most), weir_make_room(self, inlet->channel));
     if (spill) {
-        bytes_put(&inlet->backlog->cells, from, cells * size);
+        bytes_put(&inlet->backlog->cells, next_cell(inlet, self, packet), cells * size);
     } else {
-        memcpy(weir_tail(self, inlet->channel), from, cells * size);
+        memcpy(weir_tail(self, inlet->channel), next_cell(inlet, self, packet), cells * size);
         weir_fifo_of(self, inlet->channel)->tail += cells;
     }
     packet->skip += cells;
-    return left - cells;
+    inlet->copied += cells;
+    if (cells < left)
+        return false;
+    if (!inlet->backlog->failure.failed)
+        inlet->backlog->failure = packet->failure;
+    inlet->sequence++;
+    inlet->copied = 0;
+    release(link);
+    return true;
 }
 
 bool inlet_receive(Inlet *inlet, weir_instance *self, bool spill) {
     const size_t available = weir_available(self, inlet->channel);
     const uint64_t first = inlet->sequence;
     /* After a failure it lets the links fill, so that the run stalls and the failure is looked into. */
-    for (Link *link = NULL; (spill || !inlet->backlog->failure.failed) && (link = next_link(inlet));) {
-        Packet *packet = weir_queue_oldest(&link->queue, 0);
-        if (take_cells(inlet, self, packet, spill) > 0)
+    for (Link *link = NULL; (spill || !inlet->backlog->failure.failed) && (link = next_link(inlet));)
+        if (!take_cells(inlet, self, link, SIZE_MAX, spill))
             break;
-        if (!inlet->backlog->failure.failed)
-            inlet->backlog->failure = packet->failure;
-        inlet->sequence++;
-        release(link);
-    }
     return inlet->sequence > first || weir_available(self, inlet->channel) > available;
+}
+
+/* ---- Turns in place ---- */
+
+static bool take_turn(weir_call *call) {
+    return call->status->wait < WEIR_AT_END && !call->self->halted && weir_take_turn(call);
+}
+
+/* The input of the fewest firings that the node does outside a settling round. */
+static size_t least_window(const weir_node *node) {
+    return weir_window(&node->work, node->quantum > 0 ? node->quantum : node->grain > 0 ? node->grain : 1);
+}
+
+/* A window may span two packets. The channel holds the seam, until all that is left in it came from the second. */
+static bool cross_seam(weir_call *call, Inlet *inlet, Link *link) {
+    weir_instance *self = call->self;
+    bool moved = false;
+    if (weir_available(self, inlet->channel) > inlet->copied) {
+        if (inlet->copied < least_window(call->node))
+            take_cells(inlet, self, link, least_window(call->node), false);
+        moved = take_turn(call);
+    }
+    const size_t held = weir_available(self, inlet->channel);
+    if (held <= inlet->copied) {
+        ((Packet *)weir_queue_oldest(&link->queue, 0))->skip -= held;
+        weir_fifo_of(self, inlet->channel)->tail -= held;
+        inlet->copied = 0;
+    }
+    return moved;
+}
+
+static bool play_on_packet(weir_call *call, Inlet *inlet, Link *link) {
+    weir_instance *self = call->self;
+    Packet *packet = weir_queue_oldest(&link->queue, 0);
+    bool moved = cross_seam(call, inlet, link);
+    if (weir_available(self, inlet->channel) > 0)
+        return moved;
+    const size_t left = call->lent_available = cells_left(inlet, self, packet);
+    call->lent_input = next_cell(inlet, self, packet);
+    moved |= take_turn(call);
+    call->lent_input = NULL;
+    packet->skip += left - call->lent_available;
+    if (call->lent_available < least_window(call->node))
+        moved |= take_cells(inlet, self, link, SIZE_MAX, false);
+    return moved;
+}
+
+static bool is_worth_lending(const Inlet *inlet, const weir_instance *self, Link *link, const weir_node *node) {
+    enum { LEAST_WINDOWS = 4, LEAST_CELLS = 512 };
+    const size_t left = cells_left(inlet, self, weir_queue_oldest(&link->queue, 0)), window = least_window(node);
+    return left > window && left + inlet->copied >= LEAST_WINDOWS * window + LEAST_CELLS;
+}
+
+bool inlet_play(Inlet *inlet, weir_instance *self, int node) {
+    weir_call call = weir_call_to(self, node);
+    Link *link = inlet->backlog->failure.failed ? NULL : next_link(inlet);
+    if (link && is_worth_lending(inlet, self, link, call.node))
+        return play_on_packet(&call, inlet, link);
+    const bool received = link && take_cells(inlet, self, link, SIZE_MAX, false);
+    return take_turn(&call) || received;
 }
 
 /* ---- Divided nodes ---- */

@@ -37,6 +37,7 @@ typedef struct {
     Links links;
     uint64_t sequence;
     Backlog *backlog;
+    size_t copied; /* cells of the next packet that have gone into the channel since it was last empty */
 } Inlet;
 
 /* A divided node at its home, which cuts its input into packets and keeps those that no helper has room for. */
@@ -60,6 +61,9 @@ typedef enum { DEAL_FULL, DEAL_GRAINS, DEAL_ANY } Dealing;
 bool outlet_send(Outlet *outlet, weir_instance *self);
 /* With `spill` it takes everything, into the backlog. */
 bool inlet_receive(Inlet *inlet, weir_instance *self, bool spill);
+/* The turn of the inlet's consumer, which is no router, on a packet where it lies. That hides the cells' passage from
+ * another core behind its work. It may leave input unseen, so it does not suit a settling round. */
+bool inlet_play(Inlet *inlet, weir_instance *self, int node);
 bool dealer_deal(Dealer *dealer, weir_instance *self, Dealing dealing);
 /* These two do one packet. */
 bool dealer_work(Dealer *dealer, weir_instance *self, Dealing dealing);

@@ -15,9 +15,9 @@
 static const double warm_up_seconds = 1e-3, survey_seconds = 1e-3, longest_survey = 20e-3, longest_spell = 8;
 /* A read that takes so long has slept, so the program is keeping up with its input. */
 static const double sleep_seconds = 200e-6;
-static const double least_promise = 1.12, least_gain = 1.02, fair_share_of_promise = 0.9;
-static const double slice_overhead = 1.1, longest_slice = 30e-3;
-enum { FIRST_SPELL_SURVEYS = 10, SPELL_GROWTH = 5, REST_FACTOR = 40, ROUNDS_AFTER_STALL = 4, QUOTA_GROWTH = 15 };
+static const double least_promise = 1.12, least_first_gain = 0.85, least_gain = 1.02, fair_share_of_promise = 0.9;
+static const double slice_overhead = 1.1, slice_seconds = 350e-6, longest_slice = 30e-3;
+enum { FIRST_SPELL_SURVEYS = 10, SPELL_GROWTH = 5, REST_FACTOR = 80, ROUNDS_AFTER_STALL = 4, QUOTA_GROWTH = 15 };
 
 typedef struct {
     Yard yard;
@@ -29,6 +29,7 @@ typedef struct {
     double survey_seconds, spell_seconds;
     int rounds_owed; /* and for so many rounds, in which the scheduler can get to the bottom of a stall */
     bool due;        /* which is why `run` returned */
+    int spells;
     bool stopped, disappointed;
     Ports *ports; /* NULL unless it may yet run in slices */
     bool sliced;  /* its program is a slicer's */
@@ -140,8 +141,11 @@ static void run_spells(Leader *leader, const Layout *layout) {
         if (end != SPELL_TIMED_OUT || parallelism->eager || leader->self->troubled != WEIR_NONE)
             return;
         const double seconds = host_seconds() - start, gain = (worth_of_firings(leader) - worth) / seconds;
-        leader->disappointed = gain < least_gain * (leader->sliced ? slice_overhead : 1);
-        leader->spell_seconds = leader->disappointed ? 0 : fmin(SPELL_GROWTH * seconds, longest_spell);
+        /* The first spell also pays for the first touch of its memory. */
+        const bool first = leader->spells++ == 0;
+        leader->disappointed = gain < (first ? least_first_gain : least_gain) * (leader->sliced ? slice_overhead : 1);
+        leader->spell_seconds =
+            leader->disappointed ? 0 : fmin((gain < least_promise ? 1 : SPELL_GROWTH) * seconds, longest_spell);
         if (leader->disappointed)
             leader->rest = REST_FACTOR * seconds * fmax(1 - gain, 0.1);
         kept = !leader->disappointed && gain >= fair_share_of_promise * layout->speed_up &&
@@ -189,8 +193,9 @@ static bool slices_promise_more(const Leader *leader, const Layout *layout, uint
 /* NULL if slices are not to be tried. */
 static Slicer *choose_slicer(Leader *leader, const Layout *layout) {
     const Parallelism *allowed = leader->parallelism;
-    uint64_t items = 0;
-    Bytes description = slicer_describe(leader->self, leader->ports, allowed->eager, &items);
+    const Survey *survey = &leader->survey;
+    uint64_t items = allowed->eager ? 0 : 1 + (uint64_t)(slice_seconds * survey->firings[0] / survey->seconds);
+    Bytes description = slicer_describe(leader->self, leader->ports, &items);
     if (description.size > 0 &&
         (allowed->eager ? allowed->eager_to_slice : slices_promise_more(leader, layout, items))) {
         if (ranks_offer_slices(allowed->network, &description))

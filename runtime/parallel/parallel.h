@@ -4,8 +4,7 @@
 
 #include "host/ports.h"
 #include "network.h"
-
-enum { MOST_THREADS = 256 };
+#include "parallel/pool.h"
 
 typedef struct {
     int threads;           /* the most in each process */

@@ -7,13 +7,26 @@
 /* A packet that waited for ever would hold up all those behind it. */
 enum { ROUNDS_TO_HELP = 4 };
 
-static bool play_station(const Part *part, const Station *station, Stage stage) {
+static bool plays_in_place(const Part *part, const Station *station) {
+    return station->first == station->last && !station->dealer && station->inlet_count == 1 && !part->self->settling &&
+           part->self->graph->nodes[station->first].kind <= WEIR_WRITER;
+}
+
+static bool play_nodes(const Part *part, const Station *station, Stage stage) {
+    const bool awake = stage < (station->source ? STAGE_DRAINING : STAGE_SPILLING);
+    if (awake && plays_in_place(part, station))
+        return inlet_play(station->inlets, part->self, station->first);
     bool moved = false;
     for (int i = 0; i < station->inlet_count; i++)
         moved |= inlet_receive(&station->inlets[i], part->self, stage == STAGE_SPILLING);
-    if (stage < (station->source ? STAGE_DRAINING : STAGE_SPILLING))
+    if (awake)
         moved |= station->dealer ? dealer_deal(station->dealer, part->self, DEAL_FULL)
                                  : part->program->play(part->self, station->first, station->last);
+    return moved;
+}
+
+static bool play_station(const Part *part, const Station *station, Stage stage) {
+    bool moved = play_nodes(part, station, stage);
     for (int i = 0; i < station->outlet_count; i++)
         moved |= outlet_send(&station->outlets[i], part->self);
     return moved;

@@ -25,12 +25,15 @@ typedef struct {
     atomic_bool drowsy;
     bool asleep;
     char apart[WEIR_CACHE_LINE];
+    bool nudged[MOST_THREADS]; /* by it, since it was last drowsy */
+    char further_apart[WEIR_CACHE_LINE];
 } Member;
 
 struct Pool {
     PoolWork *work;
     void *context;
     pthread_mutex_t lock;
+    cpu_set_t allowed;
     int count, started, sleepers; /* member 0 is not among the sleepers */
     Member members[];
 };
@@ -61,8 +64,18 @@ void pool_free(Pool *pool) {
 
 static void *run_member(void *argument) {
     Member *member = argument;
+    pthread_setaffinity_np(pthread_self(), sizeof(cpu_set_t), &member->pool->allowed);
     member->pool->work(member->pool->context, (int)(member - member->pool->members));
     return NULL;
+}
+
+/* The kernel may leave a new thread on its creator's core for longer than a spell lasts. */
+static void start_elsewhere(Pool *pool, pthread_attr_t *attributes) {
+    sched_getaffinity(0, sizeof pool->allowed, &pool->allowed);
+    cpu_set_t others = pool->allowed;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    if (CPU_COUNT(&others) >= pool->count - 1)
+        pthread_attr_setaffinity_np(attributes, sizeof others, &others);
 }
 
 bool pool_start(Pool *pool, PoolWork *work, void *context) {
@@ -74,6 +87,7 @@ bool pool_start(Pool *pool, PoolWork *work, void *context) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    start_elsewhere(pool, &attributes);
     for (; pool->started < pool->count; pool->started++) {
         Member *member = &pool->members[pool->started];
         if (pthread_create(&member->thread, &attributes, run_member, member) != 0)
@@ -108,7 +122,12 @@ bool pool_spin(double *since) {
 }
 
 void pool_get_drowsy(Pool *pool, int member) {
-    pool->members[member].drowsy = true;
+    Member *own = &pool->members[member];
+    own->drowsy = true;
+    atomic_thread_fence(memory_order_seq_cst);
+    for (int other = 0; other < pool->count; own->nudged[other++] = false)
+        if (own->nudged[other])
+            pool_wake(pool, other);
 }
 
 void pool_stay_up(Pool *pool, int member) {
@@ -144,7 +163,15 @@ void pool_wake(Pool *pool, int member) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+void pool_nudge(Pool *pool, int caller, int member) {
+    if (caller == member)
+        return;
+    pool->members[caller].nudged[member] = true;
+    pool_wake(pool, member);
+}
+
 void pool_wake_all(Pool *pool) {
+    atomic_thread_fence(memory_order_seq_cst);
     for (int i = 0; i < pool->count; i++)
         pool_wake(pool, i);
 }

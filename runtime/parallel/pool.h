@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+enum { MOST_THREADS = 256 };
+
 typedef struct Pool Pool;
 typedef void PoolWork(void *context, int member);
 
@@ -25,6 +27,8 @@ void pool_stay_up(Pool *pool, int member);
 /* Returns at once if the member was woken since it got drowsy. `seconds` may be 0, for no limit. */
 void pool_sleep(Pool *pool, int member, double seconds);
 void pool_wake(Pool *pool, int member);
+/* A cheaper wake, which may miss a member that is just getting drowsy. It is made good when the caller gets drowsy. */
+void pool_nudge(Pool *pool, int caller, int member);
 void pool_wake_all(Pool *pool);
 /* For member 0, when it is drowsy: whether nobody has anything to do. The last of the others to sleep wakes it. */
 bool pool_is_idle(Pool *pool);

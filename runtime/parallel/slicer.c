@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { NUMBERS, SLICES, WRITER, NODE_COUNT, CHANNEL_COUNT = NODE_COUNT - 1 };
-enum { SLICE_CELLS = 1 << 17, SMALL_SLICE_CELLS = 5000, MOST_SLICE_CELLS = 1 << 23 };
+enum { SLICE_CELLS = 1 << 17, SMALL_SLICE_ITEMS = 5000, MOST_SLICE_CELLS = 1 << 23 };
 enum { WAITING_NUMBERS = 8, LEAST_SLICES = 8, TRICKLE_CELLS = 2048, OVERHEADS = 12 };
 
 /* Followed by the instance's open values. */
@@ -176,14 +176,15 @@ static void describe_graph(Slicer *slicer) {
 
 /* ---- The slicer ---- */
 
-/* A slice stays in the cache, unless it must be longer to dwarf the input that its neighbours read too. */
-static uint64_t periods_in_slice(const weir_graph *graph, uint64_t cells_in_period, bool small) {
-    const uint64_t least = small ? 1 : OVERHEADS * (graph->warm_up + graph->look_ahead);
-    const uint64_t wanted = (small ? SMALL_SLICE_CELLS : SLICE_CELLS) / cells_in_period;
+/* A slice's output stays in the cache, unless it must be longer to dwarf the input that its neighbours read too. */
+static uint64_t periods_in_slice(const weir_graph *graph, uint64_t cells_out, uint64_t items) {
+    const uint64_t least = items > 0 ? OVERHEADS * (graph->warm_up + graph->look_ahead) : 0;
+    const uint64_t wanted =
+        host_min((items > 0 ? items : SMALL_SLICE_ITEMS) / graph->period_inputs, SLICE_CELLS / cells_out);
     return wanted > least ? wanted : least > 0 ? least : 1;
 }
 
-Bytes slicer_describe(weir_instance *self, const Ports *ports, bool small, uint64_t *items) {
+Bytes slicer_describe(weir_instance *self, const Ports *ports, uint64_t *items) {
     const weir_program *program = ports->program;
     const weir_graph *graph = program->graph;
     Description description = {0};
@@ -192,7 +193,7 @@ Bytes slicer_describe(weir_instance *self, const Ports *ports, bool small, uint6
         return bytes;
     const uint64_t cells_in = graph->period_inputs * (uint64_t)program->inputs->width;
     const uint64_t cells_out = graph->period_outputs * (uint64_t)program->outputs->width;
-    description.periods = periods_in_slice(graph, cells_in > cells_out ? cells_in : cells_out, small);
+    description.periods = periods_in_slice(graph, cells_out, *items);
     const uint64_t done = ports->outputs / graph->period_outputs;
     if (description.periods * cells_out > MOST_SLICE_CELLS ||
         (done + LEAST_SLICES * description.periods) * cells_in > description.extent.cells)

@@ -12,9 +12,9 @@
 
 typedef struct Slicer Slicer;
 
-/* Describes slices for the input of `ports`, `small` ones for tests. Returns no bytes if the program or the input
- * does not allow that, or too little is left. `items` is set to those that a slice reads. */
-Bytes slicer_describe(weir_instance *self, const Ports *ports, bool small, uint64_t *items);
+/* Describes slices of about `*items` of the input of `ports`, or small ones for tests if that is 0, and sets it to
+ * their true length. Returns no bytes if the program or the input does not allow slices, or too little is left. */
+Bytes slicer_describe(weir_instance *self, const Ports *ports, uint64_t *items);
 
 /* Takes over `description`. In another process it opens the file again, and returns NULL if it cannot. */
 Slicer *slicer_new(const weir_program *program, Bytes description, bool elsewhere);

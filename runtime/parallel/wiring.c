@@ -7,7 +7,7 @@
 
 /* A helper's short queue keeps packets for those who are free. The home's long one lets it work on past a packet that
  * a busy helper holds. */
-enum { CHANNEL_SLOTS = 16, HELPER_SLOTS = 4, RESULT_SLOTS = 8, HOME_RESULT_SLOTS = 24, MOST_PACKET_CELLS = 8192 };
+enum { CHANNEL_SLOTS = 16, HELPER_SLOTS = 4, RESULT_SLOTS = 8, HOME_RESULT_SLOTS = 24, MOST_PACKET_CELLS = 1 << 15 };
 
 /* A queue of larger slots has fewer, so that it stays in the cache. */
 enum { AMPLE_SLOT_BYTES = 64 << 10, LEAST_SLOTS = 3 };
@@ -92,7 +92,7 @@ static void add_inlet(const Wirer *wirer, int channel, Links links) {
     Station *station = wirer->stations[consumer];
     if (station) {
         Backlog *backlogs = local_part(wirer->wiring, wirer->wiring->layout->nodes[consumer].home)->backlogs;
-        station->inlets[station->inlet_count++] = (Inlet){channel, links, 0, &backlogs[channel]};
+        station->inlets[station->inlet_count++] = (Inlet){channel, links, 0, &backlogs[channel], 0};
     }
 }
 
