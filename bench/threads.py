@@ -71,7 +71,8 @@ class Timer:
 
     def measure(self, subject: Subject, seconds: float, rounds: int, mpi: bool) -> dict[str, float]:
         """The median seconds of each way to run it, and of copying its input."""
-        ways = {"one": ["./program", "--threads", "1"], "two": ["./program", "--threads", "2"], "default": ["./program"]}
+        ways = {"one": ["./program", "--threads", "1"], "two": ["./program", "--threads", "2"],
+                "default": ["./program"]}
         self.call(self.weir, "build", *subject.source, "-o", "program")
         if mpi:
             self.call(self.weir, "build", *subject.source, "--mpi", "-o", "spread")

@@ -56,8 +56,11 @@ WEIR_SHARED void weir_wide_gather(weir_wide_cell *to, size_t count, const float 
     WEIR_ROLLED
     for (size_t i = 0; i < count;) {
         const size_t last = at + (WEIR_LANES - 1) * step;
-        if ((step == 1 || step == SIZE_MAX) && at < end && last < end && i + WEIR_LANES <= count) {
-            const weir_vf cells = step == 1 ? weir_load_f(from + at) : weir_reverse_f(weir_load_f(from + last));
+        if (at < end && last < end && i + WEIR_LANES <= count) {
+            const weir_vf cells = step == 1          ? weir_load_f(from + at)
+                                  : step == SIZE_MAX ? weir_reverse_f(weir_load_f(from + last))
+                                  : step == 2        ? weir_load_even_f(from + at)
+                                                     : weir_gather_f(from + at, WEIR_LANE_NUMBERS * (int32_t)step);
             weir_store_d(to + i, weir_load_d(to + i) + weir_widen(weir_finite_part(cells)));
             i += WEIR_LANES;
             at = last + step;
