@@ -125,6 +125,12 @@ static Number eval_compound(Evaluator *ev, Node *node) {
     return eval_value(ev, node).number.real;
 }
 
+static Number eval_length(Evaluator *ev, Node *array) {
+    const Shape *shape = eval_place(ev, array).shape;
+    g_assert(shape);
+    return known(shape->length);
+}
+
 Number eval_number(Evaluator *ev, Node *node) {
     spend_steps(ev, 1);
     switch (node->kind) {
@@ -155,7 +161,7 @@ Number eval_number(Evaluator *ev, Node *node) {
     case NODE_STEP:
         return eval_step(ev, node, true);
     case NODE_LENGTH:
-        return known(eval_place(ev, node->a).shape->length);
+        return eval_length(ev, node->a);
     case NODE_ITER:
         return eval_iter(ev);
     case NODE_RANDOM:
