@@ -172,6 +172,19 @@ class Filters(BlockTest):
                  signal.sosfilt(signal.ellip(14, 0.01, 140, 0.2, output="sos"), X)),
         ])
 
+    def test_long_cascades_keep_their_precision_in_float(self) -> None:
+        sos = signal.butter(24, 3000, output="sos", fs=FS)
+        rows = ", ".join(listed(row) for row in sos)
+        cases = [
+            Case(f"Butterworth(64, low_pass(3000, {FS}))", X,
+                 signal.sosfilt(signal.butter(64, 3000, output="sos", fs=FS), X)),
+            Case(f"Chebyshev1(20, 1, low_pass(1000, {FS}))", X,
+                 signal.sosfilt(signal.cheby1(20, 1, 1000, output="sos", fs=FS), X)),
+            Case(f"Sos(12, {{{rows}}})", X, signal.sosfilt(sos, X)),
+        ]
+        self.compare(cases, "-O0")
+        self.compare(cases, "--scalar")
+
     def test_sections_and_equalisers(self) -> None:
         sos = signal.cheby1(6, 1, [0.002, 0.9], "bandpass", output="sos")
         share = 1 - np.exp(-1 / (0.002 * FS))

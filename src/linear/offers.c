@@ -192,7 +192,9 @@ static void offer_realisation(Auction *auction, const Window *written, const Lin
     Auction after = *auction;
     *auction = before;
     after.best.error_db = simulated_error_db(auction->algebra, written->system, system);
-    if (is_accurate(auction, after.best.error_db, -INFINITY))
+    /* The sections of a cascade add their errors up, and later ones raise those of the earlier. */
+    const double margin_db = auction->setting.filtered ? FILTERED_MARGIN_DB : 0;
+    if (is_accurate(auction, after.best.error_db + margin_db, -INFINITY))
         *auction = after;
 }
 
