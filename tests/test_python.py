@@ -66,6 +66,12 @@ class CallTest(WeirTest):
         self.assertIs(f(x, out=x), x)
         assert_array_equal(x, [7, 9, 12])
 
+    def test_a_fir_that_starts_from_silence_works_in_place(self):
+        f = weir.compile("import weir; float->float pipeline F { add Fir(3, {1, 2, 4}); add Fir(2, {1, 1}); }")
+        x = np.array([1, 0, 0, 0, 1], np.float32)
+        self.assertIs(f(x, out=x), x)
+        assert_array_equal(x, [1, 3, 6, 4, 1])
+
     def test_strided_unaligned_and_read_only_arrays_and_lists(self):
         f, x = weir.compile(SUM), np.arange(12, dtype=np.int32)
         unaligned = np.frombuffer(b"." + x.tobytes(), np.int32, offset=1)

@@ -201,11 +201,13 @@ static double most_held_over(const Graph *graph) {
             continue;
         int64_t held =
             to->rate - (node_is_router(to->node) && to->node->kind != NODE_DUPLICATE ? 0 : channel->type.width);
-        held += MAX(to->first_peek - to->first_rate - (to->peek - to->rate), 0) + MAX(to->rate - to->first_rate, 0);
+        held += MAX(to->first_peek - to->first_rate - (to->peek - to->rate), 0);
         bool has_prework =
             from->first_rate != from->rate ||
             (node_input(from->node) && node_input(from->node)->to.first_rate != node_input(from->node)->to.rate);
-        held += channel->cell_count + (has_prework ? from->first_rate : 0);
+        /* Items that only fill a window, as the zeros before a FIR do, give no output. */
+        const int64_t window = to->first_rate == to->rate && to->first_peek == to->peek ? to->peek - to->rate : 0;
+        held += channel->cell_count + (has_prework ? MAX(from->first_rate - window, 0) : 0);
         outputs += (double)held * (double)graph->output->steady / ((double)to->rate * (double)to->node->steady);
     }
     return outputs;
