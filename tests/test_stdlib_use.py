@@ -73,6 +73,12 @@ class Import(WeirTest):
             with self.subTest(source):
                 self.assertIn(said, self.weir("explain", self.write("p.str", source), status=1).stderr.decode())
 
+    def test_explain_names_the_blocks_that_the_program_added(self) -> None:
+        self.write("p.str", "import weir; float->float pipeline P { add Decimate(4); add Agc(1, 9, 9, 1); }")
+        as_run = self.weir("explain", "p.str").stdout.decode().partition("As run")[2]
+        self.assertIn("'Decimate'", as_run)
+        self.assertNotRegex(as_run, r"\b_[A-Z]")
+
     def test_errors_name_the_cause_at_the_programs_line(self) -> None:
         for block, said in [
             ("Butterworth(4, low_pass(30000, 48000))",

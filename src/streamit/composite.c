@@ -218,6 +218,12 @@ static const char *eval_file_name(Evaluator *ev, const Node *child) {
     return path;
 }
 
+/* A filter that is private to the standard library goes by the name of the block that the program added. */
+static const char *visible_name(const Evaluator *ev, const StreamDecl *declaration) {
+    const bool is_private = declaration->kind == STREAM_FILTER && ev->at.entry && declaration->name[0] == '_';
+    return is_private ? ev->at.entry->name : declaration->name;
+}
+
 Built build_stream(Evaluator *ev, const Node *child) {
     const StreamDecl *declaration = child->stream;
     Standing outer = ev->at;
@@ -232,8 +238,8 @@ Built build_stream(Evaluator *ev, const Node *child) {
     const char *kind = stream_kind_name(declaration->kind);
     ev->at.title = child->name ? arena_printf(ev->arena, "%s '%s'", kind, child->name)
                                : arena_printf(ev->arena, "the anonymous %s", kind);
-    Built built = {.stream = stream_new(ev->arena, declaration->kind, declaration->name, visible_loc(ev, child->loc),
-                                        (ItemType){0}, (ItemType){0})};
+    Built built = {.stream = stream_new(ev->arena, declaration->kind, visible_name(ev, declaration),
+                                        visible_loc(ev, child->loc), (ItemType){0}, (ItemType){0})};
     if (declaration->input) {
         built.input = shape_of_item(ev, declaration->input);
         built.output = shape_of_item(ev, declaration->output);
