@@ -87,6 +87,7 @@ typedef struct {
     const struct weir_graph *graph;
     bool (*play)(void *instance, int first, int last);
     int threads;
+    bool computes; /* on floats, so that which NaN it gives may depend on its batches */
 } weir_program;
 
 #endif

@@ -58,6 +58,19 @@ class MpiTest(ThreadTest):
         self.assertNotEqual(job.returncode, 0)
         self.assertIn(b"signal 9", said)
 
+    def test_the_death_of_a_rank_spares_an_existing_output(self):
+        kept = self.write("kept.f32", b"good")
+        job = self.start("-o", "kept.f32", stdin=subprocess.PIPE)
+        job.stdin.write(self.noise[:1000].tobytes())
+        job.stdin.flush()
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not any(path.stat().st_size for path in self.folder.glob("kept.f32.*")):
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
+        os.kill(self.ranks_of(job)[1], signal.SIGKILL)
+        self.assertNotEqual(job.wait(TIMEOUT_SECONDS), 0)
+        self.assertEqual(kept.read_bytes(), b"good")
+
     def test_idle_ranks_burn_no_cpu(self):
         job = self.start(stdin=subprocess.PIPE)
         job.stdin.write(self.noise[:1000].tobytes())

@@ -62,6 +62,20 @@ class SameBitsTest(ThreadTest):
             alone = self.compare("--top", top, "-i", "bad.f32", status=1, how=how)
             self.assertIn(b"parts.str:", alone.stderr)
 
+    def test_nans(self):
+        self.noise[::997], self.noise[1::1009], self.noise[2::1013] = np.inf, -np.inf, np.nan
+        self.noise.tofile(self.folder / "noise.f32")
+        for how in ["parts", "slices"]:
+            output = np.frombuffer(self.compare("--top", "Decimating", "-i", "noise.f32", how=how).stdout, np.float32)
+            self.assertEqual(set(output[np.isnan(output)].view(np.uint32)), {0x7FC00000})
+
+    def test_a_refusal_of_threads_changes_nothing(self):
+        self.weir("build", PARTS, "--top", "Heavy", "-o", "heavy")
+        alone = self.execute("./heavy", "-i", "noise.f32", "--threads", 1).stdout
+        cramped = self.execute("prlimit", f"--as={60 << 20}", "./heavy", "-i", "noise.f32", "--threads", 32,
+                               env=eager())
+        self.assert_same_bytes(cramped.stdout, alone)
+
     def test_an_error_beyond_the_limit_is_none(self):
         self.compare("--top", "Failing", "-i", "bad.f32", "-n", 299_990)
 
@@ -101,6 +115,9 @@ class ChoiceTest(ThreadTest):
         self.assertEqual(self.threads_used(), 1)
         self.assertIn(b"one thread: its output comes from several filters",
                       self.weir("explain", PARTS, "--top", "TwoPrinters").stdout)
+
+    def test_a_second_output_would_show_how_far_threads_had_run_before_an_error(self):
+        self.assertIn(b"one thread: it has two of", self.weir("explain", PARTS, "--top", "Tee").stdout)
 
     def test_slow_filters_with_state_are_cut_up_and_stay_right(self):
         for top, words in [("Ladder", "(stage 2)"), ("Wide", "across its 32 branches")]:

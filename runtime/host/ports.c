@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const double flush_seconds = 0.05;
 
@@ -195,12 +196,26 @@ static size_t write_items(Ports *ports, int index, const void *cells, size_t ite
     return items;
 }
 
+/* Where two NaNs meet, the order of operands decides which survives, and that can change with the size of a turn. */
+static size_t write_with_plain_nans(Ports *ports, int index, const void *cells, size_t items) {
+    const weir_port *port = &ports->program->outputs[index];
+    const size_t count = items * (size_t)port->width, bytes = items * host_item_size(port);
+    if (!ports->program->computes || !host_has_nan(cells, port->cell, count))
+        return write_items(ports, index, cells, items);
+    void *copy = memcpy(host_allocate(bytes), cells, bytes);
+    host_make_nans_plain(copy, port->cell, count);
+    items = write_items(ports, index, copy, items);
+    free(copy);
+    return items;
+}
+
 static size_t on_write(void *context, int index, const void *cells, size_t items) {
     Ports *ports = context;
     const size_t dropped = host_min(items, ports->repeats), size = host_item_size(&ports->program->outputs[index]);
     ports->repeats -= dropped;
-    return dropped +
-           (dropped < items ? write_items(ports, index, (const char *)cells + dropped * size, items - dropped) : 0);
+    return dropped + (dropped < items
+                          ? write_with_plain_nans(ports, index, (const char *)cells + dropped * size, items - dropped)
+                          : 0);
 }
 
 static bool on_print(void *context, const weir_part *parts, int count, bool newline) {

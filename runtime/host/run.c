@@ -2,6 +2,7 @@
 #include "host/instances.h"
 #include "host/prerequisites.h"
 #include "host/signals.h"
+#include "parallel/ranks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,11 +24,14 @@ static int report_ending(const Ports *ports, const char *error) {
     return WEIR_EXIT_FAILURE;
 }
 
-/* Ctrl-C or a closed pipe is the usual end of a live or endless run. Any other run they leave unfinished. */
+/* Ctrl-C or a closed pipe is the usual end of a live or endless run. Any other run they leave unfinished, and so
+ * does any signal under MPI, where it may mean that a rank has died. */
 static bool was_cut_short(const Ports *ports) {
     bool finite = ports->options->limited;
     if (finite && ports->outputs == ports->options->limit)
         return false;
+    if (ports->options->network && host_interrupted())
+        return true;
     for (int i = 0; i < ports->program->input_count; i++)
         finite |= ports->sources[i]->reader->regular;
     return finite && (ports->stopped || host_interrupted());
@@ -61,6 +65,9 @@ static int run_on_ports(Ports *ports, const double *parameters, Parallelism *par
     if (stats)
         host_writer_put_json(stats,
                              figures(ports, clipped, parallelism->parts, started - created, host_seconds() - started));
+    /* When a rank dies the launcher also closes stdin, which must not pass for the end of the input. */
+    if (!host_interrupted())
+        ranks_confirm(ports->options->network);
     int status = close_files(ports, stats, error);
     host_instances_free(instances);
     return status;

@@ -216,3 +216,28 @@ void host_copy_strided(void *to, size_t to_step, const void *from, size_t from_s
     else
         copy_pieces(to, to_step, from, from_step, size, count);
 }
+
+VECTORISED bool has_nan(const void *cells, weir_cell cell, size_t count) {
+    int found = 0;
+    if (cell == WEIR_FLOAT) {
+        for (size_t i = 0; i < count; i++)
+            found |= isnan(((const float *)cells)[i]);
+    } else if (cell == WEIR_DOUBLE) {
+        for (size_t i = 0; i < count; i++)
+            found |= isnan(((const double *)cells)[i]);
+    }
+    return found;
+}
+
+bool host_has_nan(const void *cells, weir_cell cell, size_t count) {
+    return has_nan(cells, cell, count);
+}
+
+void host_make_nans_plain(void *cells, weir_cell cell, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (cell == WEIR_FLOAT && isnan(((float *)cells)[i]))
+            ((float *)cells)[i] = NAN;
+        else if (cell == WEIR_DOUBLE && isnan(((double *)cells)[i]))
+            ((double *)cells)[i] = NAN;
+    }
+}

@@ -35,4 +35,8 @@ void host_swap_bytes(void *samples, Sample sample, size_t count);
 /* Copies `count` pieces of `size` bytes that lie the given steps apart: one channel into or out of frames. */
 void host_copy_strided(void *to, size_t to_step, const void *from, size_t from_step, size_t size, size_t count);
 
+bool host_has_nan(const void *cells, weir_cell cell, size_t count);
+/* Gives each NaN a positive sign and no payload. */
+void host_make_nans_plain(void *cells, weir_cell cell, size_t count);
+
 #endif

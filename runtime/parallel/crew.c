@@ -42,7 +42,7 @@ static void enter_stage(Crew *crew, Stage stage) {
     weir_network *network = crew->wiring.network;
     crew->stage = stage;
     pool_wake_all(crew->wiring.pool);
-    if (network && crew->leads)
+    if (network && crew->leads && !host_interrupted())
         network->announce(network, (int)stage);
 }
 
@@ -135,17 +135,20 @@ static void crew_free(Crew *crew) {
     free(crew);
 }
 
-/* A refusal to start threads leaves nothing to go on with, since some may have begun. */
-static void start_threads(Crew *crew) {
-    if (!pool_start(crew->wiring.pool, run_part, crew))
-        exit(host_error("cannot start %d threads; allow fewer with WEIR_THREADS", crew->wiring.part_count));
+/* Nothing has run yet, so one process can go on alone. Other ranks have begun. */
+static SpellEnd refuse(const Yard *yard, Crew *crew) {
+    if (yard->network)
+        exit(host_error("cannot start %d threads; allow fewer with --threads", crew->wiring.part_count));
+    crew_free(crew);
+    return SPELL_REFUSED;
 }
 
 SpellEnd crew_run(Yard *yard, const Layout *layout, Bytes *parcels, double seconds) {
     Crew *crew = crew_new(yard, layout, parcels);
     const Wiring *wiring = &crew->wiring;
     crew->deadline = host_seconds() + seconds;
-    start_threads(crew);
+    if (!pool_start(wiring->pool, run_part, crew))
+        return refuse(yard, crew);
     run_part(crew, 0);
     const SpellEnd end = crew->stage == STAGE_ABANDONED ? SPELL_STOPPED
                          : crew->timed_out              ? SPELL_TIMED_OUT

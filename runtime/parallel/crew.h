@@ -18,7 +18,7 @@ typedef struct {
     bool stranded;              /* a thread is still in a firing that nobody wants, and uses its memory */
 } Yard;
 
-typedef enum { SPELL_TIMED_OUT, SPELL_STALLED, SPELL_STOPPED } SpellEnd;
+typedef enum { SPELL_TIMED_OUT, SPELL_STALLED, SPELL_STOPPED, SPELL_REFUSED } SpellEnd;
 
 /* The parts that a rank runs, from `rank * parts_per_site` on. There is at least one, which may have no nodes. */
 int crew_size(const Layout *layout, int rank);
@@ -26,7 +26,7 @@ int crew_size(const Layout *layout, int rank);
 bool yard_reserve(Yard *yard, int threads);
 void yard_free(Yard *yard);
 
-/* `parcels` holds this rank's parts in order. Unless the run has been stopped, they are there again afterwards, moved
+/* `parcels` holds this rank's parts in order. Unless it is stopped or refused, they are there again afterwards, moved
  * on. Only rank 0 minds `seconds`, or can tell a stall from a time-out. */
 SpellEnd crew_run(Yard *yard, const Layout *layout, Bytes *parcels, double seconds);
 

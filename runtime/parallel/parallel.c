@@ -132,10 +132,13 @@ static SpellEnd run_spell(Leader *leader, const Layout *layout) {
 /* Runs spells for as long as the layout keeps its promise. */
 static void run_spells(Leader *leader, const Layout *layout) {
     Parallelism *parallelism = leader->parallelism;
-    parallelism->parts = layout->parts > parallelism->parts ? layout->parts : parallelism->parts;
     for (bool kept = true; kept;) {
         const double start = host_seconds(), worth = worth_of_firings(leader);
         const SpellEnd end = run_spell(leader, layout);
+        if (end == SPELL_REFUSED)
+            parallelism->threads = layout->parts / 2;
+        else if (layout->parts > parallelism->parts)
+            parallelism->parts = layout->parts;
         leader->stopped = end == SPELL_STOPPED;
         leader->rounds_owed = end == SPELL_STALLED ? ROUNDS_AFTER_STALL : 0;
         if (end != SPELL_TIMED_OUT || parallelism->eager || leader->self->troubled != WEIR_NONE)

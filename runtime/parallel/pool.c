@@ -13,7 +13,7 @@
 #include <time.h>
 
 /* Recursive StreamIt functions count on more than a small `ulimit -s` would give. */
-enum { STACK_BYTES = 8 << 20 };
+enum { STACK_BYTES = 2 << 20 };
 
 /* Waking a thread costs its waker more than a batch of a quick program does. */
 static const double spin_seconds = 100e-6;
@@ -34,6 +34,7 @@ struct Pool {
     void *context;
     pthread_mutex_t lock;
     cpu_set_t allowed;
+    bool complete;
     int count, started, sleepers; /* member 0 is not among the sleepers */
     Member members[];
 };
@@ -64,8 +65,13 @@ void pool_free(Pool *pool) {
 
 static void *run_member(void *argument) {
     Member *member = argument;
-    pthread_setaffinity_np(pthread_self(), sizeof(cpu_set_t), &member->pool->allowed);
-    member->pool->work(member->pool->context, (int)(member - member->pool->members));
+    Pool *pool = member->pool;
+    pthread_setaffinity_np(pthread_self(), sizeof(cpu_set_t), &pool->allowed);
+    pthread_mutex_lock(&pool->lock);
+    const bool all_started = pool->complete;
+    pthread_mutex_unlock(&pool->lock);
+    if (all_started)
+        pool->work(pool->context, (int)(member - pool->members));
     return NULL;
 }
 
@@ -88,14 +94,19 @@ bool pool_start(Pool *pool, PoolWork *work, void *context) {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     start_elsewhere(pool, &attributes);
+    pthread_mutex_lock(&pool->lock);
     for (; pool->started < pool->count; pool->started++) {
         Member *member = &pool->members[pool->started];
         if (pthread_create(&member->thread, &attributes, run_member, member) != 0)
             break;
     }
+    pool->complete = pool->started == pool->count;
+    pthread_mutex_unlock(&pool->lock);
     pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    return pool->started == pool->count;
+    if (!pool->complete)
+        pool_join(pool, 0);
+    return pool->complete;
 }
 
 static struct timespec time_after(double seconds) {

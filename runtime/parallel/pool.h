@@ -12,7 +12,8 @@ typedef void PoolWork(void *context, int member);
 Pool *pool_new(int members);
 void pool_free(Pool *pool);
 
-/* Starts `work` for each member but 0, with signals blocked. Returns false if the system refused some of them. */
+/* Starts `work` for each member but 0, with signals blocked. If the system refuses a thread, it starts none and
+ * returns false. */
 bool pool_start(Pool *pool, PoolWork *work, void *context);
 /* Waits for `work` to return everywhere, for ever if `seconds` is 0. Returns false if it has not; the pool, and all
  * that `work` touches, must then stay as they are. */

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-typedef enum { ORDER_SPELL, ORDER_SLICES, ORDER_DISMISSAL } Order;
+typedef enum { ORDER_SPELL, ORDER_SLICES, ORDER_ANSWER, ORDER_DISMISSAL } Order;
 
 typedef struct {
     Yard whole, sliced;
@@ -52,7 +52,7 @@ SpellEnd ranks_run_spell(Yard *yard, weir_instance *self, const Layout *layout, 
     }
     Bytes parcels = pack_rank(self, layout, 0);
     const SpellEnd end = crew_run(yard, layout, &parcels, seconds);
-    for (int rank = 0; rank < ranks && end != SPELL_STOPPED; rank++) {
+    for (int rank = 0; rank < ranks && end < SPELL_STOPPED; rank++) {
         if (rank > 0) {
             free(parcels.data);
             parcels = receive_bytes(network, rank);
@@ -72,6 +72,13 @@ bool ranks_offer_slices(weir_network *network, const Bytes *description) {
         accepted = receive_number(network, rank);
     }
     return accepted;
+}
+
+void ranks_confirm(weir_network *network) {
+    for (int rank = 1; network && rank < network->ranks; rank++)
+        send_number(network, rank, ORDER_ANSWER);
+    for (int rank = 1; network && rank < network->ranks; rank++)
+        receive_number(network, rank);
 }
 
 void ranks_dismiss(weir_network *network) {
@@ -120,6 +127,8 @@ int ranks_follow(const weir_program *program, weir_network *network) {
     for (int order = 0; (order = receive_number(network, 0)) != ORDER_DISMISSAL;) {
         if (order == ORDER_SLICES)
             accept_slices(&follower);
+        else if (order == ORDER_ANSWER)
+            send_number(network, 0, 0);
         else
             follow_spell(&follower);
     }

@@ -5,7 +5,7 @@
 typedef struct Team Team;
 typedef void TeamWork(void *context, int turn);
 
-/* The caller is one of the `threads`. It makes do with fewer if the system refuses some. */
+/* The caller is one of the `threads`. It works alone if the system refuses the others. */
 Team *team_new(int threads);
 void team_free(Team *team);
 /* Returns when `work` has been done for each turn from 0 to `turns` - 1. */

@@ -105,9 +105,9 @@ const char *emit_hosted(Arena *arena, const Plan *plan) {
         text,
         "const weir_program weir_main_program = {\n    %s, weir_cpu_features, %s, %s, %u, %u, %s, %s, %u,\n"
         "    sizeof(weir_memory) + WEIR_ALIGNMENT, weir_init, weir_prepare_and_run, weir_error,\n"
-        "    &weir_this_graph, weir_play, %d};\n",
+        "    &weir_this_graph, weir_play, %d, %s};\n",
         c_string(arena, plan->program->top->name), inputs, outputs, plan->inputs->len, plan->outputs->len,
         plan->prints || plan->program->init_prints->len ? "true" : "false", parameters, plan->program->parameters->len,
-        plan->target->threads);
+        plan->target->threads, plan->flops_written > 0 ? "true" : "false");
     return g_string_prepend(text, "#define WEIR_SAME_BITS /* however the work is cut into calls */\n")->str;
 }

@@ -2,15 +2,15 @@
 #include "plan/steps.h"
 
 #include "base/integers.h"
-#include "kernel/walk.h"
 #include "stream/rates.h"
 
 enum { MOST_PERIOD_ITEMS = 1 << 22 };
 
+/* A slice cannot be kept short of a firing that never ends. */
 static bool forgets_all(const Plan *plan) {
     bool forgets = plan->one_way && !plan->why_one_thread && plan->inputs->len == 1 && plan->outputs->len == 1;
     EACH_IN(Node, node, plan->graph->nodes)
-        forgets &= plan->tasks[node->index].component >= 0 &&
+        forgets &= plan->tasks[node->index].component >= 0 && !plan->tasks[node->index].spins &&
                    (node->kind > NODE_ROUTINE || plan->tasks[node->index].divisible);
     return forgets;
 }
@@ -51,15 +51,6 @@ static int64_t reach_in_periods(const Plan *plan, int64_t states, int64_t (*cell
     return divide_up(most, states);
 }
 
-static bool may_fail(const Plan *plan) {
-    EACH_IN(Code, code, plan->codes) {
-        if (code->kernel &&
-            (block_find(&code->kernel->work.body, KIND(STMT_CHECK)) || block_may_spin(&code->kernel->work.body)))
-            return true;
-    }
-    return false;
-}
-
 Period find_period(const Plan *plan) {
     int64_t states = forgets_all(plan) ? steady_states_in_period(plan) : 0;
     if (states == 0)
@@ -68,6 +59,7 @@ Period find_period(const Plan *plan) {
                      states * ((Node *)plan->outputs->pdata[0])->steady, reach_in_periods(plan, states, initial_cells),
                      reach_in_periods(plan, states, peeked_cells)};
     /* A warm-up shows filters items that the true run never has. */
-    return MAX(period.inputs, period.outputs) > MOST_PERIOD_ITEMS || (period.warm_up && may_fail(plan)) ? (Period){0}
-                                                                                                        : period;
+    return MAX(period.inputs, period.outputs) > MOST_PERIOD_ITEMS || (period.warm_up && plan_may_fail(plan))
+               ? (Period){0}
+               : period;
 }

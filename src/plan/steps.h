@@ -42,6 +42,8 @@ bool node_is_fickle(const Node *node);
 int64_t quantum_of(const Plan *plan, const Node *node);
 /* Decides what threads may do with each node, once the batch is known. */
 void plan_threads(Plan *plan);
+/* Whether any filter has a run-time check left. */
+bool plan_may_fail(const Plan *plan);
 /* All zeros unless threads can each run the whole program on slices of its input. */
 Period find_period(const Plan *plan);
 

@@ -45,11 +45,37 @@ static int count_talkers(const Plan *plan) {
     return talkers;
 }
 
+bool plan_may_fail(const Plan *plan) {
+    EACH_IN(Code, code, plan->codes) {
+        const GPtrArray *blocks = code->kernel ? kernel_blocks(plan->arena, code->kernel) : arena_list(plan->arena);
+        EACH_IN(Block, block, blocks) {
+            if (block_find(block, KIND(STMT_CHECK)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* When one input ends or a filter fails, what the other branches have done by then depends on their buffers. That
+ * shows in a second output, and in whether an error in a second input is met. */
+static bool shows_work_done_ahead(const Plan *plan) {
+    int finite_sources = 0, sinks = 0;
+    EACH_IN(Node, node, plan->graph->nodes) {
+        const bool may_end = node->kind == NODE_READER || (node_kernel(node) && kernel_is_dynamic(node_kernel(node)));
+        finite_sources += may_end && node->inputs->len == 0;
+        sinks += plan->tasks[node->index].wanted;
+    }
+    return (finite_sources > 1) + (sinks > 1) + plan_may_fail(plan) > 1;
+}
+
 static const char *find_obstacle(const Plan *plan) {
     if (plan->target->memory_budget)
         return "each thread would need memory of its own";
     if (count_talkers(plan) > 1)
         return "its output comes from several filters, whose order threads would change";
+    if (shows_work_done_ahead(plan))
+        return "it has two of: several inputs, several outputs, and run-time checks. Its results could then show how "
+               "far threads had run ahead";
     int component = -1;
     EACH_IN(Node, node, plan->graph->nodes) {
         int own = plan->tasks[node->index].component;
