@@ -126,6 +126,7 @@ file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
 if(WEIR_SANITIZE)
     # These spend their time in other compilers, on what the plain build has given them already.
     list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|mpi|pip|portability|thread_sanitizer)\\.py$")
+    list(FILTER python_tests EXCLUDE REGEX "/test_(fir_stop_band|library_chain|linear_precision)\\.py$")
 endif()
 foreach(path ${python_tests})
     cmake_path(GET path STEM name)

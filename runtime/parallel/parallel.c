@@ -16,7 +16,7 @@ static const double warm_up_seconds = 1e-3, survey_seconds = 1e-3, longest_surve
 /* A read that takes so long has slept, so the program is keeping up with its input. */
 static const double sleep_seconds = 200e-6;
 static const double least_promise = 1.12, least_first_gain = 0.85, least_gain = 1.02, fair_share_of_promise = 0.9;
-static const double slice_overhead = 1.1, slice_seconds = 350e-6, longest_slice = 30e-3;
+static const double slice_overhead = 1.1, slice_seconds = 1e-3, longest_slice = 30e-3;
 enum { FIRST_SPELL_SURVEYS = 10, SPELL_GROWTH = 5, REST_FACTOR = 80, ROUNDS_AFTER_STALL = 4, QUOTA_GROWTH = 15 };
 
 typedef struct {
@@ -217,7 +217,7 @@ static void run_slices(Leader *leader, Slicer *slicer) {
     Leader sliced =
         leader_new(slicer_program(slicer), slicer_take_over(slicer, ports), leader->yard.io, leader->parallelism);
     sliced.sliced = true;
-    sliced.rest = 0;
+    sliced.rest = sliced.survey_seconds = 0;
     const weir_status status = lead(&sliced);
     leader->stopped = status == WEIR_STOPPED && !sliced.disappointed;
     leader->rest = sliced.rest;
