@@ -22,7 +22,7 @@ import references  # noqa: E402
 
 HEAVY = ["Shaper", "Predictors", "Amplifier", "Mixer", "Ladder", "Mandelbrot", "Reverb"]
 SAMPLE_ITEMS = 246 * 33 * 64  # whole frames of every example, so that the input can repeat
-MOST_BYTES = 2 << 30
+MOST_BYTES = 6 << 30
 # A program is bound by its input if one thread takes less than this many times as long as reading the file does.
 INPUT_BOUND = 4
 MPIRUN = ["mpirun", "-n", "2", *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]

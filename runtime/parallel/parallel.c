@@ -12,10 +12,11 @@
 
 #include <stdlib.h>
 
-static const double warm_up_seconds = 1e-3, survey_seconds = 1e-3, longest_survey = 20e-3, longest_spell = 8;
+static const double warm_up_seconds = 1e-3, survey_seconds = 1e-3, longest_survey = 20e-3, shortest_spell = 10e-3,
+                    longest_spell = 8;
 /* A read that takes so long has slept, so the program is keeping up with its input. */
 static const double sleep_seconds = 200e-6;
-static const double least_promise = 1.12, least_first_gain = 0.85, least_gain = 1.02, fair_share_of_promise = 0.9;
+static const double least_promise = 1.12, least_first_gain = 0.3, least_gain = 1.02, fair_share_of_promise = 0.9;
 static const double slice_overhead = 1.1, slice_seconds = 1e-3, longest_slice = 30e-3;
 enum { FIRST_SPELL_SURVEYS = 10, SPELL_GROWTH = 5, REST_FACTOR = 80, ROUNDS_AFTER_STALL = 4, QUOTA_GROWTH = 15 };
 
@@ -164,7 +165,7 @@ static void try_layout(Leader *leader, const Layout *layout, double spent) {
         leader->survey_seconds = fmin(2 * leader->survey_seconds, longest_survey);
         leader->rest = promising ? warm_up_seconds / 4 : REST_FACTOR * spent;
     }
-    leader->spell_seconds = fmax(leader->spell_seconds, FIRST_SPELL_SURVEYS * spent);
+    leader->spell_seconds = fmax(leader->spell_seconds, fmax(FIRST_SPELL_SURVEYS * spent, eager ? 0 : shortest_spell));
     leader->disappointed = !promising && !eager;
     if (promising)
         run_spells(leader, layout);

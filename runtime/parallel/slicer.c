@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { NUMBERS, SLICES, WRITER, NODE_COUNT, CHANNEL_COUNT = NODE_COUNT - 1 };
-enum { SLICE_CELLS = 1 << 17, SMALL_SLICE_ITEMS = 5000, MOST_SLICE_CELLS = 1 << 23 };
+enum { SLICE_CELLS = 1 << 16, SMALL_SLICE_ITEMS = 5000, MOST_SLICE_CELLS = 1 << 23 };
 enum { WAITING_NUMBERS = 8, LEAST_SLICES = 8, TRICKLE_CELLS = 2048, OVERHEADS = 12 };
 
 /* Followed by the instance's open values. */
