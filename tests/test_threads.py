@@ -83,7 +83,7 @@ class SameBitsTest(ThreadTest):
         self.assertEqual(self.compare("--top", "Printing", "-n", 60_000).stdout.count(b"\n"), 60_000)
 
     def test_a_firing_that_nobody_needs_does_not_hold_up_the_end(self):
-        self.compare("--top", "Endless", "-n", 300_000, counts=[2])
+        self.compare("--top", "Endless", "-n", 300_000, counts=[2, 3] * 10)
 
     def test_examples(self):
         for name, count in [("radar", 600_000), ("gsm_decoder", 60_000), ("fm_radio", 600_000), ("run_length", 90_000)]:
