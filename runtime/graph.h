@@ -68,7 +68,7 @@ typedef struct {
     bool tied;             /* it must be on the same thread as the node before it */
     bool divisible;        /* any run of its firings can be done anywhere, from their input alone */
     size_t progress_bytes; /* of its state, which must then be zeroed */
-    bool spins;            /* a firing might never end */
+    bool uneven;           /* the length of a firing depends on the data */
     bool speaks;           /* it writes or prints */
     int number;            /* its port, or which of the filters that share its code it is */
     size_t state, state_bytes;

@@ -86,10 +86,15 @@ static int run_with_parameters(const weir_program *program, const weir_host_opti
     return status;
 }
 
+static Eagerness find_eagerness(void) {
+    const char *how = getenv("WEIR_EAGER_THREADS");
+    return !how || !*how ? EAGER_NOT : strcmp(how, "slices") == 0 ? EAGER_FOR_SLICES : EAGER_FOR_PARTS;
+}
+
 static int allow_threads(const weir_program *program, const weir_host_options *options, Parallelism *parallelism) {
-    const char *variable = getenv("WEIR_THREADS"), *eager = getenv("WEIR_EAGER_THREADS");
+    const char *variable = getenv("WEIR_THREADS");
     weir_network *network = options->network && options->network->ranks > 1 ? options->network : NULL;
-    *parallelism = (Parallelism){options->threads, network, eager && *eager, eager && strcmp(eager, "slices") == 0, 1};
+    *parallelism = (Parallelism){options->threads, network, find_eagerness(), 1};
     int *threads = &parallelism->threads;
     if (!*threads && variable && *variable && host_parse_threads("WEIR_THREADS", variable, threads))
         return WEIR_EXIT_USAGE;

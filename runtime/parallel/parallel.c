@@ -12,15 +12,50 @@
 
 #include <stdlib.h>
 
-static const double warm_up_seconds = 1e-3, survey_seconds = 1e-3, longest_survey = 20e-3, shortest_spell = 10e-3,
-                    longest_spell = 8;
+static const double longest_survey = 20e-3, longest_spell = 8;
 /* A read that takes so long has slept, so the program is keeping up with its input. */
 static const double sleep_seconds = 200e-6;
-static const double least_promise = 1.12, least_first_gain = 0.3, least_gain = 1.02, fair_share_of_promise = 0.9;
-static const double slice_overhead = 1.1, slice_seconds = 1e-3, longest_slice = 30e-3;
-enum { FIRST_SPELL_SURVEYS = 10, SPELL_GROWTH = 5, REST_FACTOR = 80, ROUNDS_AFTER_STALL = 4, QUOTA_GROWTH = 15 };
+static const double good_gain = 1.12, least_first_gain = 0.3, least_gain = 1.02, fair_share_of_promise = 0.9;
+static const double slice_overhead = 1.1, longest_slice = 30e-3;
+enum { FIRST_SPELL_SURVEYS = 10, SPELL_GROWTH = 5, ROUNDS_AFTER_STALL = 4, QUOTA_GROWTH = 15 };
+
+typedef enum { SLICE_IF_BETTER, SLICE_NEVER, SLICE_ALWAYS } Slicing;
+
+/* Times are in seconds. */
+typedef struct {
+    double warm_up, first_survey, shortest_spell;
+    double slice;         /* 0 for the slicer's smallest */
+    double rest_factor;   /* of the time that went on a try that failed */
+    double least_promise; /* of a layout that is worth trying */
+    double traffic;       /* how far the cost of bytes between parts counts */
+    bool judges;          /* it goes on with spells that paid, and gives up those that did not */
+    Slicing slicing;
+} Timings;
+
+static const Timings timings_by_eagerness[] = {
+    [EAGER_NOT] = {.warm_up = 1e-3,
+                   .first_survey = 1e-3,
+                   .shortest_spell = 10e-3,
+                   .slice = 1e-3,
+                   .rest_factor = 80,
+                   .least_promise = 1.12,
+                   .traffic = 1,
+                   .judges = true,
+                   .slicing = SLICE_IF_BETTER},
+    [EAGER_FOR_PARTS] = {.slicing = SLICE_NEVER},
+    [EAGER_FOR_SLICES] = {.slicing = SLICE_ALWAYS},
+};
+
+typedef enum {
+    LEADER_ALONE,
+    LEADER_DUE,          /* it has broken off to try more threads */
+    LEADER_DISAPPOINTED, /* by that try */
+    LEADER_STOPPED       /* the run ended during it */
+} Standing;
 
 typedef struct {
+    const Timings *timings;
+    Standing standing;
     Yard yard;
     Parallelism *parallelism;
     weir_instance *self;
@@ -29,9 +64,7 @@ typedef struct {
     double busy_since, rest; /* it runs alone until it has been busy for `rest` seconds */
     double survey_seconds, spell_seconds;
     int rounds_owed; /* and for so many rounds, in which the scheduler can get to the bottom of a stall */
-    bool due;        /* which is why `run` returned */
     int spells;
-    bool stopped, disappointed;
     Ports *ports; /* NULL unless it may yet run in slices */
     bool sliced;  /* its program is a slicer's */
 } Leader;
@@ -64,10 +97,10 @@ static bool on_interrupted(void *context) {
     if (io->interrupted(io->context))
         return true;
     leader->rounds_owed -= leader->rounds_owed > 0;
-    leader->due = leader->rounds_owed == 0 && leader->self->troubled == WEIR_NONE &&
-                  host_seconds() - leader->busy_since >= leader->rest &&
-                  overflow_recede(&leader->overflow, leader->self);
-    return leader->due;
+    if (leader->rounds_owed == 0 && leader->self->troubled == WEIR_NONE &&
+        host_seconds() - leader->busy_since >= leader->rest && overflow_recede(&leader->overflow, leader->self))
+        leader->standing = LEADER_DUE;
+    return leader->standing == LEADER_DUE;
 }
 
 /* Returns whether it is time to try more threads. If not, the run has ended with `status`. */
@@ -77,10 +110,10 @@ static bool run_alone(Leader *leader, weir_status *status) {
     if (leader->yard.io->interrupted(leader->yard.io->context))
         return false;
     leader->busy_since = host_seconds();
-    leader->due = false;
+    leader->standing = LEADER_ALONE;
     /* The program's own scheduler may have its tables built in, and would not find a channel that has moved. */
     *status = leader->overflow.original ? weir_run(leader->self, &io) : leader->yard.program->run(leader->self, &io);
-    return leader->due;
+    return leader->standing == LEADER_DUE;
 }
 
 /* ---- Together ---- */
@@ -98,18 +131,21 @@ static double worth_of_firings(const Leader *leader) {
     return worth * survey->seconds / covered;
 }
 
-static Cluster cluster_of(const Parallelism *allowed) {
-    const Cluster cluster = layout_cluster(allowed->network ? allowed->network->ranks : 1, allowed->threads);
-    return allowed->eager ? (Cluster){cluster.sites, cluster.parts_per_site, 0, 0} : cluster;
+static Cluster cluster_of(const Leader *leader) {
+    const Parallelism *allowed = leader->parallelism;
+    Cluster cluster = layout_cluster(allowed->network ? allowed->network->ranks : 1, allowed->threads);
+    cluster.near *= leader->timings->traffic;
+    cluster.far *= leader->timings->traffic;
+    return cluster;
 }
 
-/* Threads run far ahead of the output. Under a limit, a filter that might never end a firing is therefore held well
+/* Threads run far ahead of the output. Under a limit, a filter whose firings may be long is therefore held well
  * short of those that the run may not need, going by its firings for each output so far. */
 static void set_quotas(weir_instance *self, uint64_t limit) {
     for (int i = 0; i < self->graph->node_count && limit > 0; i++) {
         weir_node_status *status = weir_status_of(self, i);
         const double more = 0.75 * (double)(limit - self->outputs) / ((double)self->outputs + 1);
-        if (self->graph->nodes[i].spins)
+        if (self->graph->nodes[i].uneven)
             status->quota = status->fired + 1 + (uint64_t)((double)status->fired * fmin(more, QUOTA_GROWTH));
     }
 }
@@ -133,6 +169,20 @@ static SpellEnd run_spell(Leader *leader, const Layout *layout) {
     return end == SPELL_STALLED && worth_more ? SPELL_TIMED_OUT : end;
 }
 
+/* Sets the length of the next spell, or of the rest. Returns whether this one paid. */
+static bool judge_spell(Leader *leader, double seconds, double gain) {
+    /* The first spell also pays for the first touch of its memory. */
+    const bool first = leader->spells++ == 0;
+    if (gain < (first ? least_first_gain : least_gain) * (leader->sliced ? slice_overhead : 1)) {
+        leader->standing = LEADER_DISAPPOINTED;
+        leader->spell_seconds = 0;
+        leader->rest = leader->timings->rest_factor * seconds * fmax(1 - gain, 0.1);
+        return false;
+    }
+    leader->spell_seconds = fmin((gain < good_gain ? 1 : SPELL_GROWTH) * seconds, longest_spell);
+    return true;
+}
+
 /* Runs spells for as long as the layout keeps its promise. */
 static void run_spells(Leader *leader, const Layout *layout) {
     Parallelism *parallelism = leader->parallelism;
@@ -143,69 +193,64 @@ static void run_spells(Leader *leader, const Layout *layout) {
             parallelism->threads = layout->parts / 2;
         else if (layout->parts > parallelism->parts)
             parallelism->parts = layout->parts;
-        leader->stopped = end == SPELL_STOPPED;
+        if (end == SPELL_STOPPED)
+            leader->standing = LEADER_STOPPED;
         leader->rounds_owed = end == SPELL_STALLED ? ROUNDS_AFTER_STALL : 0;
-        if (end != SPELL_TIMED_OUT || parallelism->eager || leader->self->troubled != WEIR_NONE)
+        if (end != SPELL_TIMED_OUT || !leader->timings->judges || leader->self->troubled != WEIR_NONE)
             return;
         const double seconds = host_seconds() - start, gain = (worth_of_firings(leader) - worth) / seconds;
-        /* The first spell also pays for the first touch of its memory. */
-        const bool first = leader->spells++ == 0;
-        leader->disappointed = gain < (first ? least_first_gain : least_gain) * (leader->sliced ? slice_overhead : 1);
-        leader->spell_seconds =
-            leader->disappointed ? 0 : fmin((gain < least_promise ? 1 : SPELL_GROWTH) * seconds, longest_spell);
-        if (leader->disappointed)
-            leader->rest = REST_FACTOR * seconds * fmax(1 - gain, 0.1);
-        kept = !leader->disappointed && gain >= fair_share_of_promise * layout->speed_up &&
+        kept = judge_spell(leader, seconds, gain) && gain >= fair_share_of_promise * layout->speed_up &&
                overflow_recede(&leader->overflow, leader->self);
     }
 }
 
 static void try_layout(Leader *leader, const Layout *layout, double spent) {
-    const bool eager = leader->parallelism->eager;
-    const bool promising = layout->parts > 1 && (eager || layout->speed_up >= least_promise) &&
+    const Timings *timings = leader->timings;
+    const bool promising = layout->parts > 1 && layout->speed_up >= timings->least_promise &&
                            yard_reserve(&leader->yard, crew_size(layout, 0));
-    if (!eager) {
-        leader->survey_seconds = fmin(2 * leader->survey_seconds, longest_survey);
-        leader->rest = promising ? warm_up_seconds / 4 : REST_FACTOR * spent;
-    }
-    leader->spell_seconds = fmax(leader->spell_seconds, fmax(FIRST_SPELL_SURVEYS * spent, eager ? 0 : shortest_spell));
-    leader->disappointed = !promising && !eager;
+    leader->survey_seconds = fmin(2 * leader->survey_seconds, longest_survey);
+    leader->rest = promising ? timings->warm_up / 4 : timings->rest_factor * spent;
+    leader->spell_seconds = fmax(leader->spell_seconds, fmax(FIRST_SPELL_SURVEYS * spent, timings->shortest_spell));
     if (promising)
         run_spells(leader, layout);
+    else if (timings->judges)
+        leader->standing = LEADER_DISAPPOINTED;
 }
 
 /* ---- In slices ---- */
 
 static Leader leader_new(const weir_program *program, weir_instance *self, const weir_io *io,
                          Parallelism *parallelism) {
-    return (Leader){.yard = {.program = program, .graph = program->graph, .io = io, .network = parallelism->network},
+    const Timings *timings = &timings_by_eagerness[parallelism->eager];
+    return (Leader){.timings = timings,
+                    .yard = {.program = program, .graph = program->graph, .io = io, .network = parallelism->network},
                     .parallelism = parallelism,
                     .self = self,
                     .survey = survey_new(program->graph),
-                    .rest = parallelism->eager ? 0 : warm_up_seconds,
-                    .survey_seconds = parallelism->eager ? 0 : survey_seconds};
+                    .rest = timings->warm_up,
+                    .survey_seconds = timings->first_survey};
 }
 
 static bool slices_promise_more(const Leader *leader, const Layout *layout, uint64_t items) {
     const Survey *survey = &leader->survey;
     const weir_graph *graph = leader->self->graph;
     const int writer = graph->node_count - 1, output = graph->nodes[writer].input;
-    const double speed_up =
-        layout_sliced_speed_up(cluster_of(leader->parallelism), survey->seconds, survey->work[writer],
-                               survey->cells[output] * (double)graph->channels[output].cell_bytes);
-    return speed_up > fmax(layout->speed_up, least_promise) &&
+    const double speed_up = layout_sliced_speed_up(cluster_of(leader), survey->seconds, survey->work[writer],
+                                                   survey->cells[output] * (double)graph->channels[output].cell_bytes);
+    return speed_up > fmax(layout->speed_up, leader->timings->least_promise) &&
            survey->seconds * (double)items < longest_slice * survey->firings[0];
 }
 
 /* NULL if slices are not to be tried. */
 static Slicer *choose_slicer(Leader *leader, const Layout *layout) {
-    const Parallelism *allowed = leader->parallelism;
+    const Timings *timings = leader->timings;
     const Survey *survey = &leader->survey;
-    uint64_t items = allowed->eager ? 0 : 1 + (uint64_t)(slice_seconds * survey->firings[0] / survey->seconds);
+    if (!leader->ports || timings->slicing == SLICE_NEVER)
+        return NULL;
+    uint64_t items = timings->slice > 0 ? 1 + (uint64_t)(timings->slice * survey->firings[0] / survey->seconds) : 0;
     Bytes description = slicer_describe(leader->self, leader->ports, &items);
-    if (description.size > 0 &&
-        (allowed->eager ? allowed->eager_to_slice : slices_promise_more(leader, layout, items))) {
-        if (ranks_offer_slices(allowed->network, &description))
+    if (description.size > 0 && (timings->slicing == SLICE_ALWAYS || slices_promise_more(leader, layout, items))) {
+        if (ranks_offer_slices(leader->yard.network, &description))
             return slicer_new(leader->yard.program, description, false);
         leader->ports = NULL;
     }
@@ -223,10 +268,12 @@ static void run_slices(Leader *leader, Slicer *slicer) {
     sliced.sliced = true;
     sliced.rest = sliced.survey_seconds = 0;
     const weir_status status = lead(&sliced);
-    leader->stopped = status == WEIR_STOPPED && !sliced.disappointed;
+    const bool disappointed = sliced.standing == LEADER_DISAPPOINTED;
     leader->rest = sliced.rest;
-    leader->ports = sliced.disappointed ? ports : NULL;
-    if (!leader->stopped)
+    leader->ports = disappointed ? ports : NULL;
+    if (status == WEIR_STOPPED && !disappointed)
+        leader->standing = LEADER_STOPPED;
+    else
         slicer_hand_back(slicer, leader->self, ports);
     if (!sliced.yard.stranded)
         slicer_free(slicer);
@@ -240,9 +287,9 @@ static void try_in_parallel(Leader *leader) {
         leader->rounds_owed = ROUNDS_AFTER_STALL;
         return;
     }
-    Layout *layout = layout_choose(leader->self, &leader->survey, cluster_of(leader->parallelism));
+    Layout *layout = layout_choose(leader->self, &leader->survey, cluster_of(leader));
     layout->sliced = leader->sliced;
-    Slicer *slicer = leader->ports ? choose_slicer(leader, layout) : NULL;
+    Slicer *slicer = choose_slicer(leader, layout);
     if (slicer)
         run_slices(leader, slicer);
     else
@@ -251,9 +298,13 @@ static void try_in_parallel(Leader *leader) {
 }
 
 /* Slices are given up as soon as they disappoint, since they slow one thread down. */
+static bool is_finished(const Leader *leader) {
+    return leader->standing == LEADER_STOPPED || (leader->sliced && leader->standing == LEADER_DISAPPOINTED);
+}
+
 static weir_status lead(Leader *leader) {
     weir_status status = WEIR_STOPPED;
-    while (!leader->stopped && !(leader->sliced && leader->disappointed) && run_alone(leader, &status))
+    while (!is_finished(leader) && run_alone(leader, &status))
         try_in_parallel(leader);
     overflow_discard(&leader->overflow, leader->self);
     survey_free(&leader->survey);

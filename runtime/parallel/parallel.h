@@ -6,12 +6,14 @@
 #include "network.h"
 #include "parallel/pool.h"
 
+/* For tests: split whether or not it helps, and join up again often; into parts, or into slices where it can. */
+typedef enum { EAGER_NOT, EAGER_FOR_PARTS, EAGER_FOR_SLICES } Eagerness;
+
 typedef struct {
     int threads;           /* the most in each process */
     weir_network *network; /* or NULL */
-    bool eager;            /* for tests: split whether or not it helps, and join up again often */
-    bool eager_to_slice;   /* and do so by slices of the input, where that is possible */
-    int parts;             /* the answer: the most parts that ran at once */
+    Eagerness eager;
+    int parts; /* the answer: the most parts that ran at once */
 } Parallelism;
 
 /* As the program's own `run`, with the same outputs. `io->read` may be called from another thread than the rest of

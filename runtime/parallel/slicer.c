@@ -2,7 +2,7 @@
  * A period puts every node back in step, so the rest have the very bits of an unbroken run. */
 #include "parallel/slicer.h"
 
-#include "scheduler.h"
+#include "hosted.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -128,10 +128,6 @@ static size_t run_slices(weir_call *call, void *state, const void *input, void *
     return firings;
 }
 
-static bool play(void *instance, int first, int last) {
-    return weir_play_nodes(instance, first, last).anywhere;
-}
-
 static void describe_graph(Slicer *slicer) {
     const weir_port *port = slicer->whole->outputs;
     const size_t width = (size_t)port->width, cell_bytes = host_cell_size(port->cell);
@@ -171,7 +167,7 @@ static void describe_graph(Slicer *slicer) {
                                      .size = WEIR_ALIGNMENT + slicer->graph.scratch + slicer->whole->size,
                                      .run = weir_run,
                                      .graph = &slicer->graph,
-                                     .play = play};
+                                     .play = weir_play};
 }
 
 /* ---- The slicer ---- */

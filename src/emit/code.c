@@ -2,6 +2,7 @@
 #include "emit/code.h"
 
 #include "emit/function.h"
+#include "graph.h"
 #include "kernel/walk.h"
 
 #include <inttypes.h>
@@ -369,14 +370,13 @@ const CodeNames *emit_code(Unit *unit, const Code *code, GString *text) {
 }
 
 const char *emit_transpose(Unit *unit, const Node *router, int share_bytes) {
-    enum { PLANE_ITEMS = 256 };
     bool joins = router->kind == NODE_JOIN;
     guint branches = (joins ? router->inputs : router->outputs)->len;
     char *name = arena_printf(unit->arena, "%s_%u_by_%d_bytes", joins ? "join" : "split", branches, share_bytes);
     if (!g_hash_table_add(unit->taken, name))
         return name;
     unit_require(unit, "transpose.h");
-    unit->scratch_bytes = MAX(unit->scratch_bytes, (unit_padded(unit, branches) + 1) * PLANE_ITEMS * share_bytes);
+    unit->scratch_bytes = MAX(unit->scratch_bytes, (unit_padded(unit, branches) + 1) * WEIR_PLANE_ITEMS * share_bytes);
     g_string_append_printf(
         unit->functions,
         WORK_HEAD " {\n    const size_t columns = (firings + WEIR_LANES - 1) / WEIR_LANES * WEIR_LANES;\n", name);

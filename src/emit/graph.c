@@ -118,7 +118,7 @@ static void add_filter(Tables *t, const Node *node) {
 
 static void add_threading(Tables *t, const Node *node) {
     const Task *task = &t->plan->tasks[node->index];
-    g_string_append_printf(t->nodes, "%s%s%s%s", task->spins ? ", .spins = true" : "",
+    g_string_append_printf(t->nodes, "%s%s%s%s", task->uneven ? ", .uneven = true" : "",
                            task->tied ? ", .tied = true" : "", task->divisible ? ", .divisible = true" : "",
                            node_speaks(node) ? ", .speaks = true" : "");
     if (task->quantum)

@@ -11,6 +11,12 @@ static bool loads_from(const Expr *value, Storage storage) {
     return value->op == OP_LOAD && value->var->storage == storage;
 }
 
+static bool reads_cell_of(const Value *value, const Update *update) {
+    const Expr *load = &value->expr;
+    return loads_from(load, STORAGE_STATE) && load->var == update->var &&
+           (load->a ? (int)load->a->value : 0) == update->cell;
+}
+
 /* By Value id: that of the Value which replaces the state that it reads, or else its own. */
 static int *find_replacements(Arena *arena, const Trace *trace) {
     int *ends = NEW_ARRAY(arena, int, trace->values->len);
@@ -18,7 +24,7 @@ static int *find_replacements(Arena *arena, const Trace *trace) {
         ends[value->id] = value->id;
         for (guint i = 0; loads_from(&value->expr, STORAGE_STATE) && i < trace->updates->len; i++) {
             const Update *update = &g_array_index(trace->updates, Update, i);
-            if (update->var == value->expr.var && update->cell == (value->expr.a ? (int)value->expr.a->value : 0))
+            if (reads_cell_of(value, update))
                 ends[value->id] = as_value(update->value)->id;
         }
     }
@@ -33,8 +39,7 @@ static void place_updates(Cut *cut) {
         int stage = cut->stages[as_value(update->value)->id];
         cut->update_stages[i] = stage == ANY_STAGE ? 0 : stage;
         EACH_IN(Value, value, trace->values) {
-            if (loads_from(&value->expr, STORAGE_STATE) && update->var == value->expr.var &&
-                update->cell == (value->expr.a ? (int)value->expr.a->value : 0))
+            if (reads_cell_of(value, update))
                 cut->update_stages[i] = MAX(cut->update_stages[i], cut->stages[value->id]);
         }
     }

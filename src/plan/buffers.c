@@ -67,25 +67,16 @@ static void find_composites(Sizer *sizer) {
 }
 
 /* The steady states that routines on one path may hold back, as each waits for a whole quantum. */
-static int64_t held_rounds(const Plan *plan, const Composite *composite) {
-    int64_t *held = NEW_ARRAY(plan->arena, int64_t, composite->last - composite->first + 1), most = 0;
-    for (int i = composite->first; i <= composite->last; i++) {
-        const Node *node = graph_node(plan->graph, (guint)i);
-        int64_t *own = &held[i - composite->first];
-        EACH_IN(Channel, channel, node->inputs) {
-            if (channel->from.node->index >= composite->first && !channel->back)
-                *own = MAX(*own, held[channel->from.node->index - composite->first]);
-        }
-        if (node_is_fickle(node))
-            *own += divide_up(grain_of(plan, node), node->steady / composite->repeats);
-        most = MAX(most, *own);
-    }
-    return most;
+static int64_t add_held_rounds(const Plan *plan, const void *context, const Node *node, const Channel *channel,
+                               int64_t before) {
+    (void)channel;
+    const Composite *composite = context;
+    return before + (node_is_fickle(node) ? divide_up(grain_of(plan, node), node->steady / composite->repeats) : 0);
 }
 
 /* Enough steady states for those, for two grains of every node, and for a batch on the busiest channel. */
 static int64_t batch_rounds(const Plan *plan, const Composite *composite) {
-    int64_t rounds = 1 + held_rounds(plan, composite), busiest = 1;
+    int64_t rounds = 1 + longest_path(plan, composite->first, composite->last, add_held_rounds, composite), busiest = 1;
     for (int i = composite->first; i <= composite->last; i++) {
         const Node *node = graph_node(plan->graph, (guint)i);
         int64_t steady = node->steady / composite->repeats;

@@ -120,7 +120,8 @@ static void set_pace(const Node *node, Task *task) {
     enum { CYCLES_A_TURN = 1 << 24, SLOW_CYCLES = CYCLES_A_TURN >> 12 };
     const Kernel *kernel = node_kernel(node);
     double cycles = kernel ? block_cost(&kernel->work.body, 1).cycles : 0;
-    task->paced = kernel && (cycles > SLOW_CYCLES || kernel->functions->len || block_may_spin(&kernel->work.body));
+    task->uneven = kernel && (kernel->functions->len || block_may_spin(&kernel->work.body));
+    task->paced = task->uneven || cycles > SLOW_CYCLES;
     if (cycles > SLOW_CYCLES)
         task->most = ((int64_t)(CYCLES_A_TURN / cycles) + 1) * MAX(task->grain, 1);
 }

@@ -6,11 +6,11 @@
 
 enum { MOST_PERIOD_ITEMS = 1 << 22 };
 
-/* A slice cannot be kept short of a firing that never ends. */
+/* A slice cannot be kept short of a long firing that nobody needs. */
 static bool forgets_all(const Plan *plan) {
     bool forgets = plan->one_way && !plan->why_one_thread && plan->inputs->len == 1 && plan->outputs->len == 1;
     EACH_IN(Node, node, plan->graph->nodes)
-        forgets &= plan->tasks[node->index].component >= 0 && !plan->tasks[node->index].spins &&
+        forgets &= plan->tasks[node->index].component >= 0 && !plan->tasks[node->index].uneven &&
                    (node->kind > NODE_ROUTINE || plan->tasks[node->index].divisible);
     return forgets;
 }
@@ -36,19 +36,23 @@ static int64_t peeked_cells(const Channel *channel) {
     return MAX(channel->to.peek - channel->to.rate, 0);
 }
 
+typedef struct {
+    int64_t states; /* in a period */
+    int64_t (*cells)(const Channel *);
+} Reach;
+
+/* In steady states. A quantum spreads whatever reaches it over a whole period. */
+static int64_t add_reach(const Plan *plan, const void *context, const Node *node, const Channel *channel,
+                         int64_t before) {
+    const Reach *reach = context;
+    const int64_t own = channel ? divide_up(reach->cells(channel), MAX(node->steady * channel->to.rate, 1)) : 0;
+    return plan->tasks[node->index].quantum ? divide_up(before + own, reach->states) * reach->states : before + own;
+}
+
 /* The periods over which some cells of each channel make themselves felt, along the longest path. */
 static int64_t reach_in_periods(const Plan *plan, int64_t states, int64_t (*cells)(const Channel *)) {
-    int64_t *reach = NEW_ARRAY(plan->arena, int64_t, plan->graph->nodes->len), most = 0;
-    EACH_IN(Node, node, plan->graph->nodes) {
-        int64_t *own = &reach[node->index];
-        EACH_IN(Channel, channel, node->inputs)
-            *own = MAX(*own, reach[channel->from.node->index] +
-                                 divide_up(cells(channel), MAX(node->steady * channel->to.rate, 1)));
-        if (plan->tasks[node->index].quantum)
-            *own = divide_up(*own, states) * states;
-        most = MAX(most, *own);
-    }
-    return divide_up(most, states);
+    return divide_up(longest_path(plan, 0, (int)plan->graph->nodes->len - 1, add_reach, &(Reach){states, cells}),
+                     states);
 }
 
 Period find_period(const Plan *plan) {

@@ -47,6 +47,12 @@ bool plan_may_fail(const Plan *plan);
 /* All zeros unless threads can each run the whole program on slices of its input. */
 Period find_period(const Plan *plan);
 
+/* The length of a path that is `before` long, and then goes by `channel` to `node`. With no channel it starts there. */
+typedef int64_t PathStep(const Plan *plan, const void *context, const Node *node, const Channel *channel,
+                         int64_t before);
+/* Among the nodes from `first` to `last`, leaving out feedback. */
+int64_t longest_path(const Plan *plan, int first, int last, PathStep *step, const void *context);
+
 bool node_prints(const Node *node);
 /* It prints or writes. */
 bool node_speaks(const Node *node);

@@ -131,8 +131,6 @@ void plan_threads(Plan *plan) {
         Task *task = &plan->tasks[node->index];
         task->quantum = node_is_fickle(node) && !plan->why_one_thread ? quantum_of(plan, node) : 0;
         task->divisible = !plan->why_one_thread && is_divisible(plan, node);
-        task->spins =
-            task->paced && (node_kernel(node)->functions->len || block_may_spin(&node_kernel(node)->work.body));
         task->cycles = firing_cycles(plan, node);
     }
     plan->period = find_period(plan);
