@@ -1,0 +1,40 @@
+/* host.h: the world outside a simulated program: its arguments, files, clock and streams. */
+#ifndef WEIR_SIM_HOST_H
+#define WEIR_SIM_HOST_H
+
+#include "sim/outcome.h"
+
+#include <signal.h>
+
+typedef struct SimHost SimHost;
+
+typedef enum { SIM_PORT_DONE, SIM_PORT_NOT_YET, SIM_PORT_ENDED } SimPortAnswer;
+
+/* What `receive` and `send` reach. After SIM_PORT_NOT_YET the core stalls, and asks again in the next cycle. A stream
+ * that has ended must go on saying so. The callbacks must not run a simulator. */
+typedef struct {
+    SimPortAnswer (*receive)(void *context, int channel, uint32_t *item);
+    SimPortAnswer (*send)(void *context, int channel, uint32_t item);
+    void *context;
+} SimStreams;
+
+/* Any of these may be left 0. */
+typedef struct {
+    const char *const *arguments; /* argv, from the program's name to a NULL */
+    GString *output;              /* gets what is written to file 1, in place of weir's standard output */
+    SimStreams streams;
+    const volatile sig_atomic_t *interrupted; /* a run ends soon after this is set */
+    bool records;                             /* so that it can be rewound */
+} SimHostOptions;
+
+/* Files 0 to 2 are weir's own. Output is flushed whenever a run ends, and files are closed with the arena. */
+SimHost *sim_host_new(Arena *arena, SimHostOptions options);
+
+/* Readies a host that records for another run of the same program, on either simulator. That run gets the recorded
+ * answers and has no effects, until it passes the end of the record: from there it is served like the first.
+ *
+ * It ends as SIM_DIVERGED if it makes other calls. Unless `checks_output`, it may write other bytes to files, as a
+ * program does that prints an address. */
+void sim_host_rewind(SimHost *host, bool checks_output);
+
+#endif
