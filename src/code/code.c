@@ -2,8 +2,11 @@
 #include "code/code.h"
 
 Sequential *sequential_new(Arena *arena, const Machine *machine) {
-    Sequential code = {arena, machine, arena_list(arena), NEW_ARRAY(arena, Contents, machine->memory_count),
-                       arena_array(arena, sizeof(CodeAddress))};
+    Sequential code = {.arena = arena,
+                       .machine = machine,
+                       .subroutines = arena_list(arena),
+                       .contents = NEW_ARRAY(arena, Contents, machine->memory_count),
+                       .code_addresses = arena_array(arena, sizeof(CodeAddress))};
     return CLONE(arena, Sequential, &code);
 }
 

@@ -18,9 +18,10 @@ typedef struct Subroutine Subroutine;
 
 /* The start of memory 0. The program's own data begins at LOW_MEMORY_END, so a null pointer leads to none of it. */
 enum {
-    HOST_CALL_ADDRESS = 4,  /* a word stored here calls the host; see runtime/tta/host_calls.h */
-    HEAP_START_ADDRESS = 8, /* a word that holds the first address past everything static */
-    LOW_SLOTS_START = 16,   /* from here, the scheduler's busiest slots, in reach of short immediates */
+    HOST_CALL_ADDRESS = 4,      /* a word stored here calls the host; see runtime/tta/host_calls.h */
+    HEAP_START_ADDRESS = 8,     /* a word that starts as the first address past everything static; sbrk moves it up */
+    STACK_POINTER_ADDRESS = 12, /* a word that holds the lowest address of the stack, a multiple of 16 */
+    LOW_SLOTS_START = 16,       /* from here, the scheduler's busiest slots, in reach of short immediates */
     LOW_MEMORY_END = 256,
 };
 
@@ -135,6 +136,7 @@ typedef struct {
     GPtrArray *subroutines; /* Subroutine. The first runs at reset, has no parameters, and never returns */
     Contents *contents;     /* for each memory; `size` covers all static data, and is a multiple of 16 */
     GArray *code_addresses; /* CodeAddress */
+    uint32_t constants_start, constants_end; /* addresses of memory 0 that the program must not write */
 } Sequential;
 
 static inline Operand variable_operand(int variable) {
