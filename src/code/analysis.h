@@ -14,6 +14,7 @@ typedef struct {
 /* By block index: the variables that are live at its top. The entry may have some that nothing has set, whose values
  * do not matter. */
 LiveSet *live_at_entries(Arena *arena, const Subroutine *subroutine);
+bool live_set_has(LiveSet set, int variable);
 
 /* ---- nest.c ---- */
 

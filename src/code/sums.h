@@ -1,0 +1,51 @@
+/* sums.h: the values of a block as sums of multiples of unknowns, for addresses and for loop counts. Private. */
+#ifndef WEIR_CODE_SUMS_H
+#define WEIR_CODE_SUMS_H
+
+#include "code/flow.h"
+
+enum { MAX_ADDENDS = 5 };
+
+/* The least and the greatest that a word can be, modulo 2^32. */
+typedef struct {
+    int64_t low, high;
+} Bounds;
+
+typedef struct {
+    Bounds bounds;
+    uint32_t unit; /* a power of two that divides it */
+    bool varies;   /* from trip to trip, in some other way than by `stride` */
+    uint32_t stride;
+} Unknown;
+
+typedef struct {
+    const Unknown *unknown;
+    uint32_t factor;
+} Addend;
+
+/* Modulo 2^32. */
+typedef struct {
+    Addend addends[MAX_ADDENDS];
+    int count;
+    uint32_t constant;
+} Sum;
+
+typedef struct {
+    const Sum **inputs[2]; /* by position: the first two inputs of each step */
+    const Unknown *trip;   /* how many trips round the block came before this one */
+} BlockSums;
+
+/* `entry` may be NULL. Otherwise it is the only way in, but for the block's own jumps. */
+BlockSums block_sums(Arena *arena, const CodeBlock *block, const Way *entry);
+/* a + factor * b, unless that has too many addends. */
+bool sum_add(const Sum *a, uint32_t factor, const Sum *b, Sum *result);
+/* How much it grows with each trip, unless it varies in another way. */
+bool sum_stride(const Sum *sum, uint32_t *stride);
+
+/* The only way into a block but for its own jumps, if there is just one. */
+const Way *only_entry(const BlockFlow *flow, const CodeBlock *block);
+Addresses *addresses_of_sums(Arena *arena, const CodeBlock *block, BlockSums sums);
+/* As may_overlap, but whether they are sure to have the same address and size. */
+bool must_coincide(const Addresses *addresses, int first, int second, int rounds);
+
+#endif
