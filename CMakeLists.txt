@@ -64,8 +64,14 @@ set_target_properties(weir_binding PROPERTIES PREFIX "" OUTPUT_NAME _binding SUF
 file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c stdlib/*.str templates/*
     python/weir/_binding.pyi python/weir/_stream.py python/weir/py.typed)
 list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a ${CMAKE_BINARY_DIR}/_binding.abi3.so)
+file(GLOB_RECURSE embedded_trees CONFIGURE_DEPENDS runtime/tta/* machines/*.json)
+list(APPEND embedded_files ${embedded_trees})
 foreach(path ${embedded_files})
-    cmake_path(GET path FILENAME name)
+    if(path IN_LIST embedded_trees)
+        cmake_path(RELATIVE_PATH path OUTPUT_VARIABLE name)
+    else()
+        cmake_path(GET path FILENAME name)
+    endif()
     string(MAKE_C_IDENTIFIER ${name} identifier)
     string(APPEND embedded_data "static const unsigned char ${identifier}[] = {\n#embed \"${path}\" suffix(,)\n0};\n")
     string(APPEND embedded_list " \\\n    X(\"${name}\", ${identifier})")
@@ -76,6 +82,28 @@ set_source_files_properties(src/base/embedded.c PROPERTIES
     OBJECT_DEPENDS "${embedded_files}"
     COMPILE_OPTIONS "-Wno-c23-extensions;-isystem${CMAKE_BINARY_DIR}/generated")
 
+# ---- Libraries that are loaded when they are first called: see src/base/lazy.h ----
+
+find_program(LLVM_CONFIG llvm-config-19 REQUIRED)
+execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE llvm_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_file(LLVM_C_HEADER llvm-c/Core.h PATHS ${llvm_headers} NO_DEFAULT_PATH REQUIRED)
+find_library(LLVM_LIBRARY LLVM-19 HINTS ${llvm_headers}/../lib REQUIRED)
+find_library(XML_LIBRARY xml2 REQUIRED)
+pkg_check_modules(XML REQUIRED libxml-2.0)
+
+function(lazy_library library package prefix folders)
+    execute_process(COMMAND ${CMAKE_READELF} -d ${library} OUTPUT_VARIABLE dynamic_section COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCH "SONAME[^[]*\\[([^]]*)" match "${dynamic_section}")
+    list(JOIN ARGN "," headers)
+    list(TRANSFORM folders PREPEND -I)
+    set(stubs ${CMAKE_BINARY_DIR}/generated/${package}_stubs.c)
+    add_custom_command(OUTPUT ${stubs} DEPENDS src/base/lazy_stubs.py VERBATIM
+        COMMAND Python3::Interpreter ${CMAKE_SOURCE_DIR}/src/base/lazy_stubs.py ${stubs} ${CMAKE_MATCH_1} ${package}
+            ${prefix} ${headers} ${CMAKE_C_COMPILER} ${folders})
+    set_source_files_properties(${stubs} PROPERTIES COMPILE_OPTIONS "-w;-O0;-g0;-fno-sanitize=all")
+    target_sources(weir_compiler PRIVATE ${stubs})
+endfunction()
+
 # ---- The compiler ----
 
 file(GLOB compiler_sources CONFIGURE_DEPENDS src/*/*.c)
@@ -83,6 +111,10 @@ list(REMOVE_ITEM compiler_sources ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_library(weir_compiler STATIC ${compiler_sources})
 add_dependencies(weir_compiler weir_shipped_host weir_binding)
 target_include_directories(weir_compiler PUBLIC src)
+target_include_directories(weir_compiler SYSTEM PUBLIC ${llvm_headers} ${XML_INCLUDE_DIRS})
+lazy_library(${LLVM_LIBRARY} libllvm19 LLVM "${llvm_headers}" llvm-c/Analysis.h llvm-c/BitReader.h llvm-c/BitWriter.h
+    llvm-c/Core.h llvm-c/DebugInfo.h llvm-c/IRReader.h llvm-c/Linker.h llvm-c/Support.h llvm-c/Transforms/PassBuilder.h)
+lazy_library(${XML_LIBRARY} libxml2 xml "${XML_INCLUDE_DIRS}" libxml/parser.h)
 target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES
     ${algebra_libraries} ${CMAKE_DL_LIBS})
 
@@ -106,8 +138,10 @@ endforeach()
 enable_testing()
 
 # A sanitizer's finding must not pass for one of weir's own errors, whose status is 1.
+set(WEIR_TEST_LIBC ${CMAKE_BINARY_DIR}/libc CACHE PATH "Where the tests keep the compiled C library")
 set(test_environment WEIR=${CMAKE_BINARY_DIR}/weir WEIR_CACHE=${CMAKE_BINARY_DIR}/cache PYTHONDONTWRITEBYTECODE=1
-    ASAN_OPTIONS=exitcode=70 UBSAN_OPTIONS=exitcode=70:print_stacktrace=1 G_SLICE=always-malloc)
+    ASAN_OPTIONS=exitcode=70 UBSAN_OPTIONS=exitcode=70:print_stacktrace=1 G_SLICE=always-malloc
+    WEIR_LIBC_CACHE=${WEIR_TEST_LIBC})
 
 function(weir_test name)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests)

@@ -1,11 +1,11 @@
-/* embedded.h: the files of runtime/, stdlib/ and templates/, built into weir so that it needs nothing beside it. */
+/* embedded.h: the files of runtime/, stdlib/, templates/ and machines/, built in so that weir is one file. */
 #ifndef WEIR_BASE_EMBEDDED_H
 #define WEIR_BASE_EMBEDDED_H
 
 #include <stddef.h>
 
 typedef struct {
-    const char *name; /* without a folder: "vector.h" */
+    const char *name; /* "vector.h"; but the whole path in runtime/tta/ and machines/: "machines/tiny.json" */
     const char *data; /* followed by a NUL */
     size_t size;
 } EmbeddedFile;

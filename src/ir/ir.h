@@ -1,0 +1,33 @@
+/* ir.h: walking an LLVM module, and placing its values in the source. */
+#ifndef WEIR_IR_IR_H
+#define WEIR_IR_IR_H
+
+#include "base/diag.h"
+
+#include <llvm-c/Core.h>
+
+/* The body may remove `item`, but not the one after it. */
+#define EACH_LINKED(Type, item, first, next)                                                                           \
+    for (Type item = (first), item##_next; item && (item##_next = next(item), true); item = item##_next)
+
+#define EACH_FUNCTION(item, module) EACH_LINKED(LLVMValueRef, item, LLVMGetFirstFunction(module), LLVMGetNextFunction)
+#define EACH_GLOBAL(item, module) EACH_LINKED(LLVMValueRef, item, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
+#define EACH_BLOCK(item, function)                                                                                     \
+    EACH_LINKED(LLVMBasicBlockRef, item, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
+#define EACH_INSTRUCTION(item, block)                                                                                  \
+    EACH_LINKED(LLVMValueRef, item, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
+#define EACH_USE(item, value) EACH_LINKED(LLVMUseRef, item, LLVMGetFirstUse(value), LLVMGetNextUse)
+
+const char *ir_name(LLVMValueRef value);
+LLVMValueRef ir_function_of(LLVMValueRef instruction);
+/* The function that an instruction calls by name, or NULL. */
+LLVMValueRef ir_callee(LLVMValueRef instruction);
+
+bool ir_has_attribute(LLVMValueRef function, const char *name);
+/* For a function or a call. */
+void ir_add_attribute(LLVMValueRef value, const char *name);
+
+/* Where an instruction or a function is, for a message. It reads the source file. */
+Loc ir_loc(Arena *arena, LLVMValueRef value);
+
+#endif
