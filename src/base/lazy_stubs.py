@@ -25,7 +25,8 @@ def main(output: str, library: str, package: str, prefix: str, headers: str, *co
                           stdout=subprocess.PIPE, text=True, check=True).stdout
     functions = {node["name"]: node for node in json.loads(tree)["inner"]
                  if node["kind"] == "FunctionDecl" and node["name"].startswith(prefix)
-                 and node.get("storageClass") != "static" and not node.get("variadic")}
+                 and node.get("storageClass") != "static" and not node.get("variadic")
+                 and "va_list" not in node["type"]["qualType"]}
     Path(output).write_text(f'#include "base/lazy.h"\n{includes}'
                             f'static const LazyLibrary library = {{"{library}", "{package}"}};\n'
                             + "".join(map(stub, functions.values())), "utf-8")

@@ -26,6 +26,7 @@ LLVMValueRef ir_callee(LLVMValueRef instruction);
 bool ir_has_attribute(LLVMValueRef function, const char *name);
 /* For a function or a call. */
 void ir_add_attribute(LLVMValueRef value, const char *name);
+void ir_remove_attribute(LLVMValueRef function, const char *name);
 
 /* Where an instruction or a function is, for a message. It reads the source file. */
 Loc ir_loc(Arena *arena, LLVMValueRef value);

@@ -1,0 +1,64 @@
+/* ir.c: small questions about LLVM's values. */
+#include "ir/ir.h"
+
+#include <string.h>
+
+const char *ir_name(LLVMValueRef value) {
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
+LLVMValueRef ir_function_of(LLVMValueRef instruction) {
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+LLVMValueRef ir_callee(LLVMValueRef instruction) {
+    return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+static unsigned attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+bool ir_has_attribute(LLVMValueRef function, const char *name) {
+    unsigned kind = attribute_kind(name);
+    return kind ? LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind)
+                : LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, strlen(name));
+}
+
+void ir_add_attribute(LLVMValueRef value, const char *name) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(value));
+    unsigned kind = attribute_kind(name);
+    LLVMAttributeRef attribute = kind ? LLVMCreateEnumAttribute(context, kind, 0)
+                                      : LLVMCreateStringAttribute(context, name, strlen(name), "", 0);
+    if (LLVMIsAFunction(value))
+        LLVMAddAttributeAtIndex(value, LLVMAttributeFunctionIndex, attribute);
+    else
+        LLVMAddCallSiteAttribute(value, LLVMAttributeFunctionIndex, attribute);
+}
+
+void ir_remove_attribute(LLVMValueRef function, const char *name) {
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
+}
+
+/* Reading a pipe again would wait for ever. */
+static const char *source_text(Arena *arena, const char *path) {
+    g_autofree char *text = NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &text, NULL, NULL))
+        return "";
+    return arena_adopt(arena, g_utf8_make_valid(text, -1), g_free);
+}
+
+Loc ir_loc(Arena *arena, LLVMValueRef value) {
+    if (LLVMIsAInstruction(value) && !LLVMGetDebugLocLine(value))
+        value = ir_function_of(value);
+    unsigned length = 0;
+    const char *file = LLVMGetDebugLocFilename(value, &length);
+    if (!length || !LLVMGetDebugLocLine(value))
+        return (Loc){0};
+    Source source = {.path = arena_printf(arena, "%.*s", (int)length, file)};
+    source.text = source_text(arena, source.path);
+    int column = LLVMIsAInstruction(value) ? (int)LLVMGetDebugLocColumn(value) : 1;
+    return (Loc){CLONE(arena, Source, &source), (int)LLVMGetDebugLocLine(value), MAX(column, 1)};
+}
