@@ -44,6 +44,7 @@ typedef struct {
     size_t phase; /* weir_fir_claim's */
     weir_fft_silence silence;
     weir_ledger ledger;
+    weir_lookout lookout;
     weir_fft_progress tails[WEIR_FFT_MOST_TAILS];
 } weir_fft_state;
 _Static_assert(sizeof(weir_fft_state) <= 192, "the compiler lays out the rest of the state from there");
@@ -212,14 +213,16 @@ WEIR_INLINE void weir_fft_add_offsets(float *out, size_t cells, const float *off
 
 /* `price` is as in weir_guard. `offsets` is NULL, or has what to add to the outputs of WEIR_LANES firings. */
 WEIR_INLINE void weir_fft_finish(weir_fft_call *call, weir_block *block, const weir_fft_form *form, double price,
-                                 const float *offsets) {
+                                 weir_outlook outlook, const float *offsets) {
     const weir_sums_job *job = &call->job;
     const weir_fir_span span = call->span;
     const size_t push = form->rates.push;
     *block = call->whole;
     if (job->firings > 0) {
         weir_fft_convolve(job, form, &call->way);
-        weir_fft_put_right(job, form, price);
+        weir_lookout *lookout = &((weir_fft_state *)job->state)->lookout;
+        weir_fft_put_right(job, form,
+                           price * weir_guard_foresee(lookout, outlook, job->state, job->out, job->firings * push));
     }
     /* A half-done firing is summed directly. When it is whole it is done again, so that the tails miss no firing. */
     if (form->rates.early && span.end > job->firings * push)

@@ -6,6 +6,7 @@
 #ifndef WEIR_GUARD_H
 #define WEIR_GUARD_H
 
+#include "outlook.h"
 #include "sums.h"
 /* The routine that is guarded, or that is the head of an FFT, may be any of these. */
 #include "fir_banded.h"
@@ -21,6 +22,8 @@ enum {
 
 /* A stretch may be this much fainter than the output as a whole has to be. */
 #define WEIR_GUARD_LOCAL 5e-4
+/* Output that is worth no more than this cannot pay for its errors. */
+#define WEIR_GUARD_LEAST_WORTH 1e-6
 
 typedef struct {
     double price; /* the least power of output that hides the errors from input of power 1 */
@@ -137,14 +140,26 @@ WEIR_INLINE weir_fir_span weir_guard_judge(weir_ledger *ledger, double power, co
     return credit < cost ? span : survey.wrong;
 }
 
+/* What to multiply weir_guard_hear's power by, since later filters stop some of these `count` outputs. */
+WEIR_INLINE double weir_guard_foresee(weir_lookout *lookout, weir_outlook outlook, void *state, const float *out,
+                                      size_t count) {
+    if (!outlook.table)
+        return 1;
+    const double power = weir_level_of(out, count).energy / (double)count;
+    weir_outlook_alert(lookout, outlook, power);
+    weir_outlook_follow(lookout, outlook, state, out, count);
+    return 1 / (weir_outlook_worth(lookout, power) + WEIR_GUARD_LEAST_WORTH);
+}
+
 /* ---- Round a direct routine ---- */
 
 /* The state opens with this, and the routine's own follows. */
 typedef struct {
     weir_ledger ledger;
+    weir_lookout lookout;
     size_t phase; /* outputs so far, from the firing at which the input starts */
 } weir_guard_state;
-enum { WEIR_GUARD_STATE_BYTES = 64 };
+enum { WEIR_GUARD_STATE_BYTES = 128 };
 _Static_assert(sizeof(weir_guard_state) <= WEIR_GUARD_STATE_BYTES, "the compiler lays out the state to match");
 
 WEIR_INLINE void weir_guard_begin(weir_block *block) {
@@ -161,7 +176,8 @@ WEIR_SHARED void weir_guard_redo(const weir_sums_job *job, weir_fir_span span, c
 }
 
 /* `job` has the shape and the tables. `offsets` is NULL, or has what to add to a firing's outputs. */
-WEIR_INLINE void weir_guard_finish(weir_block *block, weir_sums_job job, weir_guard guard, const float *offsets) {
+WEIR_INLINE void weir_guard_finish(weir_block *block, weir_sums_job job, weir_guard guard, weir_outlook outlook,
+                                   const float *offsets) {
     block->state = (char *)block->state - WEIR_GUARD_STATE_BYTES;
     weir_guard_state *state = (weir_guard_state *)block->state;
     const weir_fir_span span = {state->phase, state->phase + block->produced};
@@ -174,7 +190,9 @@ WEIR_INLINE void weir_guard_finish(weir_block *block, weir_sums_job job, weir_gu
     job.out = (float *)block->out - span.first;
     job.firings = (span.end - 1) / job.shape.push + 1;
     const size_t covered = weir_least(weir_sums_covered(&job), block->available);
-    const double power = weir_guard_hear(&state->ledger, guard, job.in, covered, block->consumed);
+    const double power =
+        weir_guard_hear(&state->ledger, guard, job.in, covered, block->consumed) *
+        weir_guard_foresee(&state->lookout, outlook, state, (const float *)block->out, block->produced);
     const weir_fir_span wrong = weir_guard_judge(&state->ledger, power, job.out, span);
     if (wrong.end > 0) {
         const weir_sums_job stored = job;

@@ -8,6 +8,7 @@
 #ifndef WEIR_RECURSIVE_GUARD_H
 #define WEIR_RECURSIVE_GUARD_H
 
+#include "outlook.h"
 #include "recursive.h"
 
 enum {
@@ -22,6 +23,7 @@ typedef struct {
     const double *table;
     size_t start;  /* of the filter's own state, in bytes */
     size_t blocks; /* in a sample */
+    weir_outlook outlook;
 } weir_recursive_guard;
 
 /* The state opens with this. The shadow's sums follow, and then the filter's state. A "run" is a sample, or the time
@@ -33,6 +35,7 @@ typedef struct {
     uint8_t started, sampling, shadowed;
     uint32_t fed, given, popped; /* the shadow's progress through its block */
     double credit, in_energy, out_energy;
+    weir_lookout lookout;
 } weir_recursive_ledger;
 enum { WEIR_RECURSIVE_LEDGER_BYTES = 128 };
 _Static_assert(sizeof(weir_recursive_ledger) <= WEIR_RECURSIVE_LEDGER_BYTES,
@@ -179,6 +182,13 @@ WEIR_SHARED void weir_take_sample(const weir_shadow *shadow, const weir_block *p
     ledger->out_energy = out_energy;
 }
 
+/* Leaves of a sample's output, of `cells`, only the energy that later filters will pass. */
+WEIR_SHARED void weir_discount_sample(weir_recursive_ledger *ledger, weir_outlook outlook, size_t cells) {
+    const double power = ledger->out_energy / (double)cells;
+    weir_outlook_alert(&ledger->lookout, outlook, power);
+    ledger->out_energy *= weir_outlook_worth(&ledger->lookout, power);
+}
+
 /* Books a sample of `cells`. Returns how many such lengths may go unwatched; or -1 if the next needs the shadow. */
 WEIR_INLINE int weir_book_sample(weir_recursive_ledger *ledger, double price, size_t cells) {
     const double cost = price * ledger->in_energy;
@@ -247,6 +257,8 @@ WEIR_INLINE void weir_guarded_recursive(weir_block *block, weir_recursive_shape 
         if (__builtin_expect(ledger->to_pop == 0, 0)) {
             if (tables.initial && !ledger->started)
                 weir_copy_state(shape, state, tables.initial);
+            if (guard.outlook.table && ledger->sampling)
+                weir_discount_sample(ledger, guard.outlook, guard.blocks * shape.firings * shape.push);
             weir_start_run(WEIR_SHADOW, guard.blocks, block->scratch);
         }
         weir_block part = {.in = (const float *)block->in + block->consumed,
@@ -261,6 +273,8 @@ WEIR_INLINE void weir_guarded_recursive(weir_block *block, weir_recursive_shape 
             const weir_block done = part;
             weir_take_sample(WEIR_SHADOW, &done);
         }
+        if (guard.outlook.table)
+            weir_outlook_follow(&ledger->lookout, guard.outlook, ledger, (const float *)part.out, part.produced);
         ledger->to_pop -= part.consumed;
         ledger->to_push -= part.produced;
         ledger->probe -= part.consumed;

@@ -18,7 +18,7 @@ typedef struct {
     const FirProblem *problem;
     const FftPlan *plan;
     Routine *routine;
-    double margin_db;
+    Sequel sequel;
     int64_t state_cells; /* laid out so far */
     int64_t roots[64];   /* by the bits in a size; 0 until it has a place */
 } Builder;
@@ -134,8 +134,10 @@ static const char *call_text(Builder *builder, const Routine *head) {
     const char *fields = form_fields(builder, reserve(builder, head->state_bytes / (int64_t)sizeof(float)));
     builder->routine->progress_bytes = builder->state_cells * (int64_t)sizeof(float);
     const char *guard = guard_fields(builder), *stages = stage_list(builder);
+    builder->routine->state_bytes = builder->state_cells * (int64_t)sizeof(float);
+    const char *outlook = outlook_argument(builder->problem->arena, builder->sequel.outlook, builder->routine);
     const GuardTables tables =
-        guard_add_tables(builder->problem, builder->routine, plan_error_db(builder->plan) + builder->margin_db);
+        guard_add_tables(builder->problem, builder->routine, plan_error_db(builder->plan), builder->sequel);
     const char *needs = add_needs(builder);
     const char *offsets = fir_add_offsets(builder->problem, builder->routine, builder->problem->target->lanes);
     return arena_printf(builder->problem->arena,
@@ -145,19 +147,19 @@ static const char *call_text(Builder *builder, const Routine *head) {
                         "        .stage = stages, .way = ways};\n"
                         "    weir_fft_call fft;\n"
                         "    if (weir_fft_begin(&fft, block, &whole, %s, %s, %s, %s))\n        %s\n"
-                        "    weir_fft_finish(&fft, block, &whole, *%s, %s);",
+                        "    weir_fft_finish(&fft, block, &whole, *%s, %s, %s);",
                         stages, way_list(builder), fields, guard, tables.taps, tables.residues, tables.outputs, needs,
-                        head->call, tables.price, offsets);
+                        head->call, tables.price, outlook, offsets);
 }
 
 /* ---- The routine ---- */
 
-static Routine *build(const FirProblem *problem, const FftPlan *plan, double margin_db) {
+static Routine *build(const FirProblem *problem, const FftPlan *plan, Sequel sequel) {
     const Fir *fir = problem->fir;
     const Routine *head = fir_build(&plan->head.problem, &plan->head.offer);
     Routine *routine = fir_routine_new(problem, plan->tails ? "partitioned FFT" : "one-piece FFT", "fft_fir.h");
     Builder builder = {
-        .problem = problem, .plan = plan, .routine = routine, .margin_db = margin_db, .state_cells = HEADER_CELLS};
+        .problem = problem, .plan = plan, .routine = routine, .sequel = sequel, .state_cells = HEADER_CELLS};
     routine->call = arena_printf(problem->arena, "{\n    %s\n    }", call_text(&builder, head));
     /* Calls that are multiples of a power of two can be in step. */
     for (routine->batch = 1; routine->batch < plan->batch;)
@@ -168,22 +170,21 @@ static Routine *build(const FirProblem *problem, const FftPlan *plan, double mar
         routine->batch *= 2;
     /* Outputs are collected a vector's worth of firings at a time, and a half-done firing is written again. */
     routine->slack = MAX(head->slack, problem->target->lanes * (routine->push + 1)) + routine->push;
-    routine->state_bytes = builder.state_cells * (int64_t)sizeof(float);
     routine->scratch_bytes = MAX(head->scratch_bytes, scratch_bytes(fir, plan));
     routine->cycles = plan->cycles;
     routine->flops = plan->flops;
-    guard_routine_costs(problem->target, routine);
     routine->windowed = fft_sweeps_whole(plan, routine->batch);
+    guard_routine_costs(problem->target, routine, sequel);
     return routine;
 }
 
-const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, double margin_db, double *error_db) {
+const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, Sequel sequel, double *error_db) {
     FirProblem problem;
     const FftPlan *plan =
         !fir->open_taps && fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
     if (!plan)
         return NULL;
-    const Routine *routine = build(&problem, plan, margin_db);
+    const Routine *routine = build(&problem, plan, sequel);
     if (target->memory_budget && routine->state_bytes + routine->scratch_bytes > target->memory_budget)
         return NULL;
     *error_db = plan_error_db(plan);

@@ -3,11 +3,11 @@
 #define WEIR_LINEAR_FFT_FORM_H
 
 #include "linear/fir_form.h"
+#include "linear/outlook.h"
 
 /* NULL if the form does not suit the filter or the target. Its cycles and flops are on fir_routine's scale, and may be
  * the greater. `error_db` gets the predicted error. That is against the level of the input for some windows around,
- * not of each output, and the last bits depend on the sizes of the calls.
- * Its guard keeps the SNR `margin_db` above what is promised. */
-const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, double margin_db, double *error_db);
+ * not of each output, and the last bits depend on the sizes of the calls. */
+const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, Sequel sequel, double *error_db);
 
 #endif

@@ -4,12 +4,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { STATE_BYTES = 64 }; /* WEIR_GUARD_STATE_BYTES */
+enum { STATE_BYTES = 128 }; /* WEIR_GUARD_STATE_BYTES */
 
 /* The promise is 100 dB, and the errors on one tone vary about their prediction. */
 #define WANTED_SNR_DB 103.0
 /* Of a direct routine. On input that is stopped its partial sums stay small, so their number matters little. */
 #define DIRECT_ERROR_DB (-136.0)
+/* Before a filter that is not known, a guard steps in this much sooner: about when the code as written is the better.
+ */
+#define UNFORESEEN_MARGIN_DB 15.0
 #define CALL_CYCLES 0.05 /* for a cell, spread over a call of a few hundred */
 
 TapSpan tap_span(const Fir *fir) {
@@ -20,16 +23,18 @@ TapSpan tap_span(const Fir *fir) {
     return span;
 }
 
-double guard_price(double error_db) {
-    return pow(10, (error_db + WANTED_SNR_DB) / 10);
+double guard_price(double error_db, Sequel sequel) {
+    return pow(10, (error_db + WANTED_SNR_DB + (sequel.unforeseen ? UNFORESEEN_MARGIN_DB : 0)) / 10);
 }
 
-void guard_routine_costs(const Target *target, Routine *routine) {
+void guard_routine_costs(const Target *target, Routine *routine, Sequel sequel) {
     const double cells = (double)(routine->pop + routine->push);
     routine->cycles += (FIR_MULTIPLY_CYCLES / target->lanes + CALL_CYCLES) * cells;
     routine->flops += 2 * cells;
     routine->slack = MAX(routine->slack, target->lanes);
     routine->fickle = true;
+    /* A call that starts afresh must fill two of the outlook's windows, or it would all be redone. */
+    routine->windowed &= !sequel.outlook || 2 * sequel.outlook->length <= routine->batch * routine->push;
 }
 
 static const char *add_outputs(const FirProblem *problem, Routine *routine) {
@@ -53,7 +58,7 @@ static const char *add_residues(Arena *arena, Routine *routine, const double *ta
     return any ? fir_add_table(arena, routine, "residues", SCALAR_FLOAT, residues, count) : "NULL";
 }
 
-GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double error_db) {
+GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double error_db, Sequel sequel) {
     Arena *arena = problem->arena;
     const Fir *fir = problem->fir;
     GArray *all = arena_array(arena, sizeof(double));
@@ -63,7 +68,7 @@ GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double
     double price = 0;
     for (guint k = 0; k < all->len; k++)
         price += taps[k] * taps[k];
-    price *= guard_price(error_db) / (double)fir->push;
+    price *= guard_price(error_db, sequel) / (double)fir->push;
     GuardTables tables;
     tables.taps = fir_add_table(arena, routine, "taps", SCALAR_FLOAT, taps, all->len);
     tables.residues = add_residues(arena, routine, taps, all->len);
@@ -72,18 +77,19 @@ GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double
     return tables;
 }
 
-static const char *guarded_call(const FirProblem *problem, Routine *routine, double margin_db) {
+static const char *guarded_call(const FirProblem *problem, Routine *routine, Sequel sequel) {
     const int channels = problem->fir->channels;
     const TapSpan span = tap_span(problem->fir);
-    const GuardTables tables = guard_add_tables(problem, routine, DIRECT_ERROR_DB + margin_db);
+    const GuardTables tables = guard_add_tables(problem, routine, DIRECT_ERROR_DB, sequel);
+    const char *outlook = outlook_argument(problem->arena, sequel.outlook, routine);
     return arena_printf(problem->arena,
                         "{\n    weir_guard_begin(block);\n    %s\n    weir_guard_finish(block,\n"
                         "        (weir_sums_job){.shape = {%" PRId64 ", %" PRId64 ", %d, %" PRId64 ", %" PRId64 "},\n"
                         "            .taps = %s, .residues = %s, .outputs = (const weir_sums_output *)%s},\n"
-                        "        (weir_guard){*%s, %" PRId64 "}, %s);\n    }",
+                        "        (weir_guard){*%s, %" PRId64 "}, %s, %s);\n    }",
                         routine->call, problem->fir->pop * channels, problem->fir->push * channels, channels,
                         span.start * channels, span.end * channels, tables.taps, tables.residues, tables.outputs,
-                        tables.price, span.end * channels, fir_add_offsets(problem, routine, 1));
+                        tables.price, span.end * channels, outlook, fir_add_offsets(problem, routine, 1));
 }
 
 static int64_t table_bytes(const Routine *routine) {
@@ -94,19 +100,19 @@ static int64_t table_bytes(const Routine *routine) {
 }
 
 const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fir, const Routine *direct,
-                               double margin_db) {
+                               Sequel sequel) {
     FirProblem problem;
     fir_offers(arena, target, fir, &problem);
     Routine *routine = CLONE(arena, Routine, direct);
     routine->tables = arena_list(arena);
     g_ptr_array_extend(routine->tables, direct->tables, NULL, NULL);
-    routine->call = guarded_call(&problem, routine, margin_db);
+    routine->state_bytes += STATE_BYTES;
+    routine->call = guarded_call(&problem, routine, sequel);
     routine->form = arena_printf(arena, "%s, guarded", direct->form);
     routine->runtime_file = "guard.h";
     routine->plain_taps = NULL;
-    routine->state_bytes += STATE_BYTES;
     routine->progress_bytes += STATE_BYTES;
-    guard_routine_costs(target, routine);
+    guard_routine_costs(target, routine, sequel);
     const int64_t bytes = table_bytes(routine) + routine->state_bytes + routine->scratch_bytes;
     return target->memory_budget && bytes > target->memory_budget ? NULL : routine;
 }

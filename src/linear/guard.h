@@ -3,6 +3,7 @@
 #define WEIR_LINEAR_GUARD_H
 
 #include "linear/fir_variant.h"
+#include "linear/outlook.h"
 
 /* Items of a firing's window: those that have taps. */
 typedef struct {
@@ -18,14 +19,13 @@ typedef struct {
 
 /* The least power of output that hides a form's errors, over that of the output for white noise as loud as the input.
  * `error_db` is the form's error on white noise. */
-double guard_price(double error_db);
-GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double error_db);
+double guard_price(double error_db, Sequel sequel);
+GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double error_db, Sequel sequel);
 /* Adds what a guard asks of its routine: time, slack, and bits that depend on the sizes of calls. */
-void guard_routine_costs(const Target *target, Routine *routine);
+void guard_routine_costs(const Target *target, Routine *routine, Sequel sequel);
 
-/* `direct`, which is a routine for the filter, with a guard round it that keeps the SNR `margin_db` above what is
- * promised. NULL if there is no memory for one. */
+/* `direct`, which is a routine for the filter, with a guard round it. NULL if there is no memory for one. */
 const Routine *guarded_routine(Arena *arena, const Target *target, const Fir *fir, const Routine *direct,
-                               double margin_db);
+                               Sequel sequel);
 
 #endif

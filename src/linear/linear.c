@@ -5,6 +5,7 @@
 #include "linear/linear.h"
 
 #include "fuse/fuse.h"
+#include "kernel/walk.h"
 #include "linear/combine.h"
 #include "linear/facts.h"
 #include "linear/front.h"
@@ -17,6 +18,7 @@
 enum { MOST_SPAN = 10 };
 /* Each different call of a routine takes the C compiler a good part of a second. */
 enum { MOST_CALLS = 12 };
+enum { OUTLOOK_EFFORT = 100 * 1000 * 1000 };
 
 /* Estimates of time are rough, so a replacement must win clearly. */
 #define TIME_MARGIN 1.1
@@ -35,6 +37,7 @@ typedef struct {
     Arena *arena;
     const Target *target;
     GHashTable *replaced; /* Stream to Replacement */
+    int64_t effort;       /* that is left for outlooks */
 } Chooser;
 
 typedef struct {
@@ -112,7 +115,9 @@ static Choice choose_inside(Chooser *chooser, Stream *composite, Setting setting
     Choice choice = {CLONE(chooser->arena, Stream, composite), 0};
     choice.stream->children = arena_list(chooser->arena);
     double cells = facts->gain;
+    const Sequel joined = setting.sequel;
     for (guint i = 0; i < composite->children->len; i++) {
+        setting.sequel = loop ? (Sequel){0} : sequel_of_branch(chooser->surveyor.algebra.arena, joined, composite, i);
         const Choice branch = choose(chooser, stream_child(composite, i), setting);
         g_ptr_array_add(choice.stream->children, branch.stream);
         choice.cost += branch_share(composite, i) * branch.cost;
@@ -182,6 +187,7 @@ typedef struct {
     GPtrArray *stages;
     GPtrArray *kept; /* Stream: each stage, if it stays */
     Cut *cuts;
+    Sequel *sequels; /* by place */
 } Run;
 
 static void set_cut(Cut *cut, Cut better) {
@@ -194,6 +200,7 @@ static void set_cut(Cut *cut, Cut better) {
 /* For what ends at a place in the run. */
 static Setting setting_before(const Run *run, guint place) {
     Setting setting = run->setting;
+    setting.sequel = run->sequels[place];
     for (; place < run->stages->len && !setting.filtered; place++)
         setting.filtered = facts_of(&run->chooser->surveyor, run->stages->pdata[place])->remembers;
     return setting;
@@ -277,6 +284,23 @@ static void try_keeping(Run *run, guint start) {
                                              .waits = scalar && (before->waits || facts->recurses)});
 }
 
+/* Only a stage with memory can have a guard, so none is needed before the first such. */
+static void find_sequels(Run *run) {
+    Chooser *chooser = run->chooser;
+    Surveyor *surveyor = &chooser->surveyor;
+    guint first = 0;
+    while (first < run->stages->len && !facts_of(surveyor, run->stages->pdata[first])->remembers)
+        first++;
+    Sequel sequel = run->sequels[run->stages->len] = run->setting.sequel;
+    for (guint place = run->stages->len; place-- > first + 1; run->sequels[place] = sequel) {
+        Stream *stage = run->stages->pdata[place];
+        if (!sequel.outlook && !facts_of(surveyor, stage)->remembers)
+            continue;
+        const Linear *system = chooser->target->memory_budget ? NULL : system_of(surveyor, stage);
+        sequel = sequel_before(surveyor->algebra.arena, sequel, system, &chooser->effort);
+    }
+}
+
 static void find_cuts(Run *run) {
     Chooser *chooser = run->chooser;
     const guint count = run->stages->len;
@@ -308,12 +332,14 @@ static Stream *accept(Run *run, Cut *cut, guint end) {
 /* Puts the streams for a run before those in `chosen`, and returns their cost. `before` may be NULL. */
 static double choose_run(Chooser *chooser, Stream *before, GPtrArray *stages, Setting setting, GPtrArray *chosen) {
     Cut *cuts = NEW_ARRAY(chooser->surveyor.algebra.arena, Cut, stages->len + 1);
-    Run run = {chooser, setting, stages, arena_list(chooser->arena), cuts};
+    Sequel *sequels = NEW_ARRAY(chooser->surveyor.algebra.arena, Sequel, stages->len + 1);
+    Run run = {chooser, setting, stages, arena_list(chooser->arena), cuts, sequels};
     /* A recurrence of the run's own would be the longer wait. */
     cuts[0].scalar = before && facts_of(&chooser->surveyor, before)->brief;
     EACH_IN(Stream, stage, stages)
         cuts[0].scalar &= !facts_of(&chooser->surveyor, stage)->recurses;
     cuts[0].waits = cuts[0].scalar;
+    find_sequels(&run);
     find_cuts(&run);
     const double cost = cuts[stages->len].cost;
     for (guint end = stages->len; end > 0; end = cuts[end].start)
@@ -362,6 +388,26 @@ static void rejoin_fronts(GPtrArray *chosen, GHashTable *splits) {
     }
 }
 
+static void note_open_load(void *found, const Expr *expr) {
+    *(bool *)found |= expr->var && expr->var->storage == STORAGE_OPEN;
+}
+
+/* The only routines so far are those for open coefficients. */
+static void note_open(void *found, Stream *stream) {
+    *(bool *)found |= stream->kind == STREAM_ROUTINE;
+    if (stream->kernel)
+        walk_exprs(&stream->kernel->work.body, note_open_load, found);
+}
+
+/* For a stage that has no system. A comb is linear all the same, and one with open coefficients may be. */
+static Sequel sequel_before_unknown(Stream *stage, const Facts *facts, Sequel after) {
+    bool may_be_linear = facts->harmless, peeks = false;
+    stream_walk(stage, note_open, &may_be_linear);
+    stream_walk(stage, note_peeking, &peeks);
+    const bool filters = peeks || stage->kind == STREAM_ROUTINE || (facts->harmless && facts->remembers);
+    return (Sequel){.unforeseen = may_be_linear && (filters || after.outlook || after.unforeseen)};
+}
+
 /* It goes from the last stage to the first, since what follows a region decides how exact that must be. */
 static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
     g_autoptr(GPtrArray) stages = g_ptr_array_new();
@@ -378,13 +424,17 @@ static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
             g_ptr_array_insert(chosen, 0, keep(chooser, stage, setting).stream);
             setting.delicate |= !facts->harmless;
             setting.filtered |= facts->remembers;
+            setting.sequel = sequel_before_unknown(stage, facts, setting.sequel);
             continue;
         }
         g_ptr_array_insert(run, 0, stage);
         if (i == 0 || !facts_of(&chooser->surveyor, stages->pdata[i - 1])->linear) {
             cost = choose_run(chooser, i ? stages->pdata[i - 1] : NULL, run, setting, chosen);
+            bool remembers = false;
             EACH_IN(Stream, done, run)
-                setting.filtered |= facts_of(&chooser->surveyor, done)->remembers;
+                remembers |= facts_of(&chooser->surveyor, done)->remembers;
+            setting.filtered |= remembers;
+            setting.sequel = (Sequel){.unforeseen = remembers || setting.sequel.outlook || setting.sequel.unforeseen};
             g_ptr_array_set_size(run, 0);
         }
     }
@@ -424,7 +474,8 @@ Stream *optimise_linear(Arena *arena, const Target *target, Stream *top, GPtrArr
     Chooser chooser = {{arena, target, algebra_new(scratch), arena_table(scratch, NULL, NULL)},
                        arena,
                        target,
-                       arena_table(scratch, NULL, NULL)};
+                       arena_table(scratch, NULL, NULL),
+                       OUTLOOK_EFFORT};
     Stream *chosen = choose(&chooser, top, (Setting){.sharing = 1}).stream;
     Census census = {chooser.replaced, arena_table(scratch, g_str_hash, g_str_equal), regions, arena};
     stream_walk(chosen, count_replacement, &census);

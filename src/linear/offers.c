@@ -27,7 +27,7 @@ enum {
 #define WRITTEN_MARGIN_DB 3.0
 /* A form may err by 6 dB more than the program as written, which rounds more often than `leak_db` supposes. */
 #define MOST_LEAK_DB 3.0
-/* Before another filter, a FIR's guard steps in this much sooner: about when the FIR as written would be the better. */
+/* What straight code for a recursive filter needs beyond that, before another filter. */
 #define FILTERED_MARGIN_DB 15.0
 /* Combined coefficients must leave a float's range to the signal. */
 #define MOST_GAIN 1e18
@@ -126,10 +126,6 @@ static void bid_kernel(Auction *auction, const Window *window, const char *form,
     bid(auction, window, (Offer){leaf, NULL, form, cost, flops, error_db, 0, 0, NULL});
 }
 
-static double guard_margin_db(const Auction *auction) {
-    return auction->setting.filtered && !auction->setting.delicate ? FILTERED_MARGIN_DB : 0;
-}
-
 /* A guard's verdicts depend on the sizes of calls, which a feedback loop cannot hold steady. */
 static void offer_direct_routine(Auction *auction, const Window *window, const Fir *fir, double error_db) {
     const bool leaks = window->system->leak_db > MOST_LEAK_DB;
@@ -137,7 +133,7 @@ static void offer_direct_routine(Auction *auction, const Window *window, const F
         return;
     const Routine *routine = fir_routine(auction->arena, auction->target, fir);
     if (routine && leaks)
-        routine = guarded_routine(auction->arena, auction->target, fir, routine, guard_margin_db(auction));
+        routine = guarded_routine(auction->arena, auction->target, fir, routine, auction->setting.sequel);
     bid_routine(auction, window, routine, error_db, 1);
 }
 
@@ -151,7 +147,7 @@ static void offer_fir(Auction *auction, const Window *window) {
         double fft_db = 0;
         const bool is_long = linear_terms(system) >= LEAST_FFT_TAPS * system->push;
         const Routine *fft = is_long && !auction->setting.delicate
-                                 ? fft_routine(auction->arena, auction->target, fir, guard_margin_db(auction), &fft_db)
+                                 ? fft_routine(auction->arena, auction->target, fir, auction->setting.sequel, &fft_db)
                                  : NULL;
         if (fft && is_accurate(auction, fft_db, -INFINITY))
             bid_routine(auction, window, fft, fft_db, FFT_HANDICAP);
@@ -169,6 +165,7 @@ static void offer_block_form(Auction *auction, const Window *window, const State
     RecursiveVerdict verdict = {0};
     StateSpace system = *dense;
     system.wants_local = auction->setting.delicate;
+    system.sequel = auction->setting.sequel;
     const Routine *routine = recursive_routine(auction->arena, auction->target, &system, &verdict);
     if (!routine)
         auction->best.refusal = verdict.reason;

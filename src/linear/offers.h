@@ -3,6 +3,7 @@
 #define WEIR_LINEAR_OFFERS_H
 
 #include "linear/comb.h"
+#include "linear/outlook.h"
 #include "stream/stream.h"
 #include "stream/target.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     bool filtered; /* a linear filter with memory follows, which may stop the signal and pass the errors */
     bool in_loop;  /* a feedback loop is around it, which may not hold enough items for a longer firing */
     int sharing;   /* like branches that fusion could run side by side in lanes; at least 1 */
+    Sequel sequel;
 } Setting;
 
 typedef struct {

@@ -27,6 +27,7 @@ typedef struct {
     const Target *target;
     Recurrence filter;
     double memory;
+    Sequel sequel;
 } Problem;
 
 typedef struct {
@@ -42,7 +43,9 @@ static Offer offer_in(const Problem *problem, const Basis *basis) {
     const Recurrence *filter = &problem->filter;
     Lifted lifted = recurrence_lift(problem->work, filter, basis, 1);
     const bool precise = problem->memory > MOST_POLE_MEMORY;
-    Routine *routine = recursive_pole_routine(problem->arena, problem->target, filter, &lifted, precise);
+    /* As written, a pole that needs to be precise errs far more than its routine does. */
+    const Outlook *outlook = precise ? NULL : problem->sequel.outlook;
+    Routine *routine = recursive_pole_routine(problem->arena, problem->target, filter, &lifted, precise, outlook);
     BlockLayout layout;
     if (!routine && !recursive_choose_layout(problem->target, filter, basis->to.rows, &layout))
         return decline("its tables would be too large");
@@ -55,9 +58,11 @@ static Offer offer_in(const Problem *problem, const Basis *basis) {
     }
     if (routine && precise)
         verdict.error_db = PRECISE_POLE_DB;
-    const double price = verdict.gain * guard_price(CLAMP(verdict.error_db, LEAST_LEAK_DB, MOST_LEAK_DB));
+    const double price =
+        verdict.gain * guard_price(CLAMP(verdict.error_db, LEAST_LEAK_DB, MOST_LEAK_DB), problem->sequel);
     if (!routine)
-        routine = recursive_block_routine(problem->arena, problem->target, filter, &lifted, &layout, price);
+        routine = recursive_block_routine(problem->arena, problem->target, filter, &lifted, &layout, price,
+                                          problem->sequel.outlook);
     return verdict.error_db < USELESS_DB ? (Offer){routine, verdict} : decline("floats are too coarse for its blocks");
 }
 
@@ -137,7 +142,7 @@ static Offer solve(Problem *problem, const StateSpace *system) {
 
 const Routine *recursive_routine(Arena *arena, const Target *target, const StateSpace *system,
                                  RecursiveVerdict *verdict) {
-    Problem problem = {.arena = arena, .work = arena_new(), .target = target};
+    Problem problem = {.arena = arena, .work = arena_new(), .target = target, .sequel = system->sequel};
     const Offer offer = solve(&problem, system);
     arena_free(problem.work);
     *verdict = offer.verdict;

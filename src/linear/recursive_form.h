@@ -3,7 +3,7 @@
 #ifndef WEIR_LINEAR_RECURSIVE_FORM_H
 #define WEIR_LINEAR_RECURSIVE_FORM_H
 
-#include "stream/routine.h"
+#include "linear/outlook.h"
 #include "stream/target.h"
 
 /* A firing peeks u, pushes y = C x + D u + output_offset, and moves to the state A x + B u + state_offset.
@@ -25,6 +25,7 @@ typedef struct {
      * enough to cover its row of D and at most `peek`, or 0 for `peek`. NULL if all are 0. Outputs come in order. */
     const int64_t *need;
     bool wants_local; /* prefer a routine whose error is local, even if it is slower or less precise overall */
+    Sequel sequel;
 } StateSpace;
 
 typedef struct {

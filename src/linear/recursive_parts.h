@@ -93,13 +93,13 @@ typedef struct {
 bool recursive_choose_layout(const Target *target, const Recurrence *filter, int64_t states, BlockLayout *layout);
 /* `price` is the energy of output that hides the errors from input of energy 1. */
 Routine *recursive_block_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *lifted,
-                                 const BlockLayout *layout, double price);
+                                 const BlockLayout *layout, double price, const Outlook *outlook);
 
 /* ---- recursive_pole.c: runtime/recursive_pole.h ---- */
 
 /* `firing` is the filter lifted over one firing. NULL unless it is a single pole, one item in and one out. If
- * `precise`, its roundings do not pile up. */
+ * `precise`, its roundings do not pile up. It has a guard if it has an outlook. */
 Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing,
-                                bool precise);
+                                bool precise, const Outlook *outlook);
 
 #endif

@@ -1,14 +1,15 @@
 /* recursive_pole.c: the table and the call for a filter with one pole, runtime/recursive_pole.h. */
-#include "linear/fir_variant.h"
+#include "linear/guard.h"
 #include "linear/recursive_parts.h"
 
 #include <math.h>
 
-enum { MOST_CHANNELS = 2, MOST_TABLE_CELLS = 6 * 16 };
+enum { MOST_CHANNELS = 2, MOST_TABLE_CELLS = 6 * 16, LEDGER_BYTES = 64 };
 
 /* A smaller pole may be a delay, but for rounding, and a NaN would pass through that and not stay. */
 #define LEAST_POLE 1e-9
 #define ROUNDING 1e-12
+#define GUARDED_ERROR_DB (-135.0)
 
 static bool is_one_pole(const Recurrence *filter, const Lifted *firing) {
     if (firing->f.rows != 1 || filter->peek != 1 || filter->push != 1 || fabs(firing->f.cells[0]) < LEAST_POLE)
@@ -66,8 +67,19 @@ static const char *add_table(Arena *arena, Routine *routine, int lanes, int chan
     return fir_add_table(arena, routine, "pole", SCALAR_FLOAT, cells, count);
 }
 
+static void add_guard(Arena *arena, Routine *routine, const Lifted *firing, const char *arguments,
+                      const Outlook *outlook) {
+    const double exact[] = {firing->f.cells[0], state_scale(firing) * firing->k.cells[0], firing->h.cells[0],
+                            guard_price(GUARDED_ERROR_DB, (Sequel){0})};
+    const char *table = fir_add_table(arena, routine, "exact", SCALAR_DOUBLE, exact, G_N_ELEMENTS(exact));
+    routine->runtime_file = "pole_guard.h";
+    routine->state_bytes += LEDGER_BYTES;
+    routine->call = arena_printf(arena, "weir_guarded_pole(%s,\n        (const weir_pole_exact *)%s, %s);", arguments,
+                                 table, outlook_argument(arena, outlook, routine));
+}
+
 Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *firing,
-                                bool precise) {
+                                bool precise, const Outlook *outlook) {
     if (!is_one_pole(filter, firing))
         return NULL;
     const int items = target->lanes / filter->channels;
@@ -77,16 +89,19 @@ Routine *recursive_pole_routine(Arena *arena, const Target *target, const Recurr
     routine->runtime_file = "recursive_pole.h";
     routine->tables = arena_list(arena);
     const char *table = add_table(arena, routine, target->lanes, filter->channels, firing, decay);
-    routine->call = arena_printf(
+    const char *arguments = arena_printf(
         arena,
-        "weir_recursive_pole(block, (weir_pole_shape){.channels = %d, .slow = %d, "
-        ".output = WEIR_POLE_%s,\n        .precise = %d, .exact = %s}, %s);",
+        "block, (weir_pole_shape){.channels = %d, .slow = %d, .output = WEIR_POLE_%s,\n        .precise = %d, .exact = "
+        "%s}, %s",
         filter->channels, is_slow_pole(decay), output_name(firing), precise,
         precise ? add_exact(arena, routine, target->lanes, filter->channels, firing, decay) : "NULL", table);
+    routine->call = arena_printf(arena, "weir_recursive_pole(%s);", arguments);
     routine->batch = items;
     routine->slack = target->lanes;
     routine->state_bytes = 6 * (int64_t)sizeof(float) * target->lanes;
     routine->flops = (2 * steps + 7 + 2 * precise) * filter->channels;
     routine->cycles = fmax((2 * steps + 6 + 8 * precise) * FIR_MULTIPLY_CYCLES, FIR_MULTIPLY_LATENCY + 2) / items;
+    if (outlook)
+        add_guard(arena, routine, firing, arguments, outlook);
     return routine;
 }

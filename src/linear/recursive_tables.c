@@ -162,7 +162,7 @@ static const char *shape_text(Arena *arena, const Recurrence *filter, const Bloc
 }
 
 static const char *call_text(const Tables *tables, const Recurrence *filter, const Lifted *lifted,
-                             const BlockLayout *layout, double price) {
+                             const BlockLayout *layout, double price, const Outlook *outlook) {
     const char *k = add_k(tables, lifted, layout);
     const char *oh = add_oh(tables, lifted, layout);
     const char *f = add_f(tables, lifted, layout);
@@ -170,13 +170,14 @@ static const char *call_text(const Tables *tables, const Recurrence *filter, con
     const char *needs = add_needs(tables, filter);
     const char *sources = add_sources(tables, filter);
     const char *shadow = add_shadow(tables, lifted, price);
+    const char *later = outlook_argument(tables->arena, outlook, tables->routine);
     return arena_printf(tables->arena,
                         "weir_guarded_recursive(block,\n        (weir_recursive_shape)%s,\n"
                         "        (weir_recursive_tables){%s, %s, %s, %s, %s, %s},\n"
-                        "        (weir_recursive_guard){%s, %" PRId64 ", %" PRId64 "});",
+                        "        (weir_recursive_guard){%s, %" PRId64 ", %" PRId64 ", %s});",
                         shape_text(tables->arena, filter, layout, lifted->refined), k, oh, f, initial, needs, sources,
                         shadow, guard_bytes(tables->lanes, tables->channels, lifted),
-                        divide_up(SAMPLE_CELLS, layout->firings * filter->pop * filter->channels));
+                        divide_up(SAMPLE_CELLS, layout->firings * filter->pop * filter->channels), later);
 }
 
 static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter, const Lifted *lifted,
@@ -194,16 +195,16 @@ static void set_memory(Routine *routine, int64_t lanes, const Recurrence *filter
 }
 
 Routine *recursive_block_routine(Arena *arena, const Target *target, const Recurrence *filter, const Lifted *lifted,
-                                 const BlockLayout *layout, double price) {
+                                 const BlockLayout *layout, double price, const Outlook *outlook) {
     Routine *routine = NEW(arena, Routine);
     routine->form = arena_printf(arena, "a block state-space filter of order %" PRId64 ", %" PRId64 " firing%s a block",
                                  lifted->f.rows, layout->firings, layout->firings == 1 ? "" : "s");
     routine->runtime_file = "recursive_guard.h";
     routine->tables = arena_list(arena);
     const Tables tables = {arena, target->lanes, filter->channels, routine, arena_array(arena, sizeof(double))};
-    routine->call = call_text(&tables, filter, lifted, layout, price);
-    routine->batch = layout->firings * layout->tile;
     set_memory(routine, target->lanes, filter, lifted, layout);
+    routine->call = call_text(&tables, filter, lifted, layout, price, outlook);
+    routine->batch = layout->firings * layout->tile;
     const int64_t products = count_nonzero(lifted->f) * (1 + lifted->refined) + count_nonzero(lifted->k) +
                              count_nonzero(lifted->o) + count_nonzero(lifted->h);
     routine->flops = 2.0 * (double)(products * filter->channels) / (double)layout->firings;

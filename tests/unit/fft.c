@@ -296,10 +296,10 @@ static void test_shapes(gconstpointer data) {
     for (guint i = 0; i < G_N_ELEMENTS(SHAPES); i++) {
         const Target target = target_with(lanes, (SHAPES[i].traits & FOR_FLOPS) ? COST_FLOPS : COST_TIME);
         cases[i].fir = make_fir(arena, &SHAPES[i]);
-        cases[i].routine = fft_routine(arena, &target, &cases[i].fir, 0, &cases[i].error_db);
+        cases[i].routine = fft_routine(arena, &target, &cases[i].fir, (Sequel){0}, &cases[i].error_db);
         if (SHAPES[i].traits & DIRECT) {
             const Routine *direct = fir_routine(arena, &target, &cases[i].fir);
-            cases[i].routine = guarded_routine(arena, &target, &cases[i].fir, direct, 0);
+            cases[i].routine = guarded_routine(arena, &target, &cases[i].fir, direct, (Sequel){0});
             cases[i].error_db = -130;
         }
         g_assert_nonnull(cases[i].routine);
@@ -321,11 +321,12 @@ static void test_declines(void) {
     Arena *arena = arena_new();
     double error_db = 0;
     const Fir fir = make_fir(arena, &(Shape){1, 1, 1000, 0}), brief = make_fir(arena, &(Shape){1, 1, 3, 0});
-    g_assert_null(fft_routine(arena, &(Target){.lanes = 1}, &fir, 0, &error_db));
-    g_assert_null(fft_routine(arena, &(Target){.lanes = 8, .registers = 16, .exact = true}, &fir, 0, &error_db));
+    g_assert_null(fft_routine(arena, &(Target){.lanes = 1}, &fir, (Sequel){0}, &error_db));
     g_assert_null(
-        fft_routine(arena, &(Target){.lanes = 8, .registers = 16, .memory_budget = 9000}, &fir, 0, &error_db));
-    g_assert_null(fft_routine(arena, &(Target){.lanes = 8, .registers = 16}, &brief, 0, &error_db));
+        fft_routine(arena, &(Target){.lanes = 8, .registers = 16, .exact = true}, &fir, (Sequel){0}, &error_db));
+    g_assert_null(fft_routine(arena, &(Target){.lanes = 8, .registers = 16, .memory_budget = 9000}, &fir, (Sequel){0},
+                              &error_db));
+    g_assert_null(fft_routine(arena, &(Target){.lanes = 8, .registers = 16}, &brief, (Sequel){0}, &error_db));
     arena_free(arena);
 }
 
@@ -336,7 +337,7 @@ static void test_cost_has_no_cliff(void) {
         for (int taps = 150 * pop; taps <= 200000; taps = taps * 3 / 2) {
             Arena *arena = arena_new();
             const Fir fir = make_fir(arena, &(Shape){pop, 1, taps, 0});
-            const Routine *routine = fft_routine(arena, &target, &fir, 0, &error_db);
+            const Routine *routine = fft_routine(arena, &target, &fir, (Sequel){0}, &error_db);
             g_assert_nonnull(routine);
             g_assert_cmpfloat(routine->cycles, <, MIN(1.7 * cycles, 25 * pop));
             cycles = routine->cycles;
