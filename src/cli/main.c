@@ -1,7 +1,7 @@
 /* main.c: finds the command, and prints whatever it had to report. */
 #include "cli/request.h"
 
-#include "streamit/suggest.h"
+#include "base/suggest.h"
 
 #include <errno.h>
 

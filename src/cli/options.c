@@ -1,7 +1,7 @@
 /* options.c: weir's own options as one table, joined with the host's table of run-time options. */
 #include "cli/request.h"
 
-#include "streamit/suggest.h"
+#include "base/suggest.h"
 
 typedef struct {
     weir_host_option text;  /* a NULL `argument` means that it takes no value */

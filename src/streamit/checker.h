@@ -2,8 +2,8 @@
 #ifndef WEIR_STREAMIT_CHECKER_H
 #define WEIR_STREAMIT_CHECKER_H
 
+#include "base/suggest.h"
 #include "streamit/check.h"
-#include "streamit/suggest.h"
 
 /* Where the code being checked stands. */
 typedef struct {

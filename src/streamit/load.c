@@ -1,9 +1,9 @@
 /* load.c: the front end from start to finish: parse, check, choose the top level, give it its parameters, and build it.
  */
+#include "base/suggest.h"
 #include "streamit/check.h"
 #include "streamit/parameters.h"
 #include "streamit/parse.h"
-#include "streamit/suggest.h"
 
 #include <string.h>
 

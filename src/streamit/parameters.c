@@ -1,8 +1,8 @@
 /* parameters.c: gives the top-level stream its parameters, each of which is fixed by --set, open or live. */
 #include "streamit/parameters.h"
 
+#include "base/suggest.h"
 #include "streamit/parse.h"
-#include "streamit/suggest.h"
 
 #include <string.h>
 

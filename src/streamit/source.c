@@ -1,70 +1,15 @@
-/* source.c: reads a text file however an editor saved it, and records it as a dependency. */
+/* source.c: reads a text file, and records it as a dependency. */
 #include "streamit/source.h"
 
 #include "base/embedded.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
-/* Reads a little past `max_bytes` at most, since the file may be endless. Returns 0 or an errno. */
-static int read_bytes(const char *path, size_t max_bytes, GString *bytes) {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return errno;
-    char buffer[1 << 14];
-    size_t count = sizeof buffer;
-    while (count == sizeof buffer && bytes->len <= max_bytes) {
-        count = fread(buffer, 1, sizeof buffer, file);
-        g_string_append_len(bytes, buffer, (gssize)count);
-    }
-    int error = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    return error;
-}
-
-/* NULL if it is not text. Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment. */
-static char *decode(const GString *bytes) {
-    if (g_str_has_prefix(bytes->str, "\xFF\xFE") || g_str_has_prefix(bytes->str, "\xFE\xFF"))
-        return g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, NULL, NULL);
-    if (strlen(bytes->str) != bytes->len)
-        return NULL;
-    return g_utf8_make_valid(bytes->str + (g_str_has_prefix(bytes->str, "\xEF\xBB\xBF") ? 3 : 0), -1);
-}
-
-static void unify_line_ends(char *text) {
-    char *to = text;
-    for (const char *from = text; *from; from++) {
-        if (*from != '\r')
-            *to++ = *from;
-        else if (from[1] != '\n')
-            *to++ = '\n';
-    }
-    *to = '\0';
-}
+#include "base/text_file.h"
 
 const Source *source_read(const Loader *loader, const char *path, size_t max_bytes, Loc loc) {
-    Arena *arena = loader->arena;
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    int error = read_bytes(path, max_bytes, bytes);
-    if (error) {
-        diag_error(loader->diags, loc, "cannot read '%s': %s", path, g_strerror(error));
-        return NULL;
-    }
-    if (bytes->len > max_bytes) {
-        diag_error(loader->diags, loc, "'%s' is too large: the limit is %zu MB", path, max_bytes >> 20);
-        return NULL;
-    }
-    char *text = decode(bytes);
-    if (!text) {
-        diag_error(loader->diags, loc, "'%s' is not a text file", path);
-        return NULL;
-    }
-    unify_line_ends(arena_adopt(arena, text, g_free));
-    char *sha256 = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes->str, bytes->len);
-    Dependency dependency = {path, arena_adopt(arena, sha256, g_free)};
-    g_ptr_array_add(loader->dependencies, CLONE(arena, Dependency, &dependency));
-    return CLONE(arena, Source, &((Source){path, text}));
+    const char *sha256;
+    const Source *source = text_file_read(loader->arena, loader->diags, path, max_bytes, loc, &sha256);
+    if (source)
+        g_ptr_array_add(loader->dependencies, CLONE(loader->arena, Dependency, &((Dependency){path, sha256})));
+    return source;
 }
 
 const Source *source_of_library(Arena *arena, size_t *cursor) {

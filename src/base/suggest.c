@@ -1,5 +1,5 @@
 /* suggest.c: near names, by edit distance. Case is ignored, and swapping two neighbours is one edit. */
-#include "streamit/suggest.h"
+#include "base/suggest.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* suggest.h: finds the name that a misspelt one was meant to be. */
-#ifndef WEIR_STREAMIT_SUGGEST_H
-#define WEIR_STREAMIT_SUGGEST_H
+#ifndef WEIR_BASE_SUGGEST_H
+#define WEIR_BASE_SUGGEST_H
 
 #include "base/arena.h"
 
