@@ -1,0 +1,208 @@
+/* calls.c: host calls. Every pointer is checked before the call is either replayed or carried out. */
+#include "sim/service.h"
+
+G_STATIC_ASSERT((int)HOST_CALL_WORD == (int)HOST_CALL_ADDRESS && (int)HOST_HEAP_START_WORD == (int)HEAP_START_ADDRESS);
+
+enum { CALL_ARGUMENTS = 3, WORD = 4 };
+
+typedef enum {
+    UNUSED,
+    NUMBER,
+    PATH,
+    GIVEN_BYTES, /* as many as the next argument says */
+    TAKEN_BYTES, /* likewise */
+    TAKEN_PAIR,  /* a HostStat or a HostTime */
+} ArgumentKind;
+
+static const ArgumentKind signatures[][CALL_ARGUMENTS] = {
+    [0] = {NUMBER},
+    [HOST_ARGUMENTS - HOST_EXIT] = {TAKEN_BYTES, NUMBER},
+    [HOST_OPEN - HOST_EXIT] = {PATH, NUMBER, UNUSED}, /* the mode is often left unset */
+    [HOST_CLOSE - HOST_EXIT] = {NUMBER},
+    [HOST_READ - HOST_EXIT] = {NUMBER, TAKEN_BYTES, NUMBER},
+    [HOST_WRITE - HOST_EXIT] = {NUMBER, GIVEN_BYTES, NUMBER},
+    [HOST_LSEEK - HOST_EXIT] = {NUMBER, NUMBER, NUMBER},
+    [HOST_STAT - HOST_EXIT] = {PATH, TAKEN_PAIR},
+    [HOST_FSTAT - HOST_EXIT] = {NUMBER, TAKEN_PAIR},
+    [HOST_ISATTY - HOST_EXIT] = {NUMBER},
+    [HOST_UNLINK - HOST_EXIT] = {PATH},
+    [HOST_RENAME - HOST_EXIT] = {PATH, PATH},
+    [HOST_CLOCK - HOST_EXIT] = {TAKEN_PAIR},
+};
+
+typedef struct {
+    uint32_t number, words[CALL_ARGUMENTS];
+    char *pointers[CALL_ARGUMENTS];
+    uint8_t *taken;
+    Exchange exchange; /* whose `reply_size` is at first the room at `taken` */
+} GuestCall;
+
+/* FNV-1a */
+static void digest(GuestCall *call, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        call->exchange.digest = (call->exchange.digest ^ ((const uint8_t *)bytes)[i]) * 16777619U;
+}
+
+/* NULL, having ended the run, if they are wild. */
+static uint8_t *guest_bytes(Board *board, uint32_t address, uint32_t size, bool stores) {
+    BoardAccess access = {.address = address, .size = size, .stores = stores};
+    uint8_t *bytes = size ? board_reach_bytes(board, access) : board->memories[0].bytes;
+    if (!bytes)
+        board_fail_access(board, access);
+    return bytes;
+}
+
+static uint8_t *guest_path(Board *board, uint32_t address) {
+    uint8_t *path = guest_bytes(board, address, 1, false);
+    if (!path || memchr(path, 0, board->memories[0].size - address))
+        return path;
+    board_fail(board, SIM_FAULT, "the path at 0x%x runs off the end of the memory", address);
+    return NULL;
+}
+
+static bool read_argument(Board *board, GuestCall *call, int i) {
+    ArgumentKind kind = signatures[call->number - HOST_EXIT][i];
+    if (kind == NUMBER)
+        digest(call, &call->words[i], WORD);
+    if (kind == NUMBER || kind == UNUSED)
+        return true;
+    uint32_t size = kind == TAKEN_PAIR ? 2 * WORD : kind == PATH ? 0 : call->words[i + 1];
+    uint8_t *bytes = kind == PATH ? guest_path(board, call->words[i])
+                                  : guest_bytes(board, call->words[i], size, kind != GIVEN_BYTES);
+    if (!bytes)
+        return false;
+    call->pointers[i] = (char *)bytes;
+    if (kind == PATH) {
+        digest(call, bytes, strlen(call->pointers[i]) + 1);
+    } else if (kind == GIVEN_BYTES) {
+        digest(call, bytes, size);
+        call->exchange.result = size;
+    } else {
+        call->taken = bytes;
+        call->exchange.reply_size = size;
+    }
+    return true;
+}
+
+static uint32_t give_arguments(const char *const *arguments, uint8_t *buffer, uint32_t address, uint32_t room) {
+    uint32_t count = 0, text_size = 0;
+    for (; arguments && arguments[count]; count++)
+        text_size += (uint32_t)strlen(arguments[count]) + 1;
+    uint32_t text = (count + 2) * WORD, size = text + text_size;
+    if (size > room)
+        return size;
+    store_bytes(buffer, WORD, count);
+    for (uint32_t i = 0; i < count; i++) {
+        store_bytes(buffer + (i + 1) * WORD, WORD, address + text);
+        text += (uint32_t)g_strlcpy((char *)buffer + text, arguments[i], size - text) + 1;
+    }
+    store_bytes(buffer + (count + 1) * WORD, WORD, 0);
+    return size;
+}
+
+static void give_pair(const GuestCall *call, uint32_t first, uint32_t second) {
+    store_bytes(call->taken, WORD, first);
+    store_bytes(call->taken + WORD, WORD, second);
+}
+
+static int32_t carry_out(GuestFiles *files, GuestCall *call, uint64_t cycle) {
+    const uint32_t *words = call->words;
+    switch (call->number) {
+    case HOST_OPEN:
+        return guest_open(files, call->pointers[0], words[1], words[2]);
+    case HOST_CLOSE:
+        return guest_close(files, words[0]);
+    case HOST_READ: {
+        int32_t result = guest_read(files, words[0], call->taken, words[2]);
+        call->exchange.reply_size = (uint32_t)MAX(result, 0);
+        return result;
+    }
+    case HOST_WRITE:
+        return guest_write(files, words[0], call->pointers[1], words[2]);
+    case HOST_LSEEK:
+        return guest_lseek(files, words[0], (int32_t)words[1], words[2]);
+    case HOST_STAT:
+    case HOST_FSTAT: {
+        HostStat status = {0};
+        int32_t result = guest_stat(files, call->pointers[0], words[0], &status);
+        give_pair(call, status.mode, status.size);
+        return result;
+    }
+    case HOST_ISATTY:
+        return guest_isatty(files, words[0]);
+    case HOST_UNLINK:
+        return guest_unlink(files, call->pointers[0]);
+    case HOST_RENAME:
+        return guest_rename(files, call->pointers[0], call->pointers[1]);
+    case HOST_CLOCK:
+        give_pair(call, (uint32_t)(cycle / HOST_CYCLES_PER_SECOND),
+                  (uint32_t)(cycle % HOST_CYCLES_PER_SECOND * G_USEC_PER_SEC / HOST_CYCLES_PER_SECOND));
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+static bool answer(Board *board, GuestCall *call, uint64_t cycle) {
+    SimHost *host = board->host;
+    Exchange *exchange = &call->exchange;
+    /* Its reply holds addresses, and is the same in every run, so it is not recorded. */
+    if (call->number == HOST_ARGUMENTS) {
+        exchange->result = give_arguments(host->options.arguments, call->taken, call->words[0], call->words[1]);
+        return true;
+    }
+    ReplayVerdict verdict = host_replay(board, exchange);
+    if (verdict == REPLAY_ANSWERED && call->taken)
+        memcpy(call->taken, exchange->reply, exchange->reply_size);
+    if (verdict != REPLAY_PAST_END)
+        return verdict == REPLAY_ANSWERED;
+    exchange->result = (uint32_t)carry_out(host->files, call, cycle);
+    exchange->reply = call->taken;
+    host_record(host, exchange);
+    /* A signal may have cut a read short. */
+    if (host->options.interrupted && *host->options.interrupted)
+        board_end(board, SIM_INTERRUPTED);
+    return board_is_running(board);
+}
+
+/* NULL if it is not one of the calls that fail. */
+static const char *failure_cause(uint32_t number) {
+    switch (number) {
+    case HOST_ABORT:
+        return "the program aborted";
+    case HOST_STACK_OVERFLOW:
+        return "stack overflow: the stack has reached the heap";
+    case HOST_TRAP:
+        return "the program reached a trap";
+    case HOST_DIVISION_BY_ZERO:
+        return "division by zero";
+    default:
+        return NULL;
+    }
+}
+
+bool host_call(Board *board, uint32_t word, uint64_t cycle) {
+    BoardAccess access = {.address = word, .size = sizeof(HostCall), .stores = true};
+    uint8_t *block = word % WORD ? NULL : board_reach_bytes(board, access);
+    GuestCall call = {.number = block ? load_bytes(block, WORD) : word};
+    if (failure_cause(call.number)) {
+        board_fail(board, SIM_FAULT, "%s", failure_cause(call.number));
+        return false;
+    }
+    if (!block || call.number - HOST_EXIT >= G_N_ELEMENTS(signatures)) {
+        board_fail_access(board, (BoardAccess){.address = HOST_CALL_ADDRESS, .size = WORD, .stores = true});
+        return false;
+    }
+    call.exchange = (Exchange){.kind = (uint8_t)(call.number - HOST_EXIT), .digest = 2166136261U};
+    for (int i = 0; i < CALL_ARGUMENTS; i++)
+        call.words[i] = load_bytes(block + offsetof(HostCall, arguments) + i * WORD, WORD);
+    for (int i = 0; i < CALL_ARGUMENTS; i++)
+        if (!read_argument(board, &call, i))
+            return false;
+    if (!answer(board, &call, cycle))
+        return false;
+    store_bytes(block + offsetof(HostCall, result), WORD, call.exchange.result);
+    if (call.number == HOST_EXIT)
+        board->outcome = (SimOutcome){.state = SIM_EXITED, .status = (int)call.words[0]};
+    return board_is_running(board);
+}

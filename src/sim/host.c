@@ -1,0 +1,136 @@
+/* host.c: streams, and the recording and replaying of all that a program exchanges with the host. */
+#include "sim/service.h"
+
+#include <unistd.h>
+
+SimHost *sim_host_new(Arena *arena, SimHostOptions options) {
+    SimHost *host = NEW(arena, SimHost);
+    host->options = options;
+    host->files = guest_files_new(arena, options.output);
+    host->record = NEW(arena, ExchangeRecord);
+    host->record->bytes = arena_string(arena);
+    return host;
+}
+
+void sim_host_rewind(SimHost *host, bool checks_output) {
+    g_assert(host->options.records);
+    host->position = 0;
+    host->checks_output = checks_output;
+}
+
+SimHost *host_follow(Arena *arena, SimHost *leader) {
+    leader->is_followed = true;
+    SimHost follower = {
+        .options = leader->options, .record = leader->record, .position = leader->position, .leader = leader};
+    return CLONE(arena, SimHost, &follower);
+}
+
+uint64_t host_backlog(const SimHost *follower) {
+    return follower->options.records ? 0 : follower->record->bytes->len;
+}
+
+void host_drop_replayed(SimHost *follower) {
+    if (!follower->options.records)
+        record_drop_before(follower->record, follower->position);
+}
+
+void host_unfollow(SimHost *follower) {
+    follower->position = follower->leader->position;
+    follower->leader->is_followed = false;
+    host_drop_replayed(follower);
+}
+
+static bool is_output(const Exchange *exchange) {
+    return exchange->kind == EXCHANGE_STDOUT || exchange->kind == HOST_WRITE - HOST_EXIT;
+}
+
+static const char *exchange_name(const Exchange *exchange) {
+    static const char *const calls[] = {"exit", "arguments", "open",   "close",  "read",   "write", "lseek",
+                                        "stat", "fstat",     "isatty", "unlink", "rename", "clock"};
+    static const char *const ports[] = {"receive", "send", "stdout"};
+    return exchange->kind >= EXCHANGE_RECEIVE ? ports[exchange->kind - EXCHANGE_RECEIVE] : calls[exchange->kind];
+}
+
+static void diverge(Board *board, const Exchange *made, const Exchange *recorded) {
+    if (made->kind == recorded->kind)
+        board_fail(board, SIM_DIVERGED, "this run gives '%s' other values than the run before it", exchange_name(made));
+    else
+        board_fail(board, SIM_DIVERGED, "this run calls '%s' where the run before it called '%s'", exchange_name(made),
+                   exchange_name(recorded));
+}
+
+ReplayVerdict host_replay(Board *board, Exchange *exchange) {
+    SimHost *host = board->host;
+    uint64_t end = host->leader ? host->leader->position : record_end(host->record);
+    while (host->position < end) {
+        Exchange recorded;
+        uint64_t next = record_read(host->record, host->position, &recorded);
+        if (recorded.kind == exchange->kind && recorded.digest == exchange->digest &&
+            recorded.reply_size <= exchange->reply_size) {
+            host->position = next;
+            *exchange = recorded;
+            return REPLAY_ANSWERED;
+        }
+        if (host->checks_output || !(is_output(&recorded) || is_output(exchange))) {
+            diverge(board, exchange, &recorded);
+            return REPLAY_REFUSED;
+        }
+        if (is_output(&recorded))
+            host->position = next;
+        if (is_output(exchange))
+            return REPLAY_ANSWERED;
+    }
+    return host->leader ? REPLAY_REFUSED : REPLAY_PAST_END;
+}
+
+void host_record(SimHost *host, const Exchange *exchange) {
+    if (host->options.records || host->is_followed) {
+        record_append(host->record, exchange);
+        host->position = record_end(host->record);
+    }
+}
+
+void host_poll(Board *board) {
+    const SimHost *host = board->host;
+    int lost = host->files ? guest_flush(host->files) : 0;
+    if (host->options.interrupted && *host->options.interrupted)
+        board_end(board, SIM_INTERRUPTED);
+    if (lost && !board->outcome.cause && board->outcome.state != SIM_INTERRUPTED) {
+        board->outcome.state = SIM_RUNNING; /* this outweighs a clean end */
+        board_fail(board, SIM_FAULT, "cannot write the program's output: %s", g_strerror(lost));
+    }
+}
+
+static bool use_stream(Board *board, Opcode code, int channel, uint32_t *item) {
+    const SimStreams *streams = &board->host->options.streams;
+    if (code == OPCODE_SEND ? !streams->send : !streams->receive) {
+        board_fail(board, SIM_FAULT, "'%s' is used, but no stream is connected to channel %d",
+                   base_operations[code].name, channel);
+        return false;
+    }
+    guest_flush(board->host->files);
+    SimPortAnswer answer = code == OPCODE_SEND ? streams->send(streams->context, channel, *item)
+                                               : streams->receive(streams->context, channel, item);
+    if (answer == SIM_PORT_ENDED)
+        board_end(board, SIM_STREAM_ENDED);
+    return answer == SIM_PORT_DONE;
+}
+
+bool host_port(Board *board, Opcode code, int channel, uint32_t *item) {
+    Exchange exchange = code == OPCODE_RECEIVE ? (Exchange){.kind = EXCHANGE_RECEIVE}
+                        : code == OPCODE_SEND  ? (Exchange){.kind = EXCHANGE_SEND, .digest = *item}
+                                               : (Exchange){.kind = EXCHANGE_STDOUT, .digest = (uint8_t)*item};
+    ReplayVerdict verdict = host_replay(board, &exchange);
+    if (verdict != REPLAY_PAST_END) {
+        if (code == OPCODE_RECEIVE)
+            *item = exchange.result;
+        return verdict == REPLAY_ANSWERED;
+    }
+    if (code == OPCODE_STDOUT)
+        guest_write(board->host->files, STDOUT_FILENO, &(uint8_t){(uint8_t)*item}, 1);
+    else if (!use_stream(board, code, channel, item))
+        return false;
+    exchange.result = *item;
+    host_record(board->host, &exchange);
+    return true;
+}

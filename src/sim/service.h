@@ -1,0 +1,48 @@
+/* service.h: the host as the simulators see it. */
+#ifndef WEIR_SIM_SERVICE_H
+#define WEIR_SIM_SERVICE_H
+
+#include "sim/board.h"
+#include "sim/files.h"
+#include "sim/record.h"
+
+/* How often a run looks at the interrupt, and flushes its output. */
+enum { POLL_INTERVAL = 1 << 20 };
+
+struct SimHost {
+    SimHostOptions options;
+    GuestFiles *files;
+    ExchangeRecord *record;
+    uint64_t position; /* in the record */
+    bool checks_output;
+    bool is_followed;
+    SimHost *leader; /* of a follower, which has no files */
+};
+
+/* ---- host.c ---- */
+
+/* A host that replays what `leader` does from now on, and says "not yet" once it has caught up. */
+SimHost *host_follow(Arena *arena, SimHost *leader);
+/* The bytes of the record that are kept only for this follower. */
+uint64_t host_backlog(const SimHost *follower);
+void host_drop_replayed(SimHost *follower);
+void host_unfollow(SimHost *follower);
+
+typedef enum { REPLAY_ANSWERED, REPLAY_REFUSED, REPLAY_PAST_END } ReplayVerdict;
+
+/* `exchange` comes with the result that output has if all goes well. Past the end, the caller serves and records it. */
+ReplayVerdict host_replay(Board *board, Exchange *exchange);
+void host_record(SimHost *host, const Exchange *exchange);
+
+/* Flushes the output, and ends the run if that fails or it has been interrupted. */
+void host_poll(Board *board);
+
+/* Carries out `stdout`, `receive` or `send`. Like host_call(), it returns false if the run has ended or must wait. */
+bool host_port(Board *board, Opcode code, int channel, uint32_t *item);
+
+/* ---- calls.c ---- */
+
+/* Serves the word that was stored at HOST_CALL_ADDRESS. */
+bool host_call(Board *board, uint32_t word, uint64_t cycle);
+
+#endif
