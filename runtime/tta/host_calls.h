@@ -9,7 +9,7 @@
 
 enum {
     HOST_CALL_WORD = 4,
-    HOST_HEAP_START_WORD = 8, /* holds the first address past everything static */
+    HOST_HEAP_START_WORD = 8, /* starts as the first address past everything static */
     HOST_CYCLES_PER_SECOND = 100000000,
 };
 
@@ -30,6 +30,9 @@ enum {
     HOST_UNLINK, /* (path) */
     HOST_RENAME, /* (old path, new path) */
     HOST_CLOCK,  /* (HostTime *): the time since reset, from the count of cycles. It serves as the date too */
+    /* These stand in for the operations of the same names, on a machine that lacks them. */
+    HOST_RECEIVE, /* (channel): gives the item */
+    HOST_SEND,    /* (channel, item) */
 };
 
 /* These end the run with an error. They need no HostCall: the number, which is no aligned address, may itself be stored

@@ -86,7 +86,7 @@ void board_fail_stop(Board *board) {
 
 /* Walks out of the library, and notes the last of its functions on the way. */
 static const SourceLine *users_line(const SourceLine *line, const char **within) {
-    for (; line && (line->in_library || !line->file); line = line->inlined_at)
+    for (; line && !line_is_users(line); line = line->inlined_at)
         if (line->in_library && line->function)
             *within = line->function;
     return line;

@@ -63,8 +63,19 @@ static inline bool access_calls_host(BoardAccess access) {
     return access.stores && access.memory == 0 && access.address == HOST_CALL_ADDRESS && access.size == 4;
 }
 
-static inline bool access_reads_heap_start(BoardAccess access) {
-    return !access.stores && access.memory == 0 && access.address == HEAP_START_ADDRESS && access.size == 4;
+/* The words that say where the heap ends and the stack begins. A null pointer can lead to them too. */
+static inline bool access_is_of_bounds(BoardAccess access) {
+    return access.memory == 0 && access.size == 4 &&
+           (access.address == HEAP_START_ADDRESS || access.address == STACK_POINTER_ADDRESS);
+}
+
+static inline bool line_is_users(const SourceLine *line) {
+    return line && line->file && !line->in_library;
+}
+
+static inline void board_protect(Board *board, uint32_t start, uint32_t end) {
+    board->memories->constant_start = start;
+    board->memories->constant_size = end - start;
 }
 
 static inline void board_enter(Board *board, uint32_t back, const SourceLine *line) {

@@ -28,6 +28,8 @@ static const ArgumentKind signatures[][CALL_ARGUMENTS] = {
     [HOST_UNLINK - HOST_EXIT] = {PATH},
     [HOST_RENAME - HOST_EXIT] = {PATH, PATH},
     [HOST_CLOCK - HOST_EXIT] = {TAKEN_PAIR},
+    [HOST_RECEIVE - HOST_EXIT] = {NUMBER},
+    [HOST_SEND - HOST_EXIT] = {NUMBER, NUMBER},
 };
 
 typedef struct {
@@ -151,6 +153,10 @@ static bool answer(Board *board, GuestCall *call, uint64_t cycle) {
         exchange->result = give_arguments(host->options.arguments, call->taken, call->words[0], call->words[1]);
         return true;
     }
+    if (call->number == HOST_RECEIVE)
+        return host_port(board, OPCODE_RECEIVE, (int)call->words[0], &exchange->result);
+    if (call->number == HOST_SEND)
+        return host_port(board, OPCODE_SEND, (int)call->words[0], &call->words[1]);
     ReplayVerdict verdict = host_replay(board, exchange);
     if (verdict == REPLAY_ANSWERED && call->taken)
         memcpy(call->taken, exchange->reply, exchange->reply_size);
@@ -182,14 +188,14 @@ static const char *failure_cause(uint32_t number) {
 }
 
 bool host_call(Board *board, uint32_t word, uint64_t cycle) {
-    BoardAccess access = {.address = word, .size = sizeof(HostCall), .stores = true};
-    uint8_t *block = word % WORD ? NULL : board_reach_bytes(board, access);
-    GuestCall call = {.number = block ? load_bytes(block, WORD) : word};
+    const uint8_t *number = board_reach(board, (BoardAccess){.address = word, .size = WORD});
+    uint8_t *block = board_reach_bytes(board, (BoardAccess){.address = word, .size = sizeof(HostCall), .stores = true});
+    GuestCall call = {.number = number ? load_bytes(number, WORD) : word};
     if (failure_cause(call.number)) {
         board_fail(board, SIM_FAULT, "%s", failure_cause(call.number));
         return false;
     }
-    if (!block || call.number - HOST_EXIT >= G_N_ELEMENTS(signatures)) {
+    if (!number || !block || call.number - HOST_EXIT >= G_N_ELEMENTS(signatures)) {
         board_fail_access(board, (BoardAccess){.address = HOST_CALL_ADDRESS, .size = WORD, .stores = true});
         return false;
     }

@@ -13,11 +13,10 @@ typedef struct {
     int host, guest;
 } Translation;
 
-static const Translation later_errors[] = {{ENOSYS, 88}, {ENOTEMPTY, 90}, {ENAMETOOLONG, 91}, {ELOOP, 92},
+static const Translation later_errors[] = {{ENOSYS, 88},  {ENOTEMPTY, 90}, {ENAMETOOLONG, 91}, {ELOOP, 92},
                                            {EDQUOT, 132}, {ENOTSUP, 134},  {EILSEQ, 138},      {EOVERFLOW, 139}};
-static const Translation open_flags[] = {{O_WRONLY, 1},    {O_RDWR, 2},      {O_APPEND, 8},
-                                         {O_CREAT, 0x200}, {O_TRUNC, 0x400}, {O_EXCL, 0x800},
-                                         {O_SYNC, 0x2000}, {O_NONBLOCK, 0x4000}};
+static const Translation open_flags[] = {{O_WRONLY, 1},    {O_RDWR, 2},     {O_APPEND, 8},    {O_CREAT, 0x200},
+                                         {O_TRUNC, 0x400}, {O_EXCL, 0x800}, {O_SYNC, 0x2000}, {O_NONBLOCK, 0x4000}};
 
 typedef struct {
     int descriptor;

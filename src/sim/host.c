@@ -101,16 +101,40 @@ void host_poll(Board *board) {
     }
 }
 
+static SimPortAnswer use_raw_stream(Board *board, Opcode code, uint32_t *item) {
+    GuestFiles *files = board->host->files;
+    uint8_t bytes[sizeof *item];
+    if (code == OPCODE_SEND) {
+        store_bytes(bytes, sizeof bytes, *item);
+        return guest_write(files, STDOUT_FILENO, bytes, sizeof bytes) < 0 ? SIM_PORT_ENDED : SIM_PORT_DONE;
+    }
+    for (uint32_t done = 0; done < sizeof bytes;) {
+        int32_t size = guest_read(files, STDIN_FILENO, bytes + done, sizeof bytes - done);
+        if (size <= 0) {
+            host_poll(board);
+            if (size < 0 || done)
+                board_fail(board, SIM_FAULT, "standard input %s", size ? "cannot be read" : "ends inside a word");
+            return SIM_PORT_ENDED;
+        }
+        done += (uint32_t)size;
+    }
+    *item = load_bytes(bytes, sizeof bytes);
+    return SIM_PORT_DONE;
+}
+
 static bool use_stream(Board *board, Opcode code, int channel, uint32_t *item) {
     const SimStreams *streams = &board->host->options.streams;
-    if (code == OPCODE_SEND ? !streams->send : !streams->receive) {
+    SimPortAnswer answer = SIM_PORT_ENDED;
+    if (code == OPCODE_SEND ? streams->send != NULL : streams->receive != NULL) {
+        guest_flush(board->host->files);
+        answer = code == OPCODE_SEND ? streams->send(streams->context, channel, *item)
+                                     : streams->receive(streams->context, channel, item);
+    } else if (channel == 0) {
+        answer = use_raw_stream(board, code, item);
+    } else {
         board_fail(board, SIM_FAULT, "'%s' is used, but no stream is connected to channel %d",
                    base_operations[code].name, channel);
-        return false;
     }
-    guest_flush(board->host->files);
-    SimPortAnswer answer = code == OPCODE_SEND ? streams->send(streams->context, channel, *item)
-                                               : streams->receive(streams->context, channel, item);
     if (answer == SIM_PORT_ENDED)
         board_end(board, SIM_STREAM_ENDED);
     return answer == SIM_PORT_DONE;

@@ -20,14 +20,14 @@ typedef struct {
 
 /* Any of these may be left 0. */
 typedef struct {
-    const char *const *arguments; /* argv, from the program's name to a NULL */
-    GString *output;              /* gets what is written to file 1, in place of weir's standard output */
-    SimStreams streams;
+    const char *const *arguments;             /* argv, from the program's name to a NULL */
+    GString *output;                          /* gets what is written to file 1, in place of weir's standard output */
+    SimStreams streams;                       /* without a callback, channel 0 is raw words on file 0 or 1 */
     const volatile sig_atomic_t *interrupted; /* a run ends soon after this is set */
     bool records;                             /* so that it can be rewound */
 } SimHostOptions;
 
-/* Files 0 to 2 are weir's own. Output is flushed whenever a run ends, and files are closed with the arena. */
+/* Files 0 to 2 are weir's own. Output is flushed whenever a simulator returns, and files are closed with the arena. */
 SimHost *sim_host_new(Arena *arena, SimHostOptions options);
 
 /* Readies a host that records for another run of the same program, on either simulator. That run gets the recorded

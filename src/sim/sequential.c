@@ -26,7 +26,7 @@ struct Action {
         const uint32_t *list; /* the cells of the step's inputs, and then of its outputs */
     };
     union {
-        uint64_t taken;  /* of a jump */
+        uint64_t taken;  /* of a jump or a guard */
         uint64_t *cases; /* of a switch */
     };
 };
@@ -101,7 +101,10 @@ static ACTION(run_guarded_jump) {
 }
 
 static ACTION(run_guard) {
-    GO_TO(action + (cells[action->a] == action->b ? 2 : 1));
+    if (cells[action->a] == action->b)
+        GO_TO(action + 2);
+    action->taken++;
+    GO_TO(action + 1);
 }
 
 static ACTION(run_copy) {
@@ -114,10 +117,8 @@ static ACTION(run_select) {
     GO_TO(action + 1);
 }
 
-/* A load of the user's own that gets there has followed a null pointer. */
-static bool may_read_heap_start(const Step *step) {
-    return step->inputs[0].kind == OPERAND_CONSTANT || step->access.is_volatile || !step->line ||
-           step->line->in_library;
+static bool may_reach_bounds(const Step *step) {
+    return step->inputs[0].kind == OPERAND_CONSTANT || step->access.is_volatile || !line_is_users(step->line);
 }
 
 static __attribute__((noinline)) bool access_slowly(SequentialSim *sim, const Action *action, int64_t fuel) {
@@ -127,7 +128,7 @@ static __attribute__((noinline)) bool access_slowly(SequentialSim *sim, const Ac
                           step->operation->flags & OP_STORES, false};
     if (access_calls_host(access))
         return host_call(&sim->board, cells[action->b], sim->slice_end - (uint64_t)fuel);
-    access.reaches_low = access_reads_heap_start(access) && may_read_heap_start(step);
+    access.reaches_low = access_is_of_bounds(access) && may_reach_bounds(step);
     uint8_t *at = board_reach(&sim->board, access);
     if (!at && !step->speculative) {
         board_fail_access(&sim->board, access);
@@ -356,9 +357,9 @@ static int action_count(const Step *step) {
 /* It is step number `ordinal` of its block, from 1. */
 static void decode_step(SequentialSim *sim, const Subroutine *subroutine, const Step *step, uint32_t ordinal,
                         Action *action) {
-    static ActionHandler *const handlers[] = {[STEP_COPY] = run_copy, [STEP_SELECT] = run_select,
-                                              [STEP_SWITCH] = run_switch, [STEP_CALL] = run_call,
-                                              [STEP_RETURN] = run_return, [STEP_STOP] = run_stop};
+    static ActionHandler *const handlers[] = {
+        [STEP_COPY] = run_copy, [STEP_SELECT] = run_select, [STEP_SWITCH] = run_switch,
+        [STEP_CALL] = run_call, [STEP_RETURN] = run_return, [STEP_STOP] = run_stop};
     Entry *target = step->target_count ? entry_of(sim, subroutine, step->targets[0]) : NULL;
     uint32_t guard = step->guard == NONE ? 0 : cell_of(sim, subroutine, variable_operand(step->guard));
     if (step->kind == STEP_JUMP) {
@@ -428,6 +429,7 @@ static void fill_in_memory(SequentialSim *sim, uint32_t heap_start) {
 SequentialSim *sequential_sim_new(Arena *arena, const Sequential *code, SimHost *host, SequentialOptions options) {
     SequentialSim *sim = NEW(arena, SequentialSim);
     board_start(&sim->board, arena, host, code->machine, code->contents, NULL);
+    board_protect(&sim->board, code->constants_start, code->constants_end);
     sim->code = code;
     sim->step_limit = options.step_limit ? options.step_limit : UINT64_MAX;
     sim->constants = arena_table(arena, NULL, NULL);
@@ -483,4 +485,26 @@ Profile *sequential_sim_profile(const SequentialSim *sim) {
             if (entry_of(sim, subroutine, block)->actions)
                 count_block(entry_of(sim, subroutine, block), &profile->blocks[subroutine->index][block->index]);
     return profile;
+}
+
+static void count_operations(const SequentialSim *sim, const Entry *entry, SequentialCounts *counts) {
+    const Action *action = entry->actions;
+    uint64_t reached = entry->entries;
+    EACH_IN(Step, step, entry->block->steps) {
+        uint64_t runs = step->guard == NONE ? reached : action->taken;
+        counts->operations += step->kind == STEP_OPERATE ? runs : 0;
+        if (step->counts_as_float || (step->kind == STEP_OPERATE && step->operation->flags & OP_FLOAT))
+            counts->float_operations += runs;
+        reached -= (step->kind == STEP_JUMP ? runs : 0) + (sim->next->step == step);
+        action += action_count(step);
+    }
+}
+
+SequentialCounts sequential_sim_counts(const SequentialSim *sim) {
+    SequentialCounts counts = {0};
+    EACH_IN(Subroutine, subroutine, sim->code->subroutines)
+        EACH_IN(CodeBlock, block, subroutine->blocks)
+            if (entry_of(sim, subroutine, block)->actions)
+                count_operations(sim, entry_of(sim, subroutine, block), &counts);
+    return counts;
 }

@@ -13,6 +13,11 @@ typedef struct {
     uint32_t heap_start; /* to put the heap where an image has it */
 } SequentialOptions;
 
+typedef struct {
+    uint64_t operations; /* STEP_OPERATE, with a guard that held or none */
+    uint64_t float_operations;
+} SequentialCounts;
+
 /* The code must not change while the simulator is in use. */
 SequentialSim *sequential_sim_new(Arena *arena, const Sequential *code, SimHost *host, SequentialOptions options);
 
@@ -22,5 +27,6 @@ const SimOutcome *sequential_sim_run(SequentialSim *sim, uint64_t steps);
 uint64_t sequential_sim_steps(const SequentialSim *sim);
 /* Of the run so far, however it ended. */
 Profile *sequential_sim_profile(const SequentialSim *sim);
+SequentialCounts sequential_sim_counts(const SequentialSim *sim);
 
 #endif
