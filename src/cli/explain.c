@@ -1,5 +1,5 @@
 /* explain.c: `weir explain` plans a program as `weir build` would, and says what came of it. */
-#include "cli/request.h"
+#include "cli/machine.h"
 
 #include "base/files.h"
 #include "check/timing.h"
@@ -123,6 +123,17 @@ static int write_page(const Request *request, Compilation *compilation, const Pl
     return write_figures(request, plan, report);
 }
 
+static int explain_for_machine(const Request *request) {
+    Cross *cross = open_cross(request);
+    const Sequential *code = cross ? cross_sequential(cross, NULL) : NULL;
+    if (!code)
+        return WEIR_EXIT_FAILURE;
+    GString *text = arena_string(request->arena);
+    code_print(text, code);
+    fputs(text->str, stdout);
+    return WEIR_EXIT_OK;
+}
+
 /* ---- The command ---- */
 
 static bool has_input_options(const weir_host_options *host) {
@@ -132,6 +143,10 @@ static bool has_input_options(const weir_host_options *host) {
 static int explain(Request *request) {
     if (request->dot + request->dump + request->dump_c + (request->html != NULL) > 1)
         return usage_error(request->diags, "choose one of --html, --dot, --dump and --dump-c");
+    if (request->compile.machine)
+        return explain_for_machine(request);
+    if (!request->compile.load.path)
+        return usage_error(request->diags, "'weir explain' takes a C program only for a machine, such as --target tta");
     if (!request->html && has_input_options(&request->host))
         return usage_error(request->diags, "-i, --rate and the other input options have a use only with --html");
     if (request->dump && request->host.stats)
@@ -152,7 +167,7 @@ static int explain(Request *request) {
 
 const Command explain_command = {
     .name = "explain",
-    .operands = "PROGRAM.str",
+    .operands = "PROGRAM...",
     .summary = "show the graph and schedule, what was optimised, and why not more",
     .examples = "  weir explain radio.str --cpu avx2\n"
                 "  weir explain radio.str --html radio.html --rate 2.4M\n"

@@ -8,8 +8,9 @@
 static const Command *const commands[] = {&run_command, &build_command, &explain_command, &check_command};
 
 static void print_usage(FILE *file) {
-    fputs("Usage: weir COMMAND PROGRAM.str [OPTION...]\n\n"
-          "weir compiles StreamIt programs to fast native code.\n\nCommands:\n",
+    fputs("Usage: weir COMMAND PROGRAM... [OPTION...] [-- ARGUMENT...]\n\n"
+          "weir compiles StreamIt and C to native code, and for transport-triggered machines that it simulates.\n"
+          "PROGRAM is one .str file, or .c files.\n\nCommands:\n",
           file);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(file, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
@@ -27,7 +28,7 @@ static int run_named(Request *request, const char *name, char **arguments) {
             return WEIR_EXIT_USAGE;
         return request->help ? WEIR_EXIT_OK : command->carry_out(request);
     }
-    if (g_str_has_suffix(name, ".str"))
+    if (g_str_has_suffix(name, ".str") || g_str_has_suffix(name, ".c"))
         return usage_error(request->diags, "a command must come first, as in 'weir run %s'", name);
     const char *hint = near.best ? suggestion_text(request->arena, &near) : "; 'weir --help' lists them";
     return usage_error(request->diags, "unknown command '%s'%s", name, hint);
@@ -60,7 +61,7 @@ int main(G_GNUC_UNUSED int count, char **arguments) {
         diag_error(request->diags, (Loc){0}, "cannot write the standard output: %s", g_strerror(errno));
         status = WEIR_EXIT_FAILURE;
     }
-    fputs(request->diags->text->str, stderr);
+    show_diagnostics(request->diags);
     arena_free(arena);
     return status;
 }

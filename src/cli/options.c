@@ -1,20 +1,7 @@
 /* options.c: weir's own options as one table, joined with the host's table of run-time options. */
-#include "cli/request.h"
+#include "cli/options.h"
 
-#include "base/suggest.h"
-
-typedef struct {
-    weir_host_option text;  /* a NULL `argument` means that it takes no value */
-    const Command *command; /* the one that takes it, or NULL for all */
-    /* Returns false, having reported why. NULL hands the option to the host. */
-    bool (*apply)(Request *request, const char *value);
-} Option;
-
-typedef struct {
-    Request *request;
-    GArray *options; /* Option: those of this command */
-    bool reported;   /* why parsing stopped */
-} Parser;
+#include "host/report.h"
 
 static bool reject(Request *request, const char *option, const char *wanted, const char *value) {
     usage_error(request->diags, "%s takes %s, not '%s'", option, wanted, value);
@@ -86,8 +73,87 @@ static bool set_memory(Request *request, const char *value) {
     return true;
 }
 
-static bool check_target(Request *request, const char *value) {
-    return g_str_equal(value, "native") || reject(request, "--target", "'native'", value);
+static bool set_target(Request *request, const char *value) {
+    request->compile.machine = g_str_equal(value, "native") ? NULL : value;
+    return *value || reject(request, "--target", "'native', a shipped machine or a machine file", value);
+}
+
+static bool add_c_flag(Request *request, const char *flag, const char *wanted, const char *value) {
+    g_ptr_array_add(strchr("lL", flag[1]) ? request->compile.c.libraries : request->compile.c.flags,
+                    arena_printf(request->arena, "%s%s", flag, value));
+    return *value || reject(request, flag, wanted, value);
+}
+
+static bool add_include(Request *request, const char *value) {
+    return add_c_flag(request, "-I", "a folder", value);
+}
+
+static bool add_define(Request *request, const char *value) {
+    return add_c_flag(request, "-D", "NAME or NAME=VALUE", value);
+}
+
+static bool add_undefine(Request *request, const char *value) {
+    return add_c_flag(request, "-U", "the name of a macro", value);
+}
+
+static bool add_library(Request *request, const char *value) {
+    return add_c_flag(request, "-l", "the name of a library", value);
+}
+
+static bool add_library_folder(Request *request, const char *value) {
+    return add_c_flag(request, "-L", "a folder", value);
+}
+
+static bool set_without(Request *request, const char *value) {
+    static const struct {
+        const char *name;
+        Features features;
+    } names[] = {
+        {"regions", FEATURE_REGIONS},
+        {"speculation", FEATURE_SPECULATION},
+        {"if-conversion", FEATURE_IF_CONVERSION},
+        {"delay-slots", FEATURE_DELAY_SLOTS},
+        {"unrolling", FEATURE_UNROLLING},
+        {"pipelining", FEATURE_PIPELINING},
+        {"bypassing", FEATURE_BYPASSING},
+        {"dead-results", FEATURE_DEAD_RESULTS},
+        {"operand-sharing", FEATURE_OPERAND_SHARING},
+        {"globals", FEATURE_GLOBALS},
+        {"call-registers", FEATURE_CALL_REGISTERS},
+        {"search", FEATURE_SEARCH},
+        {"all", ALL_FEATURES},
+    };
+    g_auto(GStrv) words = g_strsplit(value, ",", -1);
+    for (char **word = words; *word; word++) {
+        GString *known = arena_string(request->arena);
+        size_t i = 0;
+        for (; i < G_N_ELEMENTS(names) && !g_str_equal(names[i].name, *word); i++)
+            g_string_append_printf(known, "%s%s",
+                                   i == 0                        ? ""
+                                   : i + 1 < G_N_ELEMENTS(names) ? ", "
+                                                                 : " or ",
+                                   names[i].name);
+        if (i == G_N_ELEMENTS(names))
+            return reject(request, "--without", known->str, *word);
+        request->compile.without |= names[i].features;
+    }
+    return true;
+}
+
+static bool set_max_cycles(Request *request, const char *value) {
+    double number = 0;
+    if (!host_parse_number(value, &number) || !host_is_whole(number, 1, 0x1p53))
+        return reject(request, "--max-cycles", "a positive whole number, such as 50000 or 1e9", value);
+    request->simulation.max_cycles = (uint64_t)number;
+    return true;
+}
+
+static bool set_sequential(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->simulation.sequential = true;
+}
+
+static bool set_profile(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->simulation.profile = true;
 }
 
 static bool set_mpi(Request *request, G_GNUC_UNUSED const char *value) {
@@ -101,8 +167,8 @@ static bool set_output(Request *request, const char *value) {
 
 static bool set_emit(Request *request, const char *value) {
     request->emit = value;
-    return g_strv_contains((const char *const[]){"exe", "c", "python", "gnuradio", NULL}, value) ||
-           reject(request, "--emit", "'exe', 'c', 'python' or 'gnuradio'", value);
+    return g_strv_contains((const char *const[]){"exe", "c", "python", "gnuradio", "asm", NULL}, value) ||
+           reject(request, "--emit", "'exe', 'c', 'python', 'gnuradio' or 'asm'", value);
 }
 
 static bool set_dot(Request *request, G_GNUC_UNUSED const char *value) {
@@ -126,172 +192,60 @@ static bool set_help(Request *request, G_GNUC_UNUSED const char *value) {
     return request->help = true;
 }
 
-static const Option own_options[] = {
-    {{"output", 'o', "OUT", "the executable, or the folder for any other kind"}, &build_command, set_output},
-    {{"emit", 0, "KIND", "exe (the default), c, python or gnuradio"}, &build_command, set_emit},
-    {{"mpi", 0, NULL, "make an executable for mpirun, which spreads it over several machines"},
-     &build_command,
-     set_mpi},
-    {{"html", 0, "FILE", "time the program, and write a page of graphs and plots"}, &explain_command, set_html},
-    {{"dot", 0, NULL, "print the graph for Graphviz"}, &explain_command, set_dot},
-    {{"dump", 0, NULL, "print the stream tree and each filter's IR, as loaded"}, &explain_command, set_dump},
-    {{"dump-c", 0, NULL, "print the C that 'weir run' compiles"}, &explain_command, set_dump_c},
-    {{"top", 0, "NAME", "the top-level stream"}, NULL, set_top},
-    {{"set", 0, "NAME=VALUE", "give the top-level stream a parameter"}, NULL, add_setting},
-    {{"optimise", 'O', "LEVEL", "-O0 is the program as written; 1 to 3 are the default"}, NULL, set_level},
-    {{"no-linear", 0, NULL, "everything but the linear optimiser"}, NULL, set_no_linear},
-    {{"exact", 0, NULL, "only optimisations that keep every bit"}, NULL, set_exact},
-    {{"cost", 0, "GOAL", "what the linear optimiser minimises: time or flops"}, NULL, set_cost},
-    {{"cpu", 0, "NAME", "native, sse2, avx2, avx512, neon or any -march name"}, NULL, set_cpu},
-    {{"scalar", 0, NULL, "generate ISO C, with no vector extensions"}, NULL, set_scalar},
-    {{"memory", 0, "BYTES", "a budget for state, buffers and tables, such as 64K"}, NULL, set_memory},
-    {{"target", 0, "NAME", "the machine to run on: native"}, NULL, check_target},
-    {{"help", 'h', NULL, "show this help"}, NULL, set_help},
-};
+enum { NATIVE_STREAM = NEEDS_STREAM | NEEDS_NATIVE };
 
-static GArray *options_of(Arena *arena, const Command *command) {
+/* clang-format off */
+static const Option own_options[] = {
+    {{"output", 'o', "OUT", "the file to write, or the folder for c, python and gnuradio"},
+     &build_command, set_output, 0},
+    {{"emit", 0, "KIND", "exe (the default; for a machine, its image), c, python, gnuradio or asm"},
+     &build_command, set_emit, 0},
+    {{"mpi", 0, NULL, "make an executable for mpirun, which spreads it over several machines"},
+     &build_command, set_mpi, NATIVE_STREAM},
+    {{"html", 0, "FILE", "run the program, and write a page of drawings and plots"}, &explain_command, set_html, 0},
+    {{"dot", 0, NULL, "print the graph for Graphviz"}, &explain_command, set_dot, NEEDS_STREAM},
+    {{"dump", 0, NULL, "print the stream tree and each filter's IR, or a machine's sequential code"},
+     &explain_command, set_dump, 0},
+    {{"dump-c", 0, NULL, "print the C that 'weir run' compiles"}, &explain_command, set_dump_c, NEEDS_STREAM},
+    {{"top", 0, "NAME", "the top-level stream"}, NULL, set_top, NEEDS_STREAM},
+    {{"set", 0, "NAME=VALUE", "give the top-level stream a parameter"}, NULL, add_setting, NEEDS_STREAM},
+    {{"optimise", 'O', "LEVEL", "-O0 is the program as written; 1 to 3 are the default"}, NULL, set_level, 0},
+    {{"no-linear", 0, NULL, "everything but the linear optimiser"}, NULL, set_no_linear, NEEDS_STREAM},
+    {{"exact", 0, NULL, "only optimisations that keep every bit"}, NULL, set_exact, 0},
+    {{"cost", 0, "GOAL", "what the linear optimiser minimises: time or flops"}, NULL, set_cost, NEEDS_STREAM},
+    {{"cpu", 0, "NAME", "native, sse2, avx2, avx512, neon or any -march name"}, NULL, set_cpu, NATIVE_STREAM},
+    {{"scalar", 0, NULL, "generate ISO C, with no vector extensions"}, NULL, set_scalar, NEEDS_STREAM},
+    {{"memory", 0, "BYTES", "a budget for state, buffers and tables, such as 64K"}, NULL, set_memory, NEEDS_STREAM},
+    {{"include", 'I', "FOLDER", "C: look for headers there"}, NULL, add_include, NEEDS_C},
+    {{"define", 'D', "NAME[=VALUE]", "C: define a macro"}, NULL, add_define, NEEDS_C},
+    {{"undefine", 'U', "NAME", "C: undefine a macro"}, NULL, add_undefine, NEEDS_C},
+    {{"library", 'l', "NAME", "C: link a library"}, NULL, add_library, NEEDS_C},
+    {{"library-folder", 'L', "FOLDER", "C: look for libraries there"},
+     NULL, add_library_folder, NEEDS_C | NEEDS_NATIVE},
+    {{"target", 0, "NAME", "native (the default), or a machine: tiny, tta, wide, FILE.json or FILE.adf"},
+     NULL, set_target, 0},
+    {{"sequential", 0, NULL, "machines: run the code before it is scheduled, and count no cycles"},
+     &run_command, set_sequential, NEEDS_MACHINE},
+    {{"profile", 0, NULL, "machines: let a sequential run guide the schedule"}, NULL, set_profile, NEEDS_MACHINE},
+    {{"max-cycles", 0, "N", "machines: fail if the program has not ended after N cycles"},
+     NULL, set_max_cycles, NEEDS_MACHINE},
+    {{"without", 0, "FEATURE,...", "machines: leave out optimisations, such as bypassing or pipelining"},
+     NULL, set_without, NEEDS_MACHINE},
+    {{"help", 'h', NULL, "show this help"}, NULL, set_help, 0},
+};
+/* clang-format on */
+
+GArray *options_of(Arena *arena, const Command *command) {
     GArray *options = arena_array(arena, sizeof(Option));
     for (const weir_host_option *text = weir_host_option_table; text->name; text++) {
         bool at_compile_time = g_str_equal(text->name, "set"), for_all = g_str_equal(text->name, "threads");
+        const unsigned needs = for_all ? NATIVE_STREAM : g_str_equal(text->name, "stats") ? 0 : NEEDS_STREAM;
         if (!at_compile_time &&
             (for_all || !command->host_options || g_strv_contains(command->host_options, text->name)))
-            g_array_append_vals(options, &(Option){.text = *text}, 1);
+            g_array_append_vals(options, &(Option){.text = *text, .needs = needs}, 1);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(own_options); i++)
         if (!own_options[i].command || own_options[i].command == command)
             g_array_append_vals(options, &own_options[i], 1);
     return options;
-}
-
-/* `spelling` has its dashes. */
-static const Option *find_option(const Parser *parser, const char *spelling) {
-    for (guint i = 0; i < parser->options->len; i++) {
-        const Option *option = &g_array_index(parser->options, Option, i);
-        if (spelling[1] == '-' ? g_str_equal(spelling + 2, option->text.name) : spelling[1] == option->text.letter)
-            return option;
-    }
-    return NULL;
-}
-
-static gboolean apply_option(const char *spelling, const char *value, void *context, G_GNUC_UNUSED GError **error) {
-    Parser *parser = context;
-    Request *request = parser->request;
-    const Option *option = find_option(parser, spelling);
-    const char *kept = value ? arena_printf(request->arena, "%s", value) : NULL;
-    parser->reported =
-        option->apply ? !option->apply(request, kept) : !weir_host_set_option(&request->host, option->text.name, kept);
-    return !parser->reported;
-}
-
-static GOptionContext *new_context(Parser *parser, const Command *command) {
-    GOptionEntry *entries = NEW_ARRAY(parser->request->arena, GOptionEntry, parser->options->len + 1);
-    for (guint i = 0; i < parser->options->len; i++) {
-        const weir_host_option *text = &g_array_index(parser->options, Option, i).text;
-        /* As file names, values pass unchanged in any locale. */
-        int flags = text->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
-        entries[i] = (GOptionEntry){text->name,   text->letter,      flags,         G_OPTION_ARG_CALLBACK,
-                                    apply_option, text->description, text->argument};
-    }
-    GOptionGroup *group = g_option_group_new(command->name, "", "", parser, NULL);
-    g_option_group_add_entries(group, entries);
-    GOptionContext *context = g_option_context_new(NULL);
-    g_option_context_set_main_group(context, group);
-    g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_set_ignore_unknown_options(context, TRUE); /* to suggest a name for them */
-    return context;
-}
-
-static void print_help(GOptionContext *context, const Command *command) {
-    g_autofree char *help = g_option_context_get_help(context, TRUE, NULL);
-    const char *options = strstr(help, "\n  -");
-    printf("Usage: weir %s %s [OPTION...]\n\n%c%s.\n\nOptions:%sExamples:\n%s", command->name, command->operands,
-           g_ascii_toupper(command->summary[0]), command->summary + 1, options, command->examples);
-}
-
-/* GLib wants a short option's value as a word of its own, but "-O0" and "-n5" are written as one. */
-static char **split_numbers(char **arguments) {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add(words, "weir");
-    for (; *arguments; arguments++) {
-        const char *word = *arguments;
-        if ((g_str_has_prefix(word, "-O") || g_str_has_prefix(word, "-n")) && g_ascii_isdigit(word[2]))
-            g_strv_builder_add_many(words, (char[]){'-', word[1], 0}, word + 2, NULL);
-        else
-            g_strv_builder_add(words, word);
-    }
-    return g_strv_builder_end(words);
-}
-
-static void report_unknown(const Parser *parser, const Command *command, const char *word) {
-    Arena *arena = parser->request->arena;
-    const char *name = arena_printf(arena, "%.*s", (int)strcspn(word, "="), word);
-    Suggestion near = {.wanted = name};
-    for (guint i = 0; i < parser->options->len; i++)
-        suggestion_offer(&near, arena_printf(arena, "--%s", g_array_index(parser->options, Option, i).text.name));
-    usage_error(parser->request->diags, "'weir %s' has no option '%s'%s", command->name, name,
-                suggestion_text(arena, &near));
-}
-
-/* `words` are what is left when the known options have been taken out. */
-static bool take_program(const Parser *parser, const Command *command, char **words) {
-    Request *request = parser->request;
-    const char **path = &request->compile.load.path;
-    for (bool options_ended = false; *words; words++) {
-        const char *word = *words;
-        if (!options_ended && g_str_equal(word, "--"))
-            options_ended = true;
-        else if (!options_ended && word[0] == '-' && word[1])
-            report_unknown(parser, command, word);
-        else if (*path)
-            usage_error(request->diags, "unexpected '%s': a stream program is one file, and takes no arguments", word);
-        else if (!g_str_has_suffix(word, ".str"))
-            usage_error(request->diags, "'%s' is not a StreamIt program, whose name ends in .str", word);
-        else
-            *path = arena_printf(request->arena, "%s", word);
-        if (request->diags->errors)
-            return false;
-    }
-    if (!*path)
-        usage_error(request->diags, "no program given; usage: weir %s %s", command->name, command->operands);
-    return *path != NULL;
-}
-
-/* GLib would take "--exact=no" for "--exact". */
-static bool flags_have_no_values(const Parser *parser, char **words) {
-    for (; *words; words++) {
-        const char *name = arena_printf(parser->request->arena, "%.*s", (int)strcspn(*words, "="), *words);
-        const Option *option = g_str_has_prefix(name, "--") && strchr(*words, '=') ? find_option(parser, name) : NULL;
-        if (option && !option->text.argument) {
-            usage_error(parser->request->diags, "%s takes no value", name);
-            return false;
-        }
-    }
-    return true;
-}
-
-bool request_parse(Request *request, const Command *command, char **arguments) {
-    request->compile.cpu = "native";
-    request->compile.target.optimise = request->compile.target.linear = true;
-    Parser parser = {request, options_of(request->arena, command), false};
-    g_autoptr(GOptionContext) context = new_context(&parser, command);
-    g_auto(GStrv) words = split_numbers(arguments);
-    g_autoptr(GError) error = NULL;
-    if (!flags_have_no_values(&parser, words))
-        return false;
-    if (!g_option_context_parse_strv(context, &words, &error)) {
-        if (!parser.reported)
-            usage_error(request->diags, "%c%s", g_ascii_tolower(error->message[0]), error->message + 1);
-        return false;
-    }
-    if (request->help) {
-        print_help(context, command);
-        return true;
-    }
-    request->compile.target.linear &= request->compile.target.optimise;
-    /* A run is told the number when it starts, so that one entry in the cache serves for any. */
-    if (command == &build_command || command == &explain_command)
-        request->compile.target.threads = request->host.threads;
-    if (request->compile.mpi && request->emit && !g_str_equal(request->emit, "exe"))
-        return !usage_error(request->diags, "--mpi makes an executable, and cannot go with --emit %s", request->emit);
-    return take_program(&parser, command, words + 1);
 }

@@ -3,6 +3,21 @@
 
 #include "base/files.h"
 
+void show_diagnostics(Diags *diags) {
+    fputs(diags->text->str, stderr);
+    g_string_truncate(diags->text, 0);
+}
+
+const char *const *program_arguments(const Request *request) {
+    const char *path = request->compile.c.sources->pdata[0];
+    const guint count = g_strv_length(request->arguments);
+    const char **arguments = NEW_ARRAY(request->arena, const char *, count + 2);
+    arguments[0] = arena_printf(request->arena, "%.*s", (int)(strlen(path) - strlen(".c")), path);
+    for (guint i = 0; i < count; i++)
+        arguments[i + 1] = request->arguments[i];
+    return arguments;
+}
+
 int usage_error(Diags *diags, const char *format, ...) {
     va_list values;
     va_start(values, format);

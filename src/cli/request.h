@@ -2,7 +2,7 @@
 #ifndef WEIR_CLI_REQUEST_H
 #define WEIR_CLI_REQUEST_H
 
-#include "driver/compile.h"
+#include "driver/simulation.h"
 #include "host/host.h"
 
 #include <jansson.h>
@@ -15,6 +15,8 @@ typedef struct {
     const char *emit;       /* build; NULL if it was not given */
     bool dot, dump, dump_c; /* explain */
     const char *html;       /* explain */
+    char **arguments;       /* of a C program, ending with NULL */
+    SimulationOptions simulation;
     bool help;
 } Request;
 
@@ -32,6 +34,10 @@ extern const Command run_command, build_command, explain_command, check_command;
  * help, it prints that and sets `help`. */
 bool request_parse(Request *request, const Command *command, char **arguments);
 
+/* Prints what has been reported so far, as is due before a program starts. */
+void show_diagnostics(Diags *diags);
+/* A C program's argv. Its name is that of its first file, without ".c". */
+const char *const *program_arguments(const Request *request);
 /* Reports it, and returns its exit status. */
 int usage_error(Diags *diags, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The exit status of a compilation that failed. */

@@ -11,10 +11,17 @@
 /* The path and hash of each dependency, and the product. */
 #define ENTRY_TYPE "(a(ayay)ay)"
 
-static void add_to_key(GString *key, const char *label, const char *value) {
+void cache_key_add(GString *key, const char *label, const char *value) {
     g_autofree char *escaped = value ? g_strescape(value, NULL) : NULL;
     if (escaped)
         g_string_append_printf(key, "%s %s\n", label, escaped);
+}
+
+GString *cache_key_new(Arena *arena, const char *product) {
+    GString *key = arena_string(arena);
+    cache_key_add(key, "weir", file_stamp(arena, "/proc/self/exe"));
+    cache_key_add(key, "product", product);
+    return key;
 }
 
 /* NULL if the program is not a regular file. */
@@ -24,18 +31,16 @@ static const char *cache_key(Arena *arena, const CompileOptions *options, const 
         return NULL;
     /* Taking the target's bytes means that a new field cannot be forgotten. */
     g_autofree char *target = g_base64_encode((const guchar *)&options->target, sizeof(Target));
-    GString *key = arena_string(arena);
-    add_to_key(key, "weir", file_stamp(arena, "/proc/self/exe"));
-    add_to_key(key, "product", product);
-    add_to_key(key, "compiler", cc_identity(arena));
-    add_to_key(key, "cpu", cpu_identity(arena, options->cpu));
-    add_to_key(key, "target", target);
-    add_to_key(key, "path", options->load.path); /* run-time errors spell it as typed */
-    add_to_key(key, "source", digest);
-    add_to_key(key, "top", options->load.top);
-    add_to_key(key, "open", options->load.allow_open ? "allowed" : NULL);
+    GString *key = cache_key_new(arena, product);
+    cache_key_add(key, "compiler", cc_identity(arena));
+    cache_key_add(key, "cpu", cpu_identity(arena, options->cpu));
+    cache_key_add(key, "target", target);
+    cache_key_add(key, "path", options->load.path); /* run-time errors spell it as typed */
+    cache_key_add(key, "source", digest);
+    cache_key_add(key, "top", options->load.top);
+    cache_key_add(key, "open", options->load.allow_open ? "allowed" : NULL);
     for (const char *const *setting = options->load.settings; setting && *setting; setting++)
-        add_to_key(key, "set", *setting);
+        cache_key_add(key, "set", *setting);
     return key->str;
 }
 
@@ -73,10 +78,11 @@ static GVariant *find_entry(Arena *arena, const Cache *cache, const char *key) {
 }
 
 /* Compiles in an arena of its own, so that the run does not carry the compiler's memory. */
-static GVariant *build_entry(Compilation *compilation, const Cache *cache, const char *key, Maker *make) {
+static GVariant *build_entry(Compilation *compilation, const Cache *cache, const char *key, ProductMaker *make,
+                             void *context) {
     Arena *arena = arena_new();
     Compilation *inner = compilation_new(arena, compilation->diags, &compilation->options);
-    GBytes *product = make(inner);
+    GBytes *product = make(inner, context);
     compilation->misused = inner->misused;
     GVariant *entry = product ? pack_entry(inner->dependencies, product) : NULL;
     if (entry && key) {
@@ -87,16 +93,24 @@ static GVariant *build_entry(Compilation *compilation, const Cache *cache, const
     return entry;
 }
 
-GBytes *compile_cached(Compilation *compilation, const char *product, Maker *make) {
+GBytes *cached_product(Compilation *compilation, const char *key, ProductMaker *make, void *context) {
     Arena *arena = compilation->arena;
     Cache cache = cache_default(arena);
-    const char *key = cache_key(arena, &compilation->options, product);
     g_autoptr(GVariant) entry = key ? find_entry(arena, &cache, key) : NULL;
     if (!entry)
-        entry = build_entry(compilation, &cache, key, make);
+        entry = build_entry(compilation, &cache, key, make, context);
     if (!entry)
         return NULL;
-    compilation->dependencies = entry_dependencies(arena, entry);
+    g_ptr_array_extend(compilation->dependencies, entry_dependencies(arena, entry), NULL, NULL);
     g_autoptr(GVariant) made = g_variant_get_child_value(entry, 1);
     return arena_adopt(arena, g_variant_get_data_as_bytes(made), (GDestroyNotify)g_bytes_unref);
+}
+
+static GBytes *call_maker(Compilation *compilation, void *make) {
+    return (*(Maker **)make)(compilation);
+}
+
+GBytes *compile_cached(Compilation *compilation, const char *product, Maker *make) {
+    const char *key = cache_key(compilation->arena, &compilation->options, product);
+    return cached_product(compilation, key, call_maker, (void *)&make);
 }

@@ -6,8 +6,15 @@
 
 /* The compilation's arena owns the bytes. Returns NULL, having reported why. */
 typedef GBytes *Maker(Compilation *compilation);
+typedef GBytes *ProductMaker(Compilation *compilation, void *context);
 
-/* `product` names what `make` makes. Fills the compilation's dependencies, whether or not `make` is called. */
+/* A key holds all that is known of a product without parsing. A NULL value is left out. */
+GString *cache_key_new(Arena *arena, const char *product);
+void cache_key_add(GString *key, const char *label, const char *value);
+
+/* Adds to the compilation's dependencies, whether or not `make` is called. With no key, the cache is left alone. */
+GBytes *cached_product(Compilation *compilation, const char *key, ProductMaker *make, void *context);
+/* The same for a stream program's native code. `product` names what `make` makes. */
 GBytes *compile_cached(Compilation *compilation, const char *product, Maker *make);
 
 #endif

@@ -2,16 +2,27 @@
 #ifndef WEIR_DRIVER_COMPILE_H
 #define WEIR_DRIVER_COMPILE_H
 
+#include "code/features.h"
 #include "driver/cc.h"
 #include "plan/plan.h"
 #include "streamit/streamit.h"
 
+/* Each is a list of strings. */
+typedef struct {
+    GPtrArray *sources;
+    GPtrArray *flags;     /* for the C compiler, each one word */
+    GPtrArray *libraries; /* "-lm" and "-Lfolder" */
+} CSources;
+
 /* Everything that a user can ask for that changes the generated code. */
 typedef struct {
-    LoadOptions load;
+    LoadOptions load; /* its path is NULL for a C program */
+    CSources c;
     Target target; /* the CPU gives `registers`, and `lanes` too if it is 0 */
     const char *cpu;
-    bool mpi; /* of an executable */
+    bool mpi;            /* of an executable */
+    const char *machine; /* NULL for native code */
+    Features without;
 } CompileOptions;
 
 typedef struct {
@@ -28,6 +39,7 @@ Compilation *compilation_new(Arena *arena, Diags *diags, const CompileOptions *o
 Program *compile_to_program(Compilation *compilation);
 Plan *compile_to_plan(Compilation *compilation);
 GBytes *compile_to_binary(Compilation *compilation, CcProduct product);
+GBytes *compile_c_to_executable(Compilation *compilation);
 
 /* Returns false, having reported it, if writing `path` would destroy a file that the program is made from. */
 bool compilation_spares(const Compilation *compilation, const char *path);

@@ -9,4 +9,7 @@
  * NULL, having reported why. */
 const weir_program *compile_and_load(Compilation *compilation);
 
+/* Replaces weir with an executable. It returns only to have reported why it could not. */
+void become_executable(Arena *arena, Diags *diags, GBytes *executable, const char *const *arguments);
+
 #endif

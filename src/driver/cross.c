@@ -1,0 +1,176 @@
+/* cross.c: the passes in order, from source to the bits that a machine runs. */
+#include "driver/cross.h"
+
+#include "base/files.h"
+#include "code/passes.h"
+#include "driver/cached.h"
+#include "ir/front.h"
+#include "tta/schedule.h"
+
+Sequential *lower_program(Arena *arena, Diags *diags, CProgram *program, const Machine *machine, Features features);
+
+typedef enum { AS_WRITTEN, LOWERED, RESHAPED, ENCODED } Stage;
+
+typedef struct {
+    Sequential *code;
+    Image *image;
+} Products;
+
+static double seconds_now(void) {
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+static void add_dependency(Compilation *compilation, const char *path) {
+    Arena *arena = compilation->arena;
+    const char *digest = file_digest(arena, path);
+    /* What cannot be read twice matches nothing. */
+    Dependency dependency = {arena_printf(arena, "%s", path), digest ? digest : "none"};
+    g_ptr_array_add(compilation->dependencies, CLONE(arena, Dependency, &dependency));
+}
+
+static const FrontRequest *front_request(const Cross *cross, bool as_written) {
+    Arena *arena = cross->compilation->arena;
+    const CompileOptions *options = &cross->compilation->options;
+    const Machine *machine = cross->machine;
+    FrontRequest request = {cross->files, arena_list(arena), arena_list(arena), machine->instructions};
+    g_ptr_array_extend(request.flags, options->c.flags, NULL, NULL);
+    g_ptr_array_extend(request.flags, options->c.libraries, NULL, NULL);
+    /* For a stream program, -O0 is about the graph. */
+    if (as_written || (!cross->plan && !options->target.optimise))
+        g_ptr_array_add(request.flags, "-O0");
+    for (const FunctionUnit *unit = machine->units; unit < machine->units + machine->unit_count; unit++) {
+        for (int i = 0; i < unit->operation_count; i++)
+            g_ptr_array_add(request.operations, (char *)unit->operations[i].operation->name);
+    }
+    return CLONE(arena, FrontRequest, &request);
+}
+
+static void verify_pass(const Sequential *code, G_GNUC_UNUSED const char *pass, G_GNUC_UNUSED void *context) {
+    code_verify(code);
+}
+
+/* The product of the `last` stage is NULL if it failed. */
+static Products run_stages(Cross *cross, Stage last, const Profiler *profiler) {
+    Compilation *compilation = cross->compilation;
+    Arena *arena = compilation->arena;
+    Diags *diags = compilation->diags;
+    PassOptions passes = {.features = last == AS_WRITTEN ? 0 : ALL_FEATURES & ~compilation->options.without,
+                          .after_pass = g_getenv("WEIR_VERIFY") ? verify_pass : NULL};
+    CProgram *program = front_compile(arena, diags, front_request(cross, last == AS_WRITTEN));
+    if (!program)
+        return (Products){0};
+    EACH_IN(char, path, program->files_read)
+        add_dependency(compilation, path);
+    Sequential *code = lower_program(arena, diags, program, cross->machine, passes.features);
+    if (code && passes.after_pass)
+        code_verify(code);
+    if (!code || last <= LOWERED)
+        return (Products){code, NULL};
+    const double paused = seconds_now();
+    passes.profile = profiler ? profiler->count(profiler->context, code) : NULL;
+    cross->seconds -= seconds_now() - paused;
+    code_optimise(code, &passes);
+    const Assembly *assembly = last == ENCODED ? schedule_code(arena, diags, code, passes.features) : NULL;
+    return (Products){code, assembly ? image_encode(arena, diags, assembly) : NULL};
+}
+
+static Products timed_stages(Cross *cross, Stage last, const Profiler *profiler) {
+    const double start = seconds_now();
+    const Products products = run_stages(cross, last, profiler);
+    cross->seconds += seconds_now() - start;
+    return products;
+}
+
+Sequential *cross_lower(Cross *cross, bool as_written) {
+    return run_stages(cross, as_written ? AS_WRITTEN : LOWERED, NULL).code;
+}
+
+Sequential *cross_sequential(Cross *cross, const Profiler *profiler) {
+    return timed_stages(cross, RESHAPED, profiler).code;
+}
+
+/* ---- The cache ---- */
+
+static int by_text(const void *first, const void *second) {
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+/* A new header may hide one that was read, without any of those having changed. */
+static void add_headers_in(Arena *arena, GString *key, const char *folder) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    GPtrArray *names = arena_list(arena);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (g_str_has_suffix(name, ".h"))
+            g_ptr_array_add(names, arena_printf(arena, "%s/%s", folder, name));
+    }
+    g_ptr_array_sort(names, by_text);
+    EACH_IN(char, name, names)
+        cache_key_add(key, "header", name);
+}
+
+static void add_source(Arena *arena, GString *key, const CFile *file) {
+    cache_key_add(key, "path", file->path);
+    cache_key_add(key, "source", file->text ? file->text : file_digest(arena, file->path));
+    if (!file->text)
+        add_headers_in(arena, key, arena_adopt(arena, g_path_get_dirname(file->path), g_free));
+}
+
+/* NULL if the image must be made afresh. */
+static const char *image_key(const Cross *cross) {
+    Arena *arena = cross->compilation->arena;
+    const CompileOptions *options = &cross->compilation->options;
+    const char *description = file_digest(arena, options->machine);
+    if (g_getenv("WEIR_VERIFY") || (!description && strchr(options->machine, '.')))
+        return NULL;
+    GString *key = cache_key_new(arena, "image");
+    cache_key_add(key, "front", front_stamp(arena));
+    cache_key_add(key, "machine", options->machine);
+    cache_key_add(key, "description", description);
+    cache_key_add(key, "without", arena_printf(arena, "%x", options->without));
+    cache_key_add(key, "CPATH", g_getenv("CPATH"));
+    cache_key_add(key, "C_INCLUDE_PATH", g_getenv("C_INCLUDE_PATH"));
+    const GPtrArray *flags = front_request(cross, false)->flags;
+    EACH_IN(char, flag, flags) {
+        cache_key_add(key, "flag", flag);
+        if (g_str_has_prefix(flag, "-I"))
+            add_headers_in(arena, key, flag + 2);
+    }
+    EACH_IN(CFile, file, cross->files)
+        add_source(arena, key, file);
+    return key->str;
+}
+
+static GBytes *make_image(Compilation *compilation, void *context) {
+    Cross *cross = context, inner = *cross;
+    inner.compilation = compilation;
+    const Image *image = timed_stages(&inner, ENCODED, NULL).image;
+    cross->seconds = inner.seconds;
+    return image ? image_pack(compilation->arena, image) : NULL;
+}
+
+const Image *cross_image(Cross *cross, const Profiler *profiler) {
+    if (cross->image)
+        return cross->image;
+    if (profiler)
+        return cross->image = timed_stages(cross, ENCODED, profiler).image;
+    GBytes *packed = cached_product(cross->compilation, image_key(cross), make_image, cross);
+    return cross->image = packed ? image_unpack(cross->compilation->arena, cross->machine, packed) : NULL;
+}
+
+/* ---- The start ---- */
+
+Cross *cross_new(Compilation *compilation) {
+    Arena *arena = compilation->arena;
+    const CompileOptions *options = &compilation->options;
+    const Machine *machine = machine_load(arena, compilation->diags, options->machine);
+    if (!machine)
+        return NULL;
+    EACH_IN(char, note, machine->notes)
+        diag_note(compilation->diags, (Loc){0}, "%s", note);
+    if (strchr(options->machine, '.'))
+        add_dependency(compilation, options->machine);
+    Cross *cross = CLONE(arena, Cross, &((Cross){compilation, machine, .files = arena_list(arena)}));
+    EACH_IN(char, path, options->c.sources)
+        g_ptr_array_add(cross->files, CLONE(arena, CFile, &((CFile){path, NULL})));
+    return cross;
+}

@@ -1,0 +1,35 @@
+/* cross.h: compiling a C or StreamIt program for a transport-triggered machine. */
+#ifndef WEIR_DRIVER_CROSS_H
+#define WEIR_DRIVER_CROSS_H
+
+#include "code/profile.h"
+#include "driver/compile.h"
+#include "tta/image.h"
+
+typedef struct {
+    Compilation *compilation;
+    const Machine *machine;
+    const Plan *plan;   /* NULL for a C program */
+    GPtrArray *files;   /* CFile */
+    const Image *image; /* once there is one */
+    double seconds;     /* spent compiling */
+} Cross;
+
+/* Counts a run of the code, however that ends. */
+typedef struct {
+    const Profile *(*count)(void *context, const Sequential *code);
+    void *context;
+} Profiler;
+
+/* Each of these returns NULL, having reported why. */
+
+/* Reads the machine, and turns a stream program into C. */
+Cross *cross_new(Compilation *compilation);
+/* The program in basic blocks. With `as_written`, the C is not optimised either. */
+Sequential *cross_lower(Cross *cross, bool as_written);
+/* The code that the scheduler gets. `profiler` may be NULL. */
+Sequential *cross_sequential(Cross *cross, const Profiler *profiler);
+/* It is made once, and without a profiler it may come from the cache. */
+const Image *cross_image(Cross *cross, const Profiler *profiler);
+
+#endif

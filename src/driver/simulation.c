@@ -1,0 +1,92 @@
+/* simulation.c: joins the compiler to the simulators. */
+#include "driver/simulation.h"
+
+enum {
+    SLICE = 1 << 16, /* cycles or steps */
+    MOST_PROFILE_STEPS = 1 << 30,
+    STEPS_A_CYCLE = 4, /* more than most programs reach */
+};
+
+/* What is left of a long run, the real one does for the first time. */
+static const Profile *count_profile(void *context, const Sequential *code) {
+    const Simulation *simulation = context;
+    const uint64_t cycles = simulation->options.max_cycles;
+    SequentialSim *sim =
+        sequential_sim_new(simulation->cross->compilation->arena, code, simulation->host, (SequentialOptions){0});
+    sequential_sim_run(sim, cycles ? MIN(cycles * STEPS_A_CYCLE, MOST_PROFILE_STEPS) : MOST_PROFILE_STEPS);
+    sim_host_rewind(simulation->host, false);
+    return sequential_sim_profile(sim);
+}
+
+/* Its warnings have been given already. */
+static const Sequential *lower_again(void *context) {
+    Cross quiet = *(Cross *)context;
+    Arena *arena = quiet.compilation->arena;
+    quiet.compilation = compilation_new(arena, diags_new(arena), &quiet.compilation->options);
+    return cross_lower(&quiet, false);
+}
+
+Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *host) {
+    Arena *arena = cross->compilation->arena;
+    Simulation *simulation = CLONE(arena, Simulation, &((Simulation){cross, options, .host = host}));
+    const Profiler counter = {count_profile, simulation}, *profiler = options.profile ? &counter : NULL;
+    if (options.sequential) {
+        const Sequential *code = cross_sequential(cross, profiler);
+        if (!code)
+            return NULL;
+        simulation->steps =
+            sequential_sim_new(arena, code, host, (SequentialOptions){.step_limit = options.max_cycles});
+        return simulation;
+    }
+    const Image *image = cross_image(cross, profiler);
+    if (!image)
+        return NULL;
+    const CoreOptions core = {.cycle_limit = options.max_cycles, .reference = lower_again, .context = cross};
+    simulation->core = core_new(arena, core_program_new(arena, image), host, core);
+    return simulation;
+}
+
+const SimOutcome *simulation_advance(Simulation *simulation) {
+    const gint64 start = g_get_monotonic_time();
+    const SimOutcome *outcome =
+        simulation->core ? core_run(simulation->core, SLICE) : sequential_sim_run(simulation->steps, SLICE);
+    simulation->seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    return outcome;
+}
+
+const SimOutcome *simulation_finish(Simulation *simulation) {
+    for (;;) {
+        const SimOutcome *outcome = simulation_advance(simulation);
+        if (outcome->state != SIM_RUNNING)
+            return outcome;
+    }
+}
+
+static void add_count(json_t *figures, const char *name, uint64_t count) {
+    json_object_set_new(figures, name,
+                        json_integer(json_integer_value(json_object_get(figures, name)) + (json_int_t)count));
+}
+
+void simulation_figures(const Simulation *simulation, json_t *figures) {
+    const Cross *cross = simulation->cross;
+    if (simulation->core) {
+        const CoreCounts counts = core_counts(cross->compilation->arena, simulation->core);
+        uint64_t moves = 0;
+        for (int bus = 0; bus < cross->machine->bus_count; bus++)
+            moves += counts.bus_moves[bus];
+        add_count(figures, "cycles", counts.cycles - simulation->idle_cycles);
+        add_count(figures, "stall_cycles", counts.stall_cycles - simulation->idle_cycles);
+        add_count(figures, "moves", moves);
+        add_count(figures, "operations", counts.operations);
+        add_count(figures, "float_operations", counts.float_operations);
+        const Image *image = cross->image;
+        json_object_update_new(figures, json_pack("{s:I,s:i,s:I}", "instructions", (json_int_t)image->instruction_count,
+                                                  "instruction_bits", image->instruction_bits, "data_bytes",
+                                                  (json_int_t)image->contents[0].size));
+    } else {
+        add_count(figures, "operations", sequential_sim_steps(simulation->steps));
+    }
+    const double before = json_real_value(json_object_get(figures, "simulation_seconds"));
+    json_object_update_new(figures, json_pack("{s:f,s:f}", "compile_seconds", cross->seconds, "simulation_seconds",
+                                              before + simulation->seconds));
+}

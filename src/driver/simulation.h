@@ -1,0 +1,37 @@
+/* simulation.h: one run of a program on its machine, on either simulator and with or without a profile. */
+#ifndef WEIR_DRIVER_SIMULATION_H
+#define WEIR_DRIVER_SIMULATION_H
+
+#include "driver/cross.h"
+#include "sim/core.h"
+#include "sim/sequential.h"
+
+#include <jansson.h>
+
+typedef struct {
+    bool sequential;
+    bool profile;        /* a sequential run comes first, and the real one replays it */
+    uint64_t max_cycles; /* or steps, if it is sequential; 0 for no limit */
+} SimulationOptions;
+
+typedef struct {
+    Cross *cross;
+    SimulationOptions options;
+    SimHost *host;
+    Core *core; /* one of these two */
+    SequentialSim *steps;
+    uint64_t idle_cycles; /* that it spent waiting to be run again, and that do not count */
+    double seconds;       /* spent in its simulator */
+} Simulation;
+
+/* Compiles the program, unless that has been done. The host must record if there is to be a profile. Returns NULL,
+ * having reported why. */
+Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *host);
+/* Runs for a millisecond or so. */
+const SimOutcome *simulation_advance(Simulation *simulation);
+const SimOutcome *simulation_finish(Simulation *simulation);
+
+/* Adds the figures of `--stats` to a JSON object. Counts are added to those that it has from other simulations. */
+void simulation_figures(const Simulation *simulation, json_t *figures);
+
+#endif
