@@ -1,9 +1,11 @@
 """What the Python tests share: where weir is, how to run it, and a folder for each test."""
 
 import os
+import stat
 import subprocess
 import tempfile
 import unittest
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,14 @@ def execute(*command: object, stdin: bytes = b"", env: dict[str, str] | None = N
     """Run a program to its end. `env` adds to the environment, and `options` go to subprocess.run."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": TIMEOUT_SECONDS} | options
     return subprocess.run([str(word) for word in command], input=stdin, env=os.environ | (env or {}), **options)
+
+
+def bytes_written(pid: int, folder: Path) -> int:
+    """The size of the largest file in `folder`, with or without a name, that a process has open for writing."""
+    with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+        return max((link.stat().st_size for link in Path(f"/proc/{pid}/fd").iterdir()
+                    if link.readlink().parent == folder.resolve() and link.lstat().st_mode & stat.S_IWUSR), default=0)
+    return 0
 
 
 class WeirTest(unittest.TestCase):

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.io import wavfile
 
 from io_support import PROGRAMS, UNKNOWN_SIZE, IoTest, noise, raw, wav
-from support import TIMEOUT_SECONDS
+from support import TIMEOUT_SECONDS, bytes_written
 
 GOOD = b"an earlier result"
 
@@ -86,12 +86,10 @@ class PipeTest(IoTest):
 
 class SignalTest(IoTest):
     def interrupt(self, command, number=signal.SIGINT, stdin=b""):
-        """Signal the run once it has written to some new file, and return its messages."""
-        before = self.data_files()
+        """Signal the run once it has written to some file, and return its messages."""
         process = self.start(command, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
         process.stdin.write(stdin)
-        self.wait_until(lambda: any((self.folder / name).stat().st_size > 1000
-                                    for name in self.data_files() if name not in before))
+        self.wait_until(lambda: bytes_written(process.pid, self.folder) > 1000)
         process.send_signal(number)
         self.assertEqual(process.wait(TIMEOUT_SECONDS), -number)
         return process.stderr.read()
@@ -115,6 +113,14 @@ class SignalTest(IoTest):
         self.assertIn(b"out.txt is unchanged", self.interrupt("words -n 1e12 -o out.txt"))
         self.assertEqual(self.read("out.txt"), GOOD)
         self.assertTrue(self.read("out.txt.partial").endswith(b" false\n"))
+
+    def test_a_killed_run_leaves_only_the_older_file(self):
+        self.write("out.txt", GOOD)
+        process = self.start("words -n 1e12 -o out.txt")
+        self.wait_until(lambda: bytes_written(process.pid, self.folder))
+        process.kill()
+        process.wait(TIMEOUT_SECONDS)
+        self.assertEqual((self.data_files(), self.read("out.txt")), (["out.txt"], GOOD))
 
     def test_a_stalled_reader_does_not_keep_the_run_alive(self):
         process = self.start("ramp")

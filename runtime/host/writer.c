@@ -1,7 +1,8 @@
 /* writer.c: write in large pieces, and never leave half an output in place of a good one.
  *
- * A file that exists is replaced only when the run's outcome is known; until then the output has a temporary name
- * beside it. A new file is written in place, where it can be watched as it grows. */
+ * A file that exists is replaced only when the run's outcome is known; until then the output is in a file
+ * with no name, which vanishes if the process is killed. A new file is written in place, where it can be watched as it
+ * grows. */
 #include "host/writer.h"
 
 #include "host/signals.h"
@@ -21,7 +22,7 @@ enum { DIRECT_BYTES = 1 << 16, PATIENCE_MILLISECONDS = 250, PERMISSIONS = 0777, 
 static Writer *add_writer(Files *files, const char *name) {
     Writer *writer = host_allocate(sizeof *writer);
     writer->name = host_string("%s", name);
-    writer->descriptor = -1;
+    writer->descriptor = writer->unnamed = -1;
     Writer **last = &files->writers;
     while (*last)
         last = &(*last)->next;
@@ -64,21 +65,44 @@ static int attach_new(Files *files, Writer *writer) {
     return host_claim_output(files, writer->name, &status);
 }
 
+static char *path_of_descriptor(int descriptor) {
+    return host_string("/proc/self/fd/%d", descriptor);
+}
+
+/* Returns a descriptor to write to, or -1 where a file must have a name, as on NFS, or could not be given one later. */
+static int open_unnamed(Writer *writer, const char *target, const char *stem) {
+    char *folder = host_path_beside(target, ".");
+    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    char *path = path_of_descriptor(descriptor);
+    struct stat status;
+    if (descriptor >= 0 && stat(path, &status) == 0) {
+        writer->unnamed = descriptor;
+        writer->temporary = host_string("%s.%ju", stem, (uintmax_t)status.st_ino);
+    } else if (descriptor >= 0) {
+        close(descriptor);
+    }
+    free(folder);
+    free(path);
+    return writer->temporary ? fcntl(descriptor, F_DUPFD_CLOEXEC, 3) : -1;
+}
+
 static int attach_temporary(Writer *writer, mode_t permissions) {
     /* A rename would get past the file's own protection. */
     char target[PATH_MAX];
     if (!realpath(writer->name, target) || access(target, W_OK) != 0)
         return cannot_write(writer, strerror(errno));
     const char *base = host_base_name(target);
-    char *temporary = host_string("%.*s%.200s.XXXXXX", (int)(base - target), target, base);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0) {
-        host_error("cannot replace %s, since no file can be made beside it: %s", writer->name, strerror(errno));
-        free(temporary);
-        return WEIR_EXIT_FAILURE;
+    char *stem = host_string("%.*s%.200s", (int)(base - target), target, base);
+    int descriptor = open_unnamed(writer, target, stem);
+    if (!writer->temporary) {
+        writer->temporary = host_string("%s.XXXXXX", stem);
+        descriptor = mkostemp(writer->temporary, O_CLOEXEC);
     }
+    const int cause = errno;
+    free(stem);
+    if (descriptor < 0)
+        return host_error("cannot replace %s, since no file can be made beside it: %s", writer->name, strerror(cause));
     writer->target = host_string("%s", target);
-    writer->temporary = temporary;
     fchmod(descriptor, permissions);
     return attach(writer, descriptor);
 }
@@ -205,14 +229,33 @@ static int replace_target(const Writer *writer) {
     return host_error("cannot replace %s: %s; the output is in %s", writer->name, strerror(errno), writer->temporary);
 }
 
+/* A link cannot replace a file, so the output has its temporary name for a moment. */
+static int give_name(const Writer *writer) {
+    char *path = path_of_descriptor(writer->unnamed);
+    const bool linked = linkat(AT_FDCWD, path, AT_FDCWD, writer->temporary, AT_SYMLINK_FOLLOW) == 0;
+    const int status = linked ? WEIR_EXIT_OK : cannot_write(writer, strerror(errno));
+    free(path);
+    return status;
+}
+
+static int keep_temporary(const Files *files, const Writer *writer, Outcome outcome) {
+    if (writer->unnamed >= 0 && give_name(writer))
+        return WEIR_EXIT_FAILURE;
+    if (outcome == OUTCOME_COMPLETE)
+        return replace_target(writer);
+    keep_partial(files, writer);
+    return WEIR_EXIT_OK;
+}
+
 int host_writer_settle(const Files *files, Writer *writer, Outcome outcome) {
     int status = WEIR_EXIT_OK;
-    if (outcome == OUTCOME_DISCARDED && writer->target)
+    if (outcome != OUTCOME_DISCARDED && writer->temporary)
+        status = keep_temporary(files, writer, outcome);
+    else if (outcome == OUTCOME_DISCARDED && writer->target && writer->unnamed < 0)
         unlink(writer->temporary ? writer->temporary : writer->target);
-    else if (outcome == OUTCOME_PARTIAL && writer->temporary)
-        keep_partial(files, writer);
-    else if (writer->temporary)
-        status = replace_target(writer);
+    if (writer->unnamed >= 0)
+        close(writer->unnamed);
+    writer->unnamed = -1;
     free(writer->target);
     free(writer->temporary);
     writer->target = writer->temporary = NULL;
