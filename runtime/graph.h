@@ -69,6 +69,7 @@ typedef struct {
     bool divisible;        /* any run of its firings can be done anywhere, from their input alone */
     size_t progress_bytes; /* of its state, which must then be zeroed */
     bool uneven;           /* the length of a firing depends on the data */
+    bool wary;             /* it might never end a firing, or bounds the lead of such a node; so do all after it */
     bool speaks;           /* it writes or prints */
     int number;            /* its port, or which of the filters that share its code it is */
     size_t state, state_bytes;

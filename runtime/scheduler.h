@@ -128,6 +128,20 @@ static bool weir_grow(weir_instance *self, int channel) {
     return fifo->limit > limit;
 }
 
+/* Grows the first channel that can, among the full ones that a node is waiting for in turn. So a run is stuck only if
+ * it would be with every channel at its capacity, whichever have grown so far. */
+static bool weir_make_way(weir_instance *self, int node) {
+    for (int steps = 0; steps < weir_graph_of(self)->node_count; steps++) {
+        const weir_node_status *status = weir_status_of(self, node);
+        if (status->wait != WEIR_ON_ROOM || status->channel == WEIR_NONE)
+            return false;
+        if (weir_grow(self, status->channel))
+            return true;
+        node = weir_find_cause(self, weir_graph_of(self)->channels[status->channel].consumer);
+    }
+    return false;
+}
+
 /* What holds up the nodes that the run is for: one node for each reason, or WEIR_NONE. */
 typedef struct {
     int cause[WEIR_BROKEN + 1];
@@ -141,9 +155,8 @@ static weir_diagnosis weir_diagnose(weir_instance *self, int component) {
         if (!node->wanted || (component != WEIR_NONE && node->component != component))
             continue;
         const int cause = weir_find_cause(self, i);
-        const weir_node_status *status = weir_status_of(self, cause);
-        diagnosis.cause[status->wait] = cause;
-        diagnosis.grew = status->wait == WEIR_ON_ROOM && weir_grow(self, status->channel);
+        diagnosis.cause[weir_status_of(self, cause)->wait] = cause;
+        diagnosis.grew = weir_make_way(self, cause);
     }
     return diagnosis;
 }

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import TIMEOUT_SECONDS
+from support import TIMEOUT_SECONDS, bytes_written
 from thread_support import PARTS, ThreadTest, cpu_seconds, eager
 
 LAUNCHER = ["mpirun", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,tcp", "--mca",
@@ -36,6 +36,10 @@ class MpiTest(ThreadTest):
         self.compare("Failing", "-i", "noise.f32", how="slices", threads=2)
         self.compare("Failing", "-i", "bad.f32", status=1)
 
+    def test_no_rank_runs_ahead_into_a_firing_that_never_ends(self):
+        self.build("StuckBeforeError")
+        self.compare("StuckBeforeError", "-i", "noise.f32", ranks=3, status=1)
+
     def start(self, *arguments, **options):
         self.build("Heavy")
         job = subprocess.Popen([*LAUNCHER, "-n", "2", "./program", *arguments], cwd=self.folder, stdout=subprocess.PIPE,
@@ -44,11 +48,14 @@ class MpiTest(ThreadTest):
         self.addCleanup(job.terminate)
         return job
 
-    def ranks_of(self, job):
+    def children_of(self, job):
         lists = Path(f"/proc/{job.pid}/task").glob("*/children")
-        children = [int(pid) for path in lists for pid in path.read_text().split()]
+        return sorted(int(pid) for path in lists for pid in path.read_text().split())
+
+    def ranks_of(self, job):
+        children = self.children_of(job)
         self.assertEqual(len(children), 2)
-        return sorted(children)
+        return children
 
     def test_a_rank_that_dies_ends_the_job_with_an_error(self):
         job = self.start("-i", "/dev/zero", stdin=subprocess.DEVNULL)
@@ -58,18 +65,20 @@ class MpiTest(ThreadTest):
         self.assertNotEqual(job.returncode, 0)
         self.assertIn(b"signal 9", said)
 
-    def test_the_death_of_a_rank_spares_an_existing_output(self):
+    def test_the_death_of_a_rank_spares_an_existing_output_and_leaves_no_temporary_file(self):
         kept = self.write("kept.f32", b"good")
-        job = self.start("-o", "kept.f32", stdin=subprocess.PIPE)
-        job.stdin.write(self.noise[:1000].tobytes())
-        job.stdin.flush()
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not any(path.stat().st_size for path in self.folder.glob("kept.f32.*")):
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
-        os.kill(self.ranks_of(job)[1], signal.SIGKILL)
-        self.assertNotEqual(job.wait(TIMEOUT_SECONDS), 0)
-        self.assertEqual(kept.read_bytes(), b"good")
+        for rank in [0, 1]:
+            job = self.start("-o", "kept.f32", stdin=subprocess.PIPE)
+            job.stdin.write(self.noise[:1000].tobytes())
+            job.stdin.flush()
+            deadline = time.monotonic() + TIMEOUT_SECONDS
+            while not any(bytes_written(pid, self.folder) for pid in self.children_of(job)):
+                self.assertLess(time.monotonic(), deadline)
+                time.sleep(0.01)
+            os.kill(self.ranks_of(job)[rank], signal.SIGKILL)
+            self.assertNotEqual(job.wait(TIMEOUT_SECONDS), 0)
+            self.assertEqual(kept.read_bytes(), b"good")
+            self.assertLessEqual({path.name for path in self.folder.glob("kept.f32.*")}, {"kept.f32.partial"})
 
     def test_idle_ranks_burn_no_cpu(self):
         job = self.start(stdin=subprocess.PIPE)

@@ -1,5 +1,6 @@
 """Threads change no output, no error and no exit status, and cost nothing while there is no input."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -19,14 +20,17 @@ OTHERS = ["Stateful", "Twins", "Dynamic", "Branches", "Feedback", "Messages", "G
 
 
 class SameBitsTest(ThreadTest):
-    def compare(self, *arguments, program=PARTS, status=0, how="parts", counts=(2, 7)):
-        """Returns the run on one thread."""
+    def compare(self, *arguments, program=PARTS, status=0, how="parts", counts=(2, 7), splits=True, counted=True):
+        """Returns the run on one thread. Without `counted`, threads may have read further ahead."""
         command = ["run", program, *arguments, "--stats", "stats.json", "--threads"]
         alone = self.weir(*command, 1, status=status)
+        inputs = self.figure("inputs")
         for threads in counts:
             with self.subTest(arguments=arguments, threads=threads, how=how):
                 together = self.weir(*command, threads, status=status, env=eager(how))
-                self.assertIn(self.threads_used(), range(2, threads + 1))
+                self.assertIn(self.threads_used(), range(2, threads + 1) if splits else [1])
+                if counted:
+                    self.assertEqual(self.figure("inputs"), inputs)
                 self.assertEqual(together.stderr, alone.stderr)
                 self.assert_same_bytes(together.stdout, alone.stdout)
         return alone
@@ -83,7 +87,45 @@ class SameBitsTest(ThreadTest):
         self.assertEqual(self.compare("--top", "Printing", "-n", 60_000).stdout.count(b"\n"), 60_000)
 
     def test_a_firing_that_nobody_needs_does_not_hold_up_the_end(self):
-        self.compare("--top", "Endless", "-n", 300_000, counts=[2, 3] * 10)
+        self.compare("--top", "Endless", "-n", 300_000, splits=False)
+        self.compare("--top", "StuckBeforeOpening", "-i", "noise.f32", "-n", 80_000, splits=False)
+
+    def test_a_firing_that_one_thread_never_reaches_does_not_hold_up_an_error(self):
+        self.assertIn(b"out of range", self.compare("--top", "StuckBeforeError", "-i", "noise.f32", status=1).stderr)
+
+    def test_a_firing_that_one_thread_never_reaches_does_not_outlast_a_closed_pipe(self):
+        for threads in [1, 2, 7]:
+            command = [WEIR, "run", PARTS, "--top", "StuckLate", "-i", "noise.f32", "--threads", str(threads)]
+            process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, env=os.environ | eager())
+            self.enterContext(process)
+            self.addCleanup(process.kill)
+            process.stdout.read(350_000 * 16 * 4)
+            process.stdout.close()
+            self.assertEqual(process.wait(TIMEOUT_SECONDS), 0)
+
+    def test_a_loop_that_might_never_end_is_divided_if_every_firing_is_needed(self):
+        self.write("root.str", "float->float filter Root { work pop 1 push 1 { float x = 2 + pop(), r = x; "
+                   "while (r * r - x > 0.001) r = (r + x / r) / 2; push(r); } }")
+        for threads in [1, 2]:
+            self.weir("run", "root.str", "-i", "noise.f32", "-o", f"{threads}.f32", "--threads", threads, "--stats",
+                      "stats.json", env=eager())
+            self.assertEqual(self.threads_used(), threads)
+        self.assert_same_bytes((self.folder / "2.f32").read_bytes(), (self.folder / "1.f32").read_bytes())
+
+    def test_a_filter_before_an_error_prints_as_much(self):
+        self.compare("--top", "PrintingBeforeError", "-i", "noise.f32", status=1, counted=False)
+
+    def test_a_channel_fills_up_after_the_same_outputs(self):
+        """The second branch has two channels, which each hold a little over 2^22 items."""
+        np.resize(self.noise, 8_800_000).tofile(self.folder / "long.f32")
+        self.compare("--top", "Skewed", "--set", "items=4230000", "-i", "long.f32", "-n", 500_000, counts=[3],
+                     counted=False)
+        alone = self.compare("--top", "Skewed", "--set", "items=8420000", "-i", "long.f32", status=1, counted=False)
+        self.assertIn(b"a channel here is full", alone.stderr)
+
+    def test_inputs_after_a_limit_are_those_that_the_outputs_stand_for(self):
+        self.compare("--top", "Decimating", "-i", "noise.f32", "-n", 70_001, how="slices")
+        self.assertEqual(self.figure("inputs"), 5 * 70_001)
 
     def test_examples(self):
         for name, count in [("radar", 600_000), ("gsm_decoder", 60_000), ("fm_radio", 600_000), ("run_length", 90_000)]:

@@ -30,8 +30,11 @@ class ThreadTest(WeirTest):
         self.noise.tofile(self.folder / "noise.f32")
         np.where(np.arange(ITEMS) == 300_001, np.float32(7), self.noise).tofile(self.folder / "bad.f32")
 
+    def figure(self, key: str) -> int:
+        return int(json.loads((self.folder / "stats.json").read_text())[key])
+
     def threads_used(self) -> int:
-        return int(json.loads((self.folder / "stats.json").read_text())["threads"])
+        return self.figure("threads")
 
     def assert_same_bytes(self, got: bytes, wanted: bytes) -> None:
         self.assertEqual(len(got), len(wanted))

@@ -4,7 +4,6 @@
  * result soon while a busy run still makes few system calls. */
 #include "host/ports.h"
 
-#include "graph.h"
 #include "host/signals.h"
 
 #include <math.h>
@@ -126,16 +125,37 @@ static void flush_all(Ports *ports) {
     }
 }
 
+bool host_ports_are_piped(const Ports *ports) {
+    bool piped = false;
+    for (const Writer *writer = ports->files.writers; writer; writer = writer->next)
+        piped |= !writer->regular && !writer->seekable;
+    return piped;
+}
+
+uint64_t host_ports_inputs_used(const Ports *ports) {
+    const weir_program *program = ports->program;
+    uint64_t steady_outputs = 0, used = 0;
+    bool fixed = !program->prints && program->output_count > 0;
+    for (int i = 0; i < program->output_count; i++) {
+        steady_outputs += (uint64_t)program->outputs[i].steady_items;
+        fixed &= program->outputs[i].steady_items > 0;
+    }
+    for (int i = 0; i < program->input_count; i++) {
+        const uint64_t steady = (uint64_t)program->inputs[i].steady_items, all = ports->sources[i]->items;
+        if (!fixed || steady == 0)
+            return ports->inputs;
+        const uint64_t rest = (ports->outputs % steady_outputs * steady + steady_outputs - 1) / steady_outputs;
+        used += host_min(ports->outputs / steady_outputs * steady + rest, all ? all : UINT64_MAX);
+    }
+    return used;
+}
+
 static double fraction_done(const Ports *ports) {
     double total = 0;
     for (int i = 0; i < ports->program->input_count; i++)
         total += ports->sources[i]->items ? (double)ports->sources[i]->items : INFINITY;
-    /* Threads that read slices of the input for themselves do not count them. */
-    const weir_graph *graph = ports->program->graph;
-    const double implied = graph->period_outputs
-                               ? (double)ports->outputs * (double)graph->period_inputs / (double)graph->period_outputs
-                               : 0;
-    double of_input = total > 0 ? fmax((double)ports->inputs, implied) / total : 0;
+    /* The items read would leave out the slices that threads read for themselves. */
+    double of_input = total > 0 ? (double)host_ports_inputs_used(ports) / total : 0;
     return ports->options->limited ? fmax(of_input, (double)ports->outputs / (double)ports->options->limit) : of_input;
 }
 

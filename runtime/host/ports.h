@@ -28,6 +28,12 @@ int host_ports_open(const weir_program *program, const weir_host_options *option
 uint64_t host_ports_finish(Ports *ports);
 void host_ports_free(Ports *ports);
 
+/* Whether an output goes to a pipe, a socket or a terminal, whose other end may close. */
+bool host_ports_are_piped(const Ports *ports);
+/* The input that the outputs so far stand for. Unlike the items read, it does not depend on the schedule; but where
+ * the outputs bear no fixed ratio to the inputs, those are all that it can give. */
+uint64_t host_ports_inputs_used(const Ports *ports);
+
 /* The calls for a run that starts now. */
 weir_io host_ports_connect(Ports *ports);
 /* Reads the next block of the top-level input, for instances to share. Returns its frames, or 0 at the end. */

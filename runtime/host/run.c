@@ -8,9 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static json_t *figures(const Ports *ports, uint64_t clipped, int threads, double init_seconds, double seconds) {
+static json_t *figures(const Ports *ports, bool failed, uint64_t clipped, int threads, double init_seconds,
+                       double seconds) {
+    const bool early = failed || ports->stopped || host_interrupted();
+    const uint64_t inputs = early ? host_ports_inputs_used(ports) : ports->inputs;
     return json_pack("{s:I, s:I, s:I, s:i, s:f, s:f}", "outputs", (json_int_t)ports->outputs, "inputs",
-                     (json_int_t)ports->inputs, "clipped", (json_int_t)clipped, "threads", threads, "init_seconds",
+                     (json_int_t)inputs, "clipped", (json_int_t)clipped, "threads", threads, "init_seconds",
                      init_seconds, "seconds", seconds);
 }
 
@@ -63,8 +66,8 @@ static int run_on_ports(Ports *ports, const double *parameters, Parallelism *par
     const char *error = host_instances_run(instances, parallelism);
     uint64_t clipped = host_ports_finish(ports);
     if (stats)
-        host_writer_put_json(stats,
-                             figures(ports, clipped, parallelism->parts, started - created, host_seconds() - started));
+        host_writer_put_json(stats, figures(ports, error != NULL, clipped, parallelism->parts, started - created,
+                                            host_seconds() - started));
     /* When a rank dies the launcher also closes stdin, which must not pass for the end of the input. */
     if (!host_interrupted())
         ranks_confirm(ports->options->network);

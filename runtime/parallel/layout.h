@@ -5,6 +5,10 @@
 #include "parallel/partition.h"
 #include "parallel/survey.h"
 
+/* A helper's short queue keeps packets for those who are free. The home's long one lets it work on past a packet that
+ * a busy helper holds. */
+enum { CHANNEL_SLOTS = 16, HELPER_SLOTS = 4, RESULT_SLOTS = 8, HOME_RESULT_SLOTS = 24 };
+
 typedef struct {
     int home;
     int first_helper, helper_count; /* other parts, which take packets of its firings */
@@ -29,7 +33,13 @@ Pin layout_pin(bool speaks, bool reads);
 /* For a program in slices that takes `seconds` on one thread, of which `writing` go on its `bytes` of output. */
 double layout_sliced_speed_up(Cluster cluster, double seconds, double writing, double bytes);
 
-/* The caller frees it. */
-Layout *layout_choose(weir_instance *self, const Survey *survey, Cluster cluster);
+/* The most in a packet of a channel that is cut. */
+size_t layout_packet_cells(weir_instance *self, int channel);
+
+/* With `wary`, the wary nodes stay in one part. The caller frees it. */
+Layout *layout_choose(weir_instance *self, const Survey *survey, Cluster cluster, bool wary);
+/* Whether no channel that may fill up could hold more in this layout than it can on one thread. That is so when a
+ * layout is chosen, and may cease to be after a spell. */
+bool layout_fits(const Layout *layout, weir_instance *self);
 
 #endif

@@ -66,6 +66,7 @@ typedef struct {
     int rounds_owed; /* and for so many rounds, in which the scheduler can get to the bottom of a stall */
     int spells;
     Ports *ports; /* NULL unless it may yet run in slices */
+    bool piped;   /* whoever takes its output may end the run */
     bool sliced;  /* its program is a slicer's */
 } Leader;
 
@@ -200,7 +201,7 @@ static void run_spells(Leader *leader, const Layout *layout) {
             return;
         const double seconds = host_seconds() - start, gain = (worth_of_firings(leader) - worth) / seconds;
         kept = judge_spell(leader, seconds, gain) && gain >= fair_share_of_promise * layout->speed_up &&
-               overflow_recede(&leader->overflow, leader->self);
+               overflow_recede(&leader->overflow, leader->self) && layout_fits(layout, leader->self);
     }
 }
 
@@ -287,7 +288,7 @@ static void try_in_parallel(Leader *leader) {
         leader->rounds_owed = ROUNDS_AFTER_STALL;
         return;
     }
-    Layout *layout = layout_choose(leader->self, &leader->survey, cluster_of(leader));
+    Layout *layout = layout_choose(leader->self, &leader->survey, cluster_of(leader), leader->piped);
     layout->sliced = leader->sliced;
     Slicer *slicer = choose_slicer(leader, layout);
     if (slicer)
@@ -312,11 +313,19 @@ static weir_status lead(Leader *leader) {
     return status;
 }
 
+/* How far one thread gets past the last output that is wanted depends on the sizes of its turns, which threads change.
+ */
+static bool might_overshoot(const weir_graph *graph, uint64_t limit) {
+    return limit > 0 && graph->nodes[graph->node_count - 1].wary;
+}
+
 weir_status parallel_run(Ports *ports, void *instance, const weir_io *io, Parallelism *parallelism) {
     const weir_program *program = ports->program;
-    if (!program->graph->splits || (parallelism->threads == 1 && !parallelism->network))
+    if (!program->graph->splits || might_overshoot(program->graph, io->limit) ||
+        (parallelism->threads == 1 && !parallelism->network))
         return program->run(instance, io);
     Leader leader = leader_new(program, instance, io, parallelism);
     leader.ports = ports;
+    leader.piped = host_ports_are_piped(ports);
     return lead(&leader);
 }

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-/* A helper's short queue keeps packets for those who are free. The home's long one lets it work on past a packet that
- * a busy helper holds. */
-enum { CHANNEL_SLOTS = 16, HELPER_SLOTS = 4, RESULT_SLOTS = 8, HOME_RESULT_SLOTS = 24, MOST_PACKET_CELLS = 1 << 15 };
-
 /* A queue of larger slots has fewer, so that it stays in the cache. */
 enum { AMPLE_SLOT_BYTES = 64 << 10, LEAST_SLOTS = 3 };
 
@@ -97,7 +93,7 @@ static void add_inlet(const Wirer *wirer, int channel, Links links) {
 }
 
 static void cut_channel(const Wirer *wirer, int channel, int from, int to) {
-    const size_t cells = weir_smaller(weir_fifo_of(wirer->self, channel)->limit, MOST_PACKET_CELLS);
+    const size_t cells = layout_packet_cells(wirer->self, channel);
     const Links links = make_list(wirer, 1);
     links.at[0] = make_link(wirer, from, to, channel, cells, CHANNEL_SLOTS);
     Station *station = wirer->stations[wirer->self->graph->channels[channel].producer];

@@ -118,9 +118,9 @@ static void add_filter(Tables *t, const Node *node) {
 
 static void add_threading(Tables *t, const Node *node) {
     const Task *task = &t->plan->tasks[node->index];
-    g_string_append_printf(t->nodes, "%s%s%s%s", task->uneven ? ", .uneven = true" : "",
-                           task->tied ? ", .tied = true" : "", task->divisible ? ", .divisible = true" : "",
-                           node_speaks(node) ? ", .speaks = true" : "");
+    g_string_append_printf(t->nodes, "%s%s%s%s%s", task->uneven ? ", .uneven = true" : "",
+                           task->wary ? ", .wary = true" : "", task->tied ? ", .tied = true" : "",
+                           task->divisible ? ", .divisible = true" : "", node_speaks(node) ? ", .speaks = true" : "");
     if (task->quantum)
         g_string_append_printf(t->nodes, ", .quantum = %" PRId64, task->quantum);
     if (task->divisible && node->kind == NODE_ROUTINE)

@@ -34,7 +34,7 @@ typedef struct {
     bool tight;      /* and can fire only a few times in a row */
     int cycle_nodes; /* the last node of an outermost cycle: how many there are */
     int transposes;  /* a router that goes through planes: the bytes of a share. Otherwise 0 */
-    bool tied, divisible, uneven;
+    bool tied, divisible, uneven, wary;
     int64_t quantum;
     double cycles; /* an estimate for one firing, or one round */
 } Task;

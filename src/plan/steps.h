@@ -42,6 +42,12 @@ bool node_is_fickle(const Node *node);
 int64_t quantum_of(const Plan *plan, const Node *node);
 /* Decides what threads may do with each node, once the batch is known. */
 void plan_threads(Plan *plan);
+/* Puts two nodes, and those between them, on one thread. */
+void tie_range(Plan *plan, int a, int b);
+/* Ties nodes wherever running further ahead than one thread does would change the outcome. */
+void limit_leads(Plan *plan);
+/* Whether every firing is sure to end, or to wait for its tapes. */
+bool kernel_surely_ends(Arena *arena, Kernel *kernel);
 /* Whether any filter has a run-time check left. */
 bool plan_may_fail(const Plan *plan);
 /* All zeros unless threads can each run the whole program on slices of its input. */

@@ -4,7 +4,7 @@
 #include "kernel/cost.h"
 #include "kernel/walk.h"
 
-static void tie_range(Plan *plan, int a, int b) {
+void tie_range(Plan *plan, int a, int b) {
     for (int i = MIN(a, b) + 1; i <= MAX(a, b); i++)
         plan->tasks[i].tied = true;
 }
@@ -127,6 +127,8 @@ static double firing_cycles(const Plan *plan, const Node *node) {
 void plan_threads(Plan *plan) {
     tie_nodes(plan);
     plan->why_one_thread = find_obstacle(plan);
+    if (!plan->why_one_thread)
+        limit_leads(plan);
     EACH_IN(Node, node, plan->graph->nodes) {
         Task *task = &plan->tasks[node->index];
         task->quantum = node_is_fickle(node) && !plan->why_one_thread ? quantum_of(plan, node) : 0;
