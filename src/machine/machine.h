@@ -30,6 +30,12 @@ enum {
     MAX_LATENCY = 40,     /* also of an interval */
     MAX_DELAY_SLOTS = 7,
     MAX_GUARD_LATENCY = 4,
+    MAX_BUS_GUARDS = 254,
+    MAX_TEMPLATES = 63,
+    MAX_MEMORIES = 16,
+    MAX_MEMORY_BYTES = 1 << 30,
+    MAX_INSTRUCTIONS = 1 << 30,
+    MAX_CUSTOM_OPERATIONS = 256,
     NONE = -1, /* in place of any index */
 };
 
@@ -63,6 +69,8 @@ typedef enum {
     FILE_IMMEDIATE,      /* written only by long immediates, which are readable in the next cycle */
     FILE_RETURN_ADDRESS, /* one register, which a call writes as a move in the same cycle would */
 } FileKind;
+
+extern const char *const file_kind_names[3];
 
 typedef struct {
     const char *name;
@@ -134,17 +142,28 @@ typedef struct {
     int return_address; /* the file */
     int delay_slots;
     uint32_t instructions; /* that the instruction memory holds */
+    BusSet isolated_buses; /* from which no path takes a word to the general registers */
     GPtrArray *notes;      /* char: what the description has that weir leaves unused */
 } Machine;
 
 /* `target` is the name of a shipped machine, or the path of a .json or .adf file. Returns NULL, having reported why,
  * if it cannot be read or could run no program. */
 const Machine *machine_load(Arena *arena, Diags *diags, const char *target);
+/* The same for the text of a description, which is an OpenASIP one if its path ends in .adf. */
+const Machine *machine_parse(Arena *arena, Diags *diags, const Source *source);
+/* A description in JSON that gives the same machine, but for its notes and the names of sockets that are not shared. */
+const char *machine_to_json(Arena *arena, const Machine *machine);
 
 /* The least latency of a base operation on any unit; 1 if it has no result, and 0 if no unit has it. */
 int machine_latency(const Machine *machine, Opcode code);
+/* Whether a unit has that load or store for that memory. */
+bool machine_memory_has(const Machine *machine, int memory, Opcode code);
 /* Whether a short or long immediate can give `value`. */
 bool machine_has_immediate(const Machine *machine, uint32_t value);
+
+static inline BusSet machine_all_buses(const Machine *machine) {
+    return UINT64_MAX >> (MAX_BUSES - machine->bus_count);
+}
 
 /* Whether `value` is `bits` bits, extended. */
 static inline bool immediate_fits(uint32_t value, int bits, bool is_signed) {

@@ -1,0 +1,33 @@
+/* definition.c: runs an operation that a machine file defines. */
+#include "machine/definition.h"
+
+void operation_run(const Operation *operation, const uint32_t *inputs, uint32_t *outputs, uint32_t *state) {
+    const Definition *definition = operation->definition;
+    uint32_t values[MAX_DEFINITION_NODES];
+    values[0] = 0;
+    for (int i = 0; i < definition->node_count; i++) {
+        const DefinedNode *node = &definition->nodes[i];
+        uint32_t a = values[node->arguments[0]], b = values[node->arguments[1]], c = values[node->arguments[2]];
+        switch (node->kind) {
+        case DEFINED_INPUT:
+            values[i] = inputs[node->value];
+            break;
+        case DEFINED_STATE:
+            values[i] = state[node->value];
+            break;
+        case DEFINED_CONSTANT:
+            values[i] = node->value;
+            break;
+        case DEFINED_OPERATE:
+            values[i] = operation_result((Opcode)node->value, a, b, c);
+            break;
+        case DEFINED_SELECT:
+            values[i] = a ? b : c;
+            break;
+        }
+    }
+    for (int i = 0; i < operation->outputs; i++)
+        outputs[i] = values[definition->outputs[i]];
+    for (int i = 0; i < definition->state_count; i++)
+        state[definition->state[i].word] = values[definition->state[i].next];
+}
