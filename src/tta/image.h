@@ -15,10 +15,11 @@ typedef struct {
     Contents *contents; /* for each memory */
 
     /* The rest is in no memory of the machine. */
-    MoveNote *notes;      /* of every move, in order */
-    uint32_t *first_note; /* for each instruction, and one more */
-    bool *stops;          /* for each instruction */
-    GArray *stretches;    /* Stretch */
+    uint32_t constants_start, constants_end; /* as in Sequential */
+    MoveNote *notes;                         /* of every move, in order */
+    uint32_t *first_note;                    /* for each instruction, and one more */
+    bool *stops;                             /* for each instruction */
+    GArray *stretches;                       /* Stretch */
 } Image;
 
 /* Returns NULL, having reported it, if the program does not fit the machine's memories. Aborts, naming the move, if one

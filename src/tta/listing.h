@@ -4,7 +4,7 @@
 
 #include "tta/image.h"
 
-/* "?flag.0 rf.3 -> alu.t.add" */
+/* "?flag.0 r.3 -> alu.in1.add" */
 void listing_append_move(GString *text, const Machine *machine, const Move *move);
 /* Its moves and its long immediate, on one line, with no line end. */
 void listing_append_instruction(GString *text, const Machine *machine, const Instruction *instruction);
