@@ -174,6 +174,8 @@ static void fire(weir_instance *self, int number, const Packet *order, const voi
                               .scratch = weir_at(self, self->graph->scratch)};
     memset(call.block.state, 0, node->progress_bytes);
     weir_fire_exactly(&call, order->firings);
+    /* The node may go on from this state once the spell is over. */
+    memset(call.block.state, 0, node->progress_bytes);
     *result = (Packet){.sequence = order->sequence, .skip = order->skip, .failure = failure_of(self, &status)};
     publish(results, result, call.block.produced * cell_bytes(self, node->output));
 }
