@@ -277,7 +277,7 @@ class Radio(BlockTest):
         self.check([
             Case(f"Mixer(1234.5, {FS})", X, X * tone(1234.5), snr=125),
             Case(f"ComplexMixer(-23000, {FS})", Z, Z * tone(-23000), snr=125),
-            Case(f"FmDemodulator(5000, {FS})", fm, np.append(0, X[1:])),
+            *(Case(f"FmDemodulator(5000, {FS})", level * fm, np.append(0, X[1:])) for level in (1, 1e-19, 1e-28, 1e28)),
             Case(f"FmDemodulator(5000, {FS})", np.array([-1 - 1j, -1 + 1j]), np.array([0, -FS / 4 / 5000])),
             Case(f"AmDemodulator(30, {FS})", Z, signal.lfilter(*blocker, abs(Z))),
             Case(f"SsbDemodulator(101, -3000, -300, {FS})", Z, fir(side, Z).real),
