@@ -26,6 +26,7 @@ WIDEN = "it_set_cutoff(self, 0.04F + 0.01F * turn)"
 PEAKS = ["frequency=0.004", "q=1.5", "gain=6"]
 CASES = [
     Case("FM receiver, oscillator's frequency", "mixer", ["frequency=0.1"], RETUNE),
+    Case("the same with the library's mixer", "library_mixer", ["frequency=0.1"], RETUNE),
     Case("FM receiver, channel filter's cutoff", "bandwidth", ["cutoff=0.04"], WIDEN),
     Case("FM receiver, complex taps' frequency", "band_pass", ["frequency=0.1"], RETUNE),
     Case("ten FIR bands, gains", "sliders", ["gains={2,1.7,1.3,0.9,0.7,0.6,0.8,1.1,1.4,1.6}"],

@@ -3,6 +3,7 @@
 
 #include "kernel/alike.h"
 #include "kernel/cost.h"
+#include "kernel/induction.h"
 #include "kernel/passes.h"
 #include "kernel/walk.h"
 #include "stream/rates.h"
@@ -117,16 +118,6 @@ static void examine_trace(Fuser *fuser, Stream *filter, Traits *traits) {
     traits->trace = straight || traits->moves_only ? trace : NULL;
 }
 
-static bool only_counts_firings(Fuser *fuser, Kernel *kernel) {
-    GPtrArray *state = written_state(fuser->arena, kernel);
-    int64_t amount;
-    EACH_IN(Var, var, state) {
-        if (!counts_firings(kernel, var, &amount) && !steady_step(fuser->arena, kernel, var))
-            return false;
-    }
-    return true;
-}
-
 static Traits filter_traits(Fuser *fuser, Stream *filter) {
     Kernel *kernel = filter->kernel;
     const Phase *work = &kernel->work;
@@ -140,7 +131,8 @@ static Traits filter_traits(Fuser *fuser, Stream *filter) {
     examine_trace(fuser, filter, &traits);
     traits.checked = !traits.moves_only && may_fail_or_spin(&work->body);
     traits.stateful = !traits.moves_only && written_state(fuser->arena, kernel)->len > 0;
-    traits.recurrent = traits.stateful && !only_counts_firings(fuser, kernel);
+    const Var *recurrent;
+    traits.recurrent = traits.stateful && !find_inductions(fuser->arena, kernel, &recurrent);
     traits.load.cycles = block_cost(&work->body, 1).cycles;
     traits.load.state_cycles = traits.stateful ? traits.load.cycles : 0;
     if (!traits.obstacle) {

@@ -31,7 +31,7 @@ typedef struct {
     bool moves_only; /* each output is a copy of an input, or a constant */
     Load load;
     /* Of a filter. */
-    bool recurrent;         /* it has state that does more than count its firings */
+    bool recurrent;         /* it has state with no closed form */
     const Trace *trace;     /* NULL unless its code is straight or only moves cells */
     const Routine *routine; /* a tuned form of it, or NULL */
     const bool *reads;      /* by input cell; NULL if it may read any */

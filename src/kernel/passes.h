@@ -28,9 +28,8 @@ bool stmt_is_increment(const Stmt *stmt, int64_t *amount);
 GPtrArray *written_state(Arena *arena, Kernel *kernel);
 /* Whether `work` changes `var` only by adding a constant, once a firing. */
 bool counts_firings(const Kernel *kernel, const Var *var, int64_t *amount);
-/* Whether `value` is the int scalar `var`, plus or minus something that no firing of `body` changes. */
-bool adds_steady_amount(const Block *body, const Var *var, const Expr *value);
-/* As counts_firings, for an amount that may be open. Returns the amount, or NULL. */
-const Expr *steady_step(Arena *arena, const Kernel *kernel, const Var *var);
+/* Whether it is short, needs no check before it, and reads nothing that a firing changes. Any local in it must be one
+ * from outside the firing. */
+bool expr_is_steady(const Expr *expr);
 
 #endif

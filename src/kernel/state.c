@@ -43,43 +43,26 @@ bool counts_firings(const Kernel *kernel, const Var *var, int64_t *amount) {
     return stmt && stmt_is_increment(stmt, amount);
 }
 
-static bool declares(const Block *block, const Var *var) {
-    EACH_STMT(stmt, block) {
-        if (stmt->kind == STMT_DECLARE && stmt->var == var)
-            return true;
-    }
-    return false;
-}
-
 /* What is left of `budget` after the operations of `expr`. Negative if it reads what a firing may change, or if a check
  * may have to come before it. */
-static int steady_within(const Block *body, const Expr *expr, bool index, int budget) {
+static int steady_within(const Expr *expr, bool index, int budget) {
     if (!expr || budget < 0)
         return budget;
     const Var *var = expr->var;
-    const bool steady = !var || (var->storage == STORAGE_LOCAL
-                                     ? !declares(body, var)
-                                     : !index && (var->storage == STORAGE_OPEN || var->storage == STORAGE_TABLE));
+    const bool steady = !var || var->storage == STORAGE_LOCAL ||
+                        (!index && (var->storage == STORAGE_OPEN || var->storage == STORAGE_TABLE));
     if (!steady || (expr->type == SCALAR_INT && (expr->op == OP_DIV || expr->op == OP_REM)))
         return -1;
     const Expr *operands[] = {expr->a, expr->b, expr->c};
     budget--;
     for (size_t i = 0; i < G_N_ELEMENTS(operands); i++)
-        budget = steady_within(body, operands[i], index || var, budget);
+        budget = steady_within(operands[i], index || var, budget);
     return budget;
 }
 
-bool adds_steady_amount(const Block *body, const Var *var, const Expr *value) {
-    enum { MOST_OPERATIONS = 16 };
-    return var->length == 0 && var->type == SCALAR_INT && (value->op == OP_ADD || value->op == OP_SUB) &&
-           value->a->var == var && steady_within(body, value->b, false, MOST_OPERATIONS) >= 0;
-}
-
-const Expr *steady_step(Arena *arena, const Kernel *kernel, const Var *var) {
-    const Stmt *stmt = kernel->handlers->len ? NULL : only_assignment(kernel, var);
-    if (!stmt || !adds_steady_amount(&kernel->work.body, var, stmt->value))
-        return NULL;
-    return stmt->value->op == OP_ADD ? stmt->value->b : expr_unary(arena, OP_NEG, stmt->value->b);
+bool expr_is_steady(const Expr *expr) {
+    enum { MOST_OPERATIONS = 24 };
+    return steady_within(expr, false, MOST_OPERATIONS) >= 0;
 }
 
 typedef struct {

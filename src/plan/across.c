@@ -3,6 +3,7 @@
 
 #include "base/integers.h"
 #include "kernel/cost.h"
+#include "kernel/induction.h"
 #include "kernel/passes.h"
 #include "kernel/vectorise.h"
 #include "kernel/walk.h"
@@ -78,36 +79,59 @@ static Var *add_state(Arena *arena, Across *across, const char *name) {
     return var;
 }
 
-/* A counter with an open amount lags behind, by firings that an ordinary counter holds. It catches up before it is next
- * used, by the amount that held for those firings, since a live one may have changed meanwhile. */
-static void let_lag(Arena *arena, Loc loc, Across *across, Var *var, const Expr *step) {
-    Var *lag = add_state(arena, across, "lag"), *last_step = add_state(arena, across, "last_step");
-    const Expr *missed = expr_binary(arena, OP_MUL, expr_load(arena, lag, NULL), expr_load(arena, last_step, NULL));
-    block_assign(arena, &across->catch_up, loc, var, NULL,
-                 expr_binary(arena, OP_ADD, expr_load(arena, var, NULL), missed));
-    block_assign(arena, &across->catch_up, loc, lag, NULL, expr_int(arena, 0));
-    block_assign(arena, &across->catch_up, loc, last_step, NULL, step);
+/* The amount as it was at the last catching up, since a live one may have changed. `saves` gets the code for that. */
+static const Expr *last_amount(Arena *arena, Loc loc, Across *across, Block *saves, const Expr *amount) {
+    if (!amount || amount->op == OP_CONSTANT)
+        return amount;
+    Var *saved = add_state(arena, across, "last_step");
+    block_assign(arena, saves, loc, saved, NULL, amount);
+    return expr_load(arena, saved, NULL);
+}
+
+/* All but the plainest counters lag behind, by firings that such a counter holds. They catch up before they are next
+ * used. A low word comes before its high one in `lagging`. */
+static void let_lag(Arena *arena, Loc loc, Across *across, const GPtrArray *lagging) {
+    Var *lag = add_state(arena, across, "lag");
+    Induction *last = NEW_ARRAY(arena, Induction, lagging->len);
+    Block stores = {0};
+    for (guint i = 0, low; i < lagging->len; i++) {
+        last[i] = *(Induction *)lagging->pdata[i];
+        last[i].step = last_amount(arena, loc, across, &stores, last[i].step);
+        last[i].carry = last_amount(arena, loc, across, &stores, last[i].carry);
+        if (g_ptr_array_find((GPtrArray *)lagging, last[i].low, &low))
+            last[i].low = &last[low];
+        const Expr *value = induction_after(arena, &last[i], expr_load(arena, lag, NULL));
+        block_assign(arena, &stores, loc, last[i].var, NULL, block_let(arena, &across->catch_up, loc, "now", value));
+    }
+    block_assign(arena, &stores, loc, lag, NULL, expr_int(arena, 0));
+    block_splice(&across->catch_up, stores);
     g_array_append_val(across->counters, ((Counter){lag, 1}));
 }
 
-static Block one_lane(Arena *arena, Kernel *kernel, Across *across) {
+static bool is_plain_counter(const Induction *counter, const GPtrArray *inductions) {
+    bool plain = counter->step->op == OP_CONSTANT && !counter->modulus && !counter->low;
+    EACH_IN(Induction, other, inductions)
+        plain &= other->low != counter;
+    return plain;
+}
+
+static Block one_lane(Arena *arena, Kernel *kernel, const GPtrArray *inductions, Across *across) {
     g_autoptr(GHashTable) own_counters = g_hash_table_new(NULL, NULL);
     Layout layout = {arena, kernel, across, expr_load(arena, across->lane, NULL), own_counters};
     Block block = {0};
-    GPtrArray *state = written_state(arena, kernel);
-    EACH_IN(Var, var, state) {
-        Counter counter = {var, 0};
-        const Expr *first = expr_load(arena, var, NULL), *value;
-        if (counts_firings(kernel, var, &counter.amount)) {
-            g_array_append_val(across->counters, counter);
-            value = expr_scale_add(arena, layout.lane, counter.amount, first);
-        } else {
-            const Expr *step = steady_step(arena, kernel, var);
-            let_lag(arena, kernel->loc, across, var, step);
-            value = expr_binary(arena, OP_ADD, first, expr_binary(arena, OP_MUL, layout.lane, step));
-        }
+    GPtrArray *lagging = arena_list(arena);
+    EACH_IN(Induction, induction, inductions) {
+        Var *var = induction->var;
+        if (is_plain_counter(induction, inductions))
+            g_array_append_val(across->counters, ((Counter){var, (int64_t)induction->step->value}));
+        else
+            g_ptr_array_add(lagging, induction);
+        const Expr *value = induction_after(arena, induction, layout.lane);
         g_hash_table_insert(own_counters, var, block_let(arena, &block, kernel->loc, var->name, value)->var);
     }
+    g_assert(across->chunk <= INDUCTION_MOST_FIRINGS);
+    if (lagging->len)
+        let_lag(arena, kernel->loc, across, lagging);
     block_splice(&block, rewrite_block(&(Rewriter){.arena = arena, .context = &layout, .place = place_in_lane},
                                        &kernel->work.body));
     return block;
@@ -132,14 +156,11 @@ static void lay_out_planes(Arena *arena, const Target *target, const Kernel *ker
                                         (int)(round_up(work->push, target->lanes) * across->chunk));
 }
 
-static const char *find_recurrence(Arena *arena, Kernel *kernel) {
-    GPtrArray *state = written_state(arena, kernel);
-    EACH_IN(Var, var, state) {
-        int64_t amount;
-        if (!counts_firings(kernel, var, &amount) && !steady_step(arena, kernel, var))
-            return arena_printf(arena, "'%s' carries state from one firing to the next", var->name);
-    }
-    return NULL;
+const char *find_recurrence(Arena *arena, Kernel *kernel) {
+    const Var *var;
+    return find_inductions(arena, kernel, &var)
+               ? NULL
+               : arena_printf(arena, "'%s' carries state from one firing to the next", var->name);
 }
 
 static const char *find_obstacle(Arena *arena, Kernel *kernel) {
@@ -178,7 +199,8 @@ const Across *vectorise_across(Arena *arena, const Target *target, Kernel *kerne
     across.strands = short_loop && cells <= 128 && !target->memory_budget ? LOOPED_STRANDS : 1;
     across.lanes = across.strands * target->lanes;
     lay_out_planes(arena, target, kernel, &usage, &across);
-    Block lane = one_lane(arena, kernel, &across);
+    const Var *recurrent;
+    Block lane = one_lane(arena, kernel, find_inductions(arena, kernel, &recurrent), &across);
     VectorCode code = vectorise_block(arena, &lane, &(Lanes){.lane = across.lane, .lanes = across.lanes});
     across.block = block_copy(arena, &across.catch_up);
     block_splice(&across.block, code.block);

@@ -23,11 +23,13 @@ typedef struct {
     int64_t lookahead;                 /* columns past the chunk's that it peeks at */
     bool careful;                      /* no lane may hold junk, and a failed check goes back to the scalar code */
     GArray *counters;                  /* Counter */
-    /* For counters whose amounts are open: the STATE that it adds, and what the scalar code must do first. */
+    /* For other state with a closed form: the STATE that it adds, and what the scalar code must do first. */
     GPtrArray *more_state;
     Block catch_up;
 } Across;
 
+/* Why the state of the kernel has no closed form; NULL if it has. */
+const char *find_recurrence(Arena *arena, Kernel *kernel);
 /* NULL if it cannot be done or would not pay; `obstacle` then says why. */
 const Across *vectorise_across(Arena *arena, const Target *target, Kernel *kernel, const char **obstacle);
 

@@ -90,7 +90,10 @@ static void vectorise_code(const Plan *plan, Code *code, const Node *first) {
         return;
     if (plan->tasks[first->index].tight)
         code->why_scalar = "a feedback loop, or a message that goes upstream, lets it fire only a few times in a row";
-    else
+    /* A closed form may hold only from some first values, which the shared code does not know. */
+    for (guint i = 0; code->nodes->len > 1 && i < code->nodes->len && !code->why_scalar; i++)
+        code->why_scalar = find_recurrence(plan->arena, node_kernel(code->nodes->pdata[i]));
+    if (!code->why_scalar)
         code->across = vectorise_across(plan->arena, target, code->kernel, &code->why_scalar);
     if (code->across && code->across->more_state->len)
         adopt_lagging_counters(plan, code);
