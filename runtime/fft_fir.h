@@ -26,6 +26,7 @@ typedef struct {
     size_t start, end;             /* as in weir_sums_shape */
     size_t head_start, head_state; /* the head's first cell in the window, and its first float in the state */
     size_t most;                   /* firings a call, so that the passes over the output stay in the cache */
+    size_t made;                   /* where its weir_fft_made is in the state, just past what calls change */
     size_t reach;                  /* as in weir_guard */
     weir_wide_form wide;
     size_t tails, stages, ways;
@@ -48,6 +49,12 @@ typedef struct {
     weir_fft_progress tails[WEIR_FFT_MOST_TAILS];
 } weir_fft_state;
 _Static_assert(sizeof(weir_fft_state) <= 192, "the compiler lays out the rest of the state from there");
+
+/* The tables in the state that have been filled. */
+typedef struct {
+    uint64_t roots;   /* their sizes, added up */
+    uint64_t spectra; /* a bit for each stage */
+} weir_fft_made;
 
 typedef struct {
     weir_sums_job job;
@@ -122,16 +129,27 @@ WEIR_SHARED void weir_fft_redo(const weir_sums_job *job, const weir_wide_form *w
 
 /* ---- A call ---- */
 
-/* Tables of spectra would take far longer to compile than this takes to run. */
-WEIR_SHARED void weir_fft_prepare_form(const weir_sums_job *job, const weir_fft_form *form) {
-    size_t sizes = 0;
+/* Fills the tables of the stages in `wanted`. They would take far longer to compile than this takes to run. */
+WEIR_SHARED void weir_fft_prepare_stages(const weir_sums_job *job, const weir_fft_form *form, uint64_t wanted) {
+    weir_fft_made *made = (weir_fft_made *)(job->state + form->made);
     WEIR_ROLLED
-    for (const weir_fft_stage *stage = form->stage; stage < form->stage + form->stages; stage++) {
-        if (!(sizes & stage->size))
+    for (size_t i = 0; i < form->stages; i++) {
+        const weir_fft_stage *stage = &form->stage[i];
+        if (!(wanted >> i & 1))
+            continue;
+        if (!(made->roots & stage->size))
             weir_fft_prepare(weir_fft_roots_of(job, stage), stage->size);
-        sizes |= stage->size;
+        made->roots |= stage->size;
         weir_fft_prepare_stage(job, stage);
     }
+    made->spectra |= wanted;
+}
+
+/* A bit for each stage that the way may use. */
+WEIR_INLINE uint64_t weir_fft_stages_of(const weir_fft_form *form, const weir_fft_way *way) {
+    const size_t first_tail = way->tail - (way->sweeps == 0 && way->tail > 0);
+    return (((uint64_t)1 << way->sweeps) - 1) << way->sweep |
+           (((uint64_t)1 << form->tails) - ((uint64_t)1 << first_tail));
 }
 
 WEIR_INLINE weir_fft_way weir_fft_choose(const weir_fft_form *form, weir_fft_state *state, size_t firings) {
@@ -177,9 +195,9 @@ WEIR_INLINE int weir_fft_begin(weir_fft_call *call, weir_block *block, const wei
 
 WEIR_SHARED void weir_fft_convolve(const weir_sums_job *job, const weir_fft_form *form, const weir_fft_way *way) {
     weir_fft_state *state = (weir_fft_state *)job->state;
-    /* This root is 1 once there are tables. */
-    if (weir_fft_roots_of(job, form->stage)->lanes[0].re[0] == 0)
-        weir_fft_prepare_form(job, form);
+    const uint64_t missing = weir_fft_stages_of(form, way) & ~((weir_fft_made *)(job->state + form->made))->spectra;
+    if (missing)
+        weir_fft_prepare_stages(job, form, missing);
     if (way->sweeps > 0)
         weir_fft_sweep(job, form->stage + way->sweep, way->sweeps);
     WEIR_ROLLED

@@ -53,6 +53,7 @@ WEIR_SHARED void weir_fft_prepare_stage(const weir_sums_job *job, const weir_fft
         WEIR_ROLLED
         for (size_t k = 0; k < stage->taps; k++, tap -= pop)
             spectrum[k] = tap < (size_t)output->count ? job->taps[(size_t)output->taps + tap] / (float)size : 0;
+        __builtin_memset(spectrum + stage->taps, 0, (2 * size - stage->taps) * sizeof(float));
         weir_fft_forward(spectrum, spectrum, size, weir_fft_roots_of(job, stage));
     }
 }

@@ -13,6 +13,13 @@ from support import ROOT, WeirTest
 WORKLOADS = ROOT / "bench" / "live_workloads"
 BLOCKS = [0, 1, 2, 7, 16, 33, 64, 100, 257, 1000, 4500]
 QUICK_CC = ("clang-19", "-O0")
+STANDARD_MIXER = """import weir;
+complex->complex pipeline Top(live double frequency) { add ComplexMixer(frequency, 48000); }"""
+LONG_TAPS = """import weir;
+$T->$T pipeline Top(live float[1500] h, live float gain) {
+    add $F;
+    add $T->$T filter { work pop 1 push 1 { push(gain * pop()); } }
+}"""
 GAIN = "float->float filter Gain(float g) { work pop 1 push 1 { push(g * pop()); } }\n"
 
 FIELDS = """
@@ -373,6 +380,36 @@ class FastFormTest(LiveTest):
     def test_retuning_an_oscillator(self):
         self.assert_same(workload("mixer"), ["frequency=0.1"], self.station(0.1),
                          [("frequency", 0.09), ("frequency", 0.11)], "'Mixer'.*: vectorised across firings")
+
+    def test_retuning_the_standard_mixer(self):
+        self.assert_same(STANDARD_MIXER, ["frequency=1000.1"], self.noise,
+                         [("frequency", -23456.789), ("frequency", 0.001), ("frequency", 48000)],
+                         r"reads\n.*'ComplexMixer'.*: vectorised across firings.*\n  the output", most_db=-125)
+
+    def test_long_taps_go_by_fft(self):
+        changes = [("h", self.noise[:1500]), ("h", self.noise[1500:3000]), ("h", np.zeros(1500)), ("gain", 3)]
+        for kind, block in ("float", "Fir(1500, h)"), ("complex", "ComplexUpFirDown(1500, h, 1, 2)"):
+            text = LONG_TAPS.replace("$T", kind).replace("$F", block)
+            self.assert_same(text, ["gain=1"], self.noise, changes, "FFT FIR of 1500 taps")
+
+    def test_an_fft_of_live_taps_keeps_faint_output_silence_and_nans(self):
+        text = LONG_TAPS.replace("$T", "float").replace("$F", "Fir(1500, h)")
+        libraries = self.both(text, "--set=gain=1", cc=("gcc", "-O1"))
+        taps = signal.firwin(1500, 0.05, window="blackmanharris").astype(np.float32)
+        tone = np.append(np.sin(np.arange(8000)), np.zeros(2000)).astype(np.float32)
+        for h in taps, 1e6 * taps, np.where(np.arange(1500) == 700, np.nan, taps), taps:
+            for library in libraries:
+                library.set("h", h)
+            written, fast = (library.process(tone) for library in libraries)
+            self.assertEqual(list(np.isnan(fast)), list(np.isnan(written)))
+            if not np.isnan(h).any():
+                self.assertFalse(fast[-400:].any())
+                wanted = signal.lfilter(h.astype(float), 1, tone)[2000:8000]
+                self.assertLess(error_db(fast[2000:8000], wanted), error_db(written[2000:8000], wanted))
+
+    def test_no_fft_before_a_filter_that_is_not_linear(self):
+        text = LONG_TAPS.replace("$T", "float").replace("$F", "Fir(1500, h); add Clip(-1, 1)")
+        self.assertNotIn("FFT", self.explain(text))
 
     def test_retuning_complex_taps(self):
         self.assert_same(workload("band_pass"), ["frequency=0.1"], self.station(0.1),

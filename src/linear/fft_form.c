@@ -8,8 +8,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* The first is what weir_fft_state may take. */
-enum { HEADER_CELLS = 48, ALIGNED_CELLS = 16 };
+/* The first two are what weir_fft_state and weir_open_fft may take. */
+enum { HEADER_CELLS = 48, OPEN_HEADER_CELLS = 16, ALIGNED_CELLS = 16 };
+enum { MOST_STAGES = 63 }; /* weir_fft_made has a bit for each */
 
 /* One rounding of a float, against the signal. */
 #define ROUNDING_DB (-151.0)
@@ -128,11 +129,24 @@ static const char *add_needs(const Builder *builder) {
     return fir_add_table(builder->problem->arena, builder->routine, "needs", SCALAR_INT, needs, fir->push);
 }
 
+/* A weir_open_fft is at `place` in the state. Returns the statement that keeps it up to date. */
+static const char *open_prologue(const Builder *builder, int64_t place, const char *taps) {
+    const Fir *fir = builder->problem->fir;
+    return arena_printf(builder->problem->arena,
+                        "weir_open_fft *const kept = (weir_open_fft *)((float *)block->state + %" PRId64 ");\n"
+                        "    weir_fft_follow_taps(kept, block->state, &whole, %s, %" PRId64 ", %s);\n    ",
+                        place, taps, fir->outputs[0].count,
+                        fir->open_taps->live ? "WEIR_LIVE(call->self)->setups" : "0");
+}
+
 static const char *call_text(Builder *builder, const Routine *head) {
     /* The head's tables keep their numbers. */
     g_ptr_array_extend(builder->routine->tables, head->tables, NULL, NULL);
     const char *fields = form_fields(builder, reserve(builder, head->state_bytes / (int64_t)sizeof(float)));
     builder->routine->progress_bytes = builder->state_cells * (int64_t)sizeof(float);
+    const Fir *fir = builder->problem->fir;
+    const int64_t made = reserve(builder, 0),
+                  open = fir->open_taps ? reserve(builder, OPEN_HEADER_CELLS + fir->outputs[0].count) : 0;
     const char *guard = guard_fields(builder), *stages = stage_list(builder);
     builder->routine->state_bytes = builder->state_cells * (int64_t)sizeof(float);
     const char *outlook = outlook_argument(builder->problem->arena, builder->sequel.outlook, builder->routine);
@@ -143,13 +157,15 @@ static const char *call_text(Builder *builder, const Routine *head) {
     return arena_printf(builder->problem->arena,
                         "static const weir_fft_stage stages[] = {%s\n    };\n"
                         "    static const weir_fft_way ways[] = {%s\n    };\n"
-                        "    static const weir_fft_form whole = {\n        %s, %s,\n"
+                        "    static const weir_fft_form whole = {\n        %s, .made = %" PRId64 ", %s,\n"
                         "        .stage = stages, .way = ways};\n"
-                        "    weir_fft_call fft;\n"
+                        "    %sweir_fft_call fft;\n"
                         "    if (weir_fft_begin(&fft, block, &whole, %s, %s, %s, %s))\n        %s\n"
-                        "    weir_fft_finish(&fft, block, &whole, *%s, %s, %s);",
-                        stages, way_list(builder), fields, guard, tables.taps, tables.residues, tables.outputs, needs,
-                        head->call, tables.price, outlook, offsets);
+                        "    %s&fft, block, &whole, *%s, %s, %s);",
+                        stages, way_list(builder), fields, made, guard,
+                        open ? open_prologue(builder, open, tables.taps) : "", tables.taps, tables.residues,
+                        tables.outputs, needs, head->call, open ? "weir_open_fft_finish(kept, " : "weir_fft_finish(",
+                        tables.price, outlook, offsets);
 }
 
 /* ---- The routine ---- */
@@ -157,7 +173,8 @@ static const char *call_text(Builder *builder, const Routine *head) {
 static Routine *build(const FirProblem *problem, const FftPlan *plan, Sequel sequel) {
     const Fir *fir = problem->fir;
     const Routine *head = fir_build(&plan->head.problem, &plan->head.offer);
-    Routine *routine = fir_routine_new(problem, plan->tails ? "partitioned FFT" : "one-piece FFT", "fft_fir.h");
+    Routine *routine = fir_routine_new(problem, plan->tails ? "partitioned FFT" : "one-piece FFT",
+                                       problem->fir->open_taps ? "fft_open.h" : "fft_fir.h");
     Builder builder = {
         .problem = problem, .plan = plan, .routine = routine, .sequel = sequel, .state_cells = HEADER_CELLS};
     routine->call = arena_printf(problem->arena, "{\n    %s\n    }", call_text(&builder, head));
@@ -180,9 +197,8 @@ static Routine *build(const FirProblem *problem, const FftPlan *plan, Sequel seq
 
 const Routine *fft_routine(Arena *arena, const Target *target, const Fir *fir, Sequel sequel, double *error_db) {
     FirProblem problem;
-    const FftPlan *plan =
-        !fir->open_taps && fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
-    if (!plan)
+    const FftPlan *plan = fir_offers(arena, target, fir, &problem)->len > 0 ? fft_plan(&problem) : NULL;
+    if (!plan || plan->stages->len > MOST_STAGES)
         return NULL;
     const Routine *routine = build(&problem, plan, sequel);
     if (target->memory_budget && routine->state_bytes + routine->scratch_bytes > target->memory_budget)

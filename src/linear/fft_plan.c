@@ -236,7 +236,8 @@ static Fir head_filter(const Model *model, int64_t start) {
         if (skipped < whole->count)
             outputs[i] = (FirOutput){.first = whole->first + skipped - start,
                                      .count = whole->count - skipped,
-                                     .taps = whole->taps + skipped};
+                                     .taps = head.open_taps ? NULL : whole->taps + skipped};
+        head.open_first += head.open_taps ? skipped : 0;
     }
     head.outputs = outputs;
     head.peek = model->window.end - start;

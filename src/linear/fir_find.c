@@ -90,7 +90,7 @@ const Fir *fir_in_pairs(Arena *arena, const Fir *fir) {
     FirOutput *outputs = NEW_ARRAY(arena, FirOutput, fir->push / 2);
     for (int64_t i = 0; paired && i < fir->push; i += 2)
         paired = pair_outputs(arena, &fir->outputs[i], &fir->outputs[i + 1], &outputs[i / 2]);
-    const Fir pairs = {fir->pop / 2, fir->peek / 2, fir->push / 2, 2, outputs, NULL};
+    const Fir pairs = {fir->pop / 2, fir->peek / 2, fir->push / 2, 2, outputs, NULL, 0};
     return CLONE(arena, Fir, paired ? &pairs : fir);
 }
 
@@ -109,11 +109,11 @@ static const Fir *open_fir(Arena *arena, const Sum *sums, const Phase *phase) {
             plain = sum->taps[sum->open_first + k * channels] == 1;
     }
     Fir fir = {
-        phase->pop / channels, phase->peek / channels, 1, channels, CLONE(arena, FirOutput, &output), sums->open};
+        phase->pop / channels, phase->peek / channels, 1, channels, CLONE(arena, FirOutput, &output), sums->open, 0};
     return plain ? CLONE(arena, Fir, &fir) : NULL;
 }
 
-static const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
+const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase) {
     if (trace->updates->len || trace->guards->len || trace->push == 0 ||
         trace->push * (trace->values->len + phase->peek) > MOST_VISITS || trace_cancels(trace, false))
         return NULL;
@@ -130,7 +130,7 @@ static const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *ph
     }
     if (open)
         return open_fir(arena, sums, phase);
-    return fir_in_pairs(arena, &(Fir){phase->pop, phase->peek, phase->push, 1, outputs, NULL});
+    return fir_in_pairs(arena, &(Fir){phase->pop, phase->peek, phase->push, 1, outputs, NULL, 0});
 }
 
 const double *find_plain_taps(Arena *arena, const Stream *leaf) {

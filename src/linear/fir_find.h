@@ -5,6 +5,8 @@
 #include "kernel/trace.h"
 #include "linear/fir_form.h"
 
+/* NULL unless the firing is one FIR. */
+const Fir *fir_in_trace(Arena *arena, const Trace *trace, const Phase *phase);
 /* The routine for a firing that is one FIR, of enough taps to be worth it; otherwise NULL. */
 const Routine *tune_fir(Arena *arena, const Target *target, const Trace *trace, const Phase *work);
 /* The `fir_plain_taps` of a filter or a routine on floats, if it is a FIR that has them; otherwise NULL. */

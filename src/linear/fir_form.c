@@ -153,9 +153,11 @@ const char *fir_add_table(Arena *arena, Routine *routine, const char *name, Scal
 }
 
 const char *fir_add_taps(const FirProblem *problem, Routine *routine, const double *taps) {
-    if (problem->fir->open_taps)
-        return add_var(problem->arena, routine, problem->fir->open_taps);
-    return fir_add_table(problem->arena, routine, "taps", SCALAR_FLOAT, taps, problem->fir->outputs[0].count);
+    const Fir *fir = problem->fir;
+    if (!fir->open_taps)
+        return fir_add_table(problem->arena, routine, "taps", SCALAR_FLOAT, taps, fir->outputs[0].count);
+    const char *name = add_var(problem->arena, routine, fir->open_taps);
+    return fir->open_first ? arena_printf(problem->arena, "%s + %" PRId64, name, fir->open_first) : name;
 }
 
 const char *fir_add_offsets(const FirProblem *problem, Routine *routine, int64_t firings) {

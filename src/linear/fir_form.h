@@ -21,7 +21,8 @@ typedef struct {
     int64_t pop, peek, push;
     int channels;             /* 1 for real items, 2 for complex ones */
     const FirOutput *outputs; /* `push` of them */
-    Var *open_taps; /* an OPEN array that starts with the real taps of a filter that pushes one item; or NULL */
+    Var *open_taps;           /* an OPEN array that has the real taps of a filter that pushes one item; or NULL */
+    int64_t open_first;       /* where they start in it */
 } Fir;
 
 /* NULL if no routine suits the filter or the target. Sums are reordered, a zero tap need not pass on a NaN, and taps

@@ -58,9 +58,19 @@ static const char *add_residues(Arena *arena, Routine *routine, const double *ta
     return any ? fir_add_table(arena, routine, "residues", SCALAR_FLOAT, residues, count) : "NULL";
 }
 
+static GuardTables add_open_tables(const FirProblem *problem, Routine *routine, double price) {
+    GuardTables tables = {.residues = "NULL"};
+    tables.taps = fir_add_taps(problem, routine, NULL);
+    tables.outputs = add_outputs(problem, routine);
+    tables.price = fir_add_table(problem->arena, routine, "price", SCALAR_DOUBLE, &price, 1);
+    return tables;
+}
+
 GuardTables guard_add_tables(const FirProblem *problem, Routine *routine, double error_db, Sequel sequel) {
     Arena *arena = problem->arena;
     const Fir *fir = problem->fir;
+    if (fir->open_taps)
+        return add_open_tables(problem, routine, guard_price(error_db, sequel));
     GArray *all = arena_array(arena, sizeof(double));
     for (int64_t i = 0; i < fir->push; i++)
         g_array_append_vals(all, fir->outputs[i].taps, (guint)fir->outputs[i].count);

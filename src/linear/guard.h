@@ -12,7 +12,8 @@ typedef struct {
 
 TapSpan tap_span(const Fir *fir);
 
-/* How a call names them. The price is in a table so that filters with different taps can share their code. */
+/* How a call names them. The price is in a table so that filters with different taps can share their code.
+ * With open taps it is yet to be multiplied by their energy. */
 typedef struct {
     const char *taps, *residues, *outputs, *price;
 } GuardTables;

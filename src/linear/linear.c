@@ -5,11 +5,11 @@
 #include "linear/linear.h"
 
 #include "fuse/fuse.h"
-#include "kernel/walk.h"
 #include "linear/combine.h"
 #include "linear/facts.h"
 #include "linear/front.h"
 #include "linear/offers.h"
+#include "linear/open.h"
 #include "stream/routine.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@
 enum { MOST_SPAN = 10 };
 /* Each different call of a routine takes the C compiler a good part of a second. */
 enum { MOST_CALLS = 12 };
-enum { OUTLOOK_EFFORT = 100 * 1000 * 1000 };
+enum { OUTLOOK_EFFORT = 100 * 1000 * 1000, OPEN_EFFORT = 4 * 1000 * 1000 };
 
 /* Estimates of time are rough, so a replacement must win clearly. */
 #define TIME_MARGIN 1.1
@@ -36,8 +36,8 @@ typedef struct {
     Surveyor surveyor;
     Arena *arena;
     const Target *target;
-    GHashTable *replaced; /* Stream to Replacement */
-    int64_t effort;       /* that is left for outlooks */
+    GHashTable *replaced;        /* Stream to Replacement */
+    int64_t effort, open_effort; /* that is left for outlooks, and for tracing filters with open numbers */
 } Chooser;
 
 typedef struct {
@@ -150,6 +150,9 @@ static Choice keep_as_written(Chooser *chooser, Stream *stage, Setting setting) 
         return choose_branches(chooser, stage, setting);
     if (stage->kind == STREAM_FEEDBACK && !loop_is_tight(stage))
         return choose_inside(chooser, stage, setting);
+    if (stage->kernel && !setting.delicate && !facts_of(&chooser->surveyor, stage)->linear)
+        return (Choice){open_fir_by_fft(chooser->arena, chooser->target, stage, setting.sequel, &chooser->open_effort),
+                        0};
     return (Choice){stage, stage->kind == STREAM_WIRE ? 0 : leaf_cost(chooser, stage, setting)};
 }
 
@@ -388,15 +391,9 @@ static void rejoin_fronts(GPtrArray *chosen, GHashTable *splits) {
     }
 }
 
-static void note_open_load(void *found, const Expr *expr) {
-    *(bool *)found |= expr->var && expr->var->storage == STORAGE_OPEN;
-}
-
 /* The only routines so far are those for open coefficients. */
 static void note_open(void *found, Stream *stream) {
-    *(bool *)found |= stream->kind == STREAM_ROUTINE;
-    if (stream->kernel)
-        walk_exprs(&stream->kernel->work.body, note_open_load, found);
+    *(bool *)found |= stream->kind == STREAM_ROUTINE || has_open_numbers(stream);
 }
 
 /* For a stage that has no system. A comb is linear all the same, and one with open coefficients may be. */
@@ -422,7 +419,9 @@ static Choice choose(Chooser *chooser, Stream *stream, Setting setting) {
         const Facts *facts = facts_of(&chooser->surveyor, stage);
         if (!facts->linear) {
             g_ptr_array_insert(chosen, 0, keep(chooser, stage, setting).stream);
-            setting.delicate |= !facts->harmless;
+            setting.delicate = setting.delicate ||
+                               !(facts->harmless || (!setting.filtered && is_open_gain(chooser->surveyor.algebra.arena,
+                                                                                       stage, &chooser->open_effort)));
             setting.filtered |= facts->remembers;
             setting.sequel = sequel_before_unknown(stage, facts, setting.sequel);
             continue;
@@ -475,7 +474,8 @@ Stream *optimise_linear(Arena *arena, const Target *target, Stream *top, GPtrArr
                        arena,
                        target,
                        arena_table(scratch, NULL, NULL),
-                       OUTLOOK_EFFORT};
+                       OUTLOOK_EFFORT,
+                       OPEN_EFFORT};
     Stream *chosen = choose(&chooser, top, (Setting){.sharing = 1}).stream;
     Census census = {chooser.replaced, arena_table(scratch, g_str_hash, g_str_equal), regions, arena};
     stream_walk(chosen, count_replacement, &census);

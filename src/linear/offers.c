@@ -15,7 +15,6 @@ enum {
     MOST_VECTOR_TERMS = 128, /* in straight code, when time counts */
     MOST_SCALAR_TERMS = 160,
     MOST_COUNTED_TERMS = 640,
-    LEAST_FFT_TAPS = 16,
     OFFER_WORK = 20 * 1000,
     TERM_WORK = 40,
     RECURSIVE_WORK = 500 * 1000,
@@ -38,8 +37,6 @@ enum {
 #define ROUTINE_CELL_CYCLES 1.0
 /* What a block form spends on each call, spread over a short one. A single pole takes a fifth of that. */
 #define BLOCK_CALL_CYCLES 2.2
-/* An FFT is priced on long calls. On short ones it loses to the direct sums that it only just beats there. */
-#define FFT_HANDICAP 1.25
 
 typedef struct {
     Arena *arena;

@@ -3,11 +3,14 @@
 
 #include "fuse/fuse.h"
 #include "kernel/cost.h"
+#include "kernel/walk.h"
+#include "linear/fft_form.h"
 #include "linear/fir_find.h"
 
 #include <inttypes.h>
 
 enum { EFFORT = 4 * 1000 * 1000, MOST_CYCLES = 200 * 1000, STEPS_A_CYCLE = 16 };
+enum { MOST_GAIN_CYCLES = 2000, MOST_FFT_CYCLES = 2 * 1000 * 1000 };
 
 Role role_of(const LinearFiring *firing, const Expr *value) {
     return value ? firing->roles[as_value(value)->id] : ROLE_COEFFICIENT;
@@ -52,17 +55,21 @@ const LinearFiring *linear_firing(const Trace *trace) {
     return linear ? CLONE(trace->arena, LinearFiring, &firing) : NULL;
 }
 
-static const LinearFiring *find_firing(Opener *opener, const Stream *stream) {
+/* NULL unless the stream is a plain filter on reals, whose firing takes at most `most_cycles`. */
+static const Trace *trace_plain_filter(Arena *arena, const Stream *stream, double most_cycles, int64_t *effort) {
     Kernel *kernel = stream->kernel;
     if (!kernel || kernel->prework || kernel->handlers->len || kernel->work.pop == 0 || !kernel->output ||
         stream->input.cell == SCALAR_INT || stream->input.cell != stream->output.cell)
         return NULL;
     const double cycles = block_cost(&kernel->work.body, 1).cycles;
-    if (cycles > MOST_CYCLES || opener->effort < 0)
+    if (cycles > most_cycles || *effort < 0)
         return NULL;
-    opener->effort -= (int64_t)cycles;
-    const TraceOptions options = {.steps = (int64_t)cycles * STEPS_A_CYCLE + 1000};
-    const Trace *trace = trace_phase(opener->arena, kernel, &kernel->work, &options);
+    *effort -= (int64_t)cycles;
+    return trace_phase(arena, kernel, &kernel->work, &(TraceOptions){.steps = (int64_t)cycles * STEPS_A_CYCLE + 1000});
+}
+
+static const LinearFiring *find_firing(Opener *opener, const Stream *stream) {
+    const Trace *trace = trace_plain_filter(opener->arena, stream, MOST_CYCLES, &opener->effort);
     return trace ? linear_firing(trace) : NULL;
 }
 
@@ -139,6 +146,45 @@ static Stream *rewrite(Opener *opener, Stream *stream) {
 Stream *optimise_open(Arena *arena, const Target *target, Stream *top, Block *setup) {
     Opener opener = {arena, target, setup, arena_table(arena, NULL, NULL), arena_table(arena, NULL, NULL), EFFORT};
     return rewrite(&opener, top);
+}
+
+/* ---- For the optimiser of fixed filters, which knows what follows each ---- */
+
+static void note_open(void *found, const Expr *expr) {
+    *(bool *)found |= expr->var && expr->var->storage == STORAGE_OPEN;
+}
+
+bool has_open_numbers(const Stream *stream) {
+    bool found = false;
+    if (stream->kernel)
+        walk_exprs(&stream->kernel->work.body, note_open, &found);
+    return found;
+}
+
+bool is_open_gain(Arena *arena, const Stream *stream, int64_t *effort) {
+    const Trace *trace = has_open_numbers(stream) ? trace_plain_filter(arena, stream, MOST_GAIN_CYCLES, effort) : NULL;
+    return trace && trace->updates->len == 0 && stream->kernel->work.peek == stream->kernel->work.pop &&
+           linear_firing(trace);
+}
+
+Stream *open_fir_by_fft(Arena *arena, const Target *target, Stream *stream, Sequel sequel, int64_t *effort) {
+    const Phase *work = stream->kernel ? &stream->kernel->work : NULL;
+    if (!work || work->peek < LEAST_FFT_TAPS * work->push || work->push > 2 || !has_open_numbers(stream))
+        return stream;
+    Arena *scratch = arena_new();
+    const Trace *trace = trace_plain_filter(scratch, stream, MOST_FFT_CYCLES, effort);
+    const Fir *fir = trace ? fir_in_trace(scratch, trace, work) : NULL;
+    const Routine *direct = fir && fir->open_taps ? fir_routine(scratch, target, fir) : NULL;
+    double error_db;
+    const Routine *fft = direct ? fft_routine(arena, target, fir, sequel, &error_db) : NULL;
+    const bool wins =
+        fft && (target->goal == COST_FLOPS ? fft->flops < direct->flops : FFT_HANDICAP * fft->cycles < direct->cycles);
+    arena_free(scratch);
+    if (!wins)
+        return stream;
+    Stream *made = stream_new(arena, STREAM_ROUTINE, stream->name, stream->loc, stream->input, stream->output);
+    made->routine = fft;
+    return made;
 }
 
 const Routine *tune_open_fir(Arena *arena, const Target *target, const Trace *trace, const Phase *work) {

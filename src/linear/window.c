@@ -56,7 +56,7 @@ const Fir *window_fir(Arena *arena, const Window *window) {
         spread(terms, -first, taps);
         outputs[i] = (FirOutput){first + window->lead, count, taps, NULL, {system->outputs[i].offset}, window->need[i]};
     }
-    return fir_in_pairs(arena, &(Fir){system->pop, window->peek, system->push, 1, outputs, NULL});
+    return fir_in_pairs(arena, &(Fir){system->pop, window->peek, system->push, 1, outputs, NULL, 0});
 }
 
 typedef struct {

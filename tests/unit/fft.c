@@ -94,7 +94,7 @@ static FirOutput make_output(Arena *arena, const Shape *shape, int index) {
 
 static Fir make_fir(Arena *arena, const Shape *shape) {
     FirOutput *outputs = NEW_ARRAY(arena, FirOutput, shape->push);
-    Fir fir = {shape->pop, shape->pop, shape->push, (shape->traits & COMPLEX_ITEMS) ? 2 : 1, outputs, NULL};
+    Fir fir = {shape->pop, shape->pop, shape->push, (shape->traits & COMPLEX_ITEMS) ? 2 : 1, outputs, NULL, 0};
     for (int i = 0; i < shape->push; i++) {
         outputs[i] = make_output(arena, shape, i);
         fir.peek = MAX(fir.peek, outputs[i].first + outputs[i].count + 2);

@@ -92,7 +92,7 @@ static FirOutput make_output(Arena *arena, const Shape *shape, int index) {
 
 static Fir make_fir(Arena *arena, const Shape *shape) {
     FirOutput *outputs = NEW_ARRAY(arena, FirOutput, shape->push);
-    Fir fir = {shape->pop, shape->pop, shape->push, (shape->traits & COMPLEX_ITEMS) ? 2 : 1, outputs, NULL};
+    Fir fir = {shape->pop, shape->pop, shape->push, (shape->traits & COMPLEX_ITEMS) ? 2 : 1, outputs, NULL, 0};
     for (int i = 0; i < shape->push; i++) {
         outputs[i] = make_output(arena, shape, i);
         fir.peek = MAX(fir.peek, outputs[i].first + outputs[i].count);
@@ -220,7 +220,7 @@ static void test_declines(void) {
     g_assert_null(fir_routine(arena, &(Target){.lanes = 8, .registers = 16, .memory_budget = 100}, &fir));
     const Target target = target_with(16);
     const FirOutput infinite = {.count = 2, .taps = (const double[]){1, 1e300}};
-    g_assert_null(fir_routine(arena, &target, &(Fir){1, 2, 1, 1, &infinite, NULL}));
+    g_assert_null(fir_routine(arena, &target, &(Fir){1, 2, 1, 1, &infinite, NULL, 0}));
     arena_free(arena);
 }
 
