@@ -68,12 +68,18 @@ static inline bool step_is(const Step *step, Opcode code) {
     return step && step->kind == STEP_OPERATE && step->operation->code == code;
 }
 
+static inline Opcode opcode_of(const Step *step) {
+    return step && step->kind == STEP_OPERATE ? step->operation->code : OPCODE_CUSTOM;
+}
+
 static inline bool is_branch(const Step *step) {
     return step->kind == STEP_JUMP && step->guard != NONE;
 }
 
 /* Whether all that it does is give its outputs, so that it may be dropped, or run when the source would not. */
 static inline bool is_harmless(const Step *step) {
+    if (step->counts_as_float)
+        return false;
     if (step->kind != STEP_OPERATE)
         return step->kind == STEP_COPY || step->kind == STEP_SELECT;
     return !step_has(step, OP_STORES | OP_EFFECT | OP_STALLS | OP_CONTROL) && !step->access.is_volatile;

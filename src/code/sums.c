@@ -70,46 +70,55 @@ static uint32_t greatest(const Sum *sum) {
     return (uint32_t)MIN(most, UINT32_MAX);
 }
 
+static uint32_t bits_up_to(uint32_t most) {
+    return most ? UINT32_MAX >> __builtin_clz(most) : 0;
+}
+
 /* The bits that may be set. */
 static uint32_t possible_bits(const Sum *sum) {
     if (!sum->count)
         return sum->constant;
-    uint32_t lowest = sum->constant, most = greatest(sum);
+    uint32_t lowest = sum->constant;
     for (int i = 0; i < sum->count; i++)
         lowest |= sum->addends[i].factor * sum->addends[i].unknown->unit;
-    return most ? UINT32_MAX >> __builtin_clz(most) & (lowest | -lowest) : 0;
+    return bits_up_to(greatest(sum)) & (lowest | -lowest);
 }
 
-static Unknown within_bits(uint32_t bits) {
-    return (Unknown){.bounds = {0, bits}, .unit = bits ? bits & -bits : 1};
+uint32_t bits_of_result(const Step *step, uint32_t a, uint32_t b) {
+    if (step_has(step, OP_TESTS))
+        return 1;
+    bool by_constant = step->input_count == 2 && is_constant(step->inputs[1]);
+    switch (opcode_of(step)) {
+    case OPCODE_AND:
+        return a & b;
+    case OPCODE_IOR:
+    case OPCODE_XOR:
+        return a | b;
+    case OPCODE_ADD:
+        return (uint64_t)a + b > UINT32_MAX ? (a | b) | -(a | b) : bits_up_to(a + b) & ((a | b) | -(a | b));
+    case OPCODE_SHL:
+    case OPCODE_SHR:
+    case OPCODE_SHRU:
+        return by_constant ? operation_result(opcode_of(step), a, b, 0) : UINT32_MAX;
+    case OPCODE_LDU8:
+        return UINT8_MAX;
+    case OPCODE_LDU16:
+        return UINT16_MAX;
+    default:
+        return UINT32_MAX;
+    }
 }
 
 static Unknown opaque_result(const Step *step, const Sum *a, const Sum *b) {
-    if (step_has(step, OP_TESTS))
-        return within_bits(1);
-    switch (step->kind == STEP_OPERATE ? step->operation->code : OPCODE_CUSTOM) {
-    case OPCODE_AND:
-        return within_bits(possible_bits(a) & possible_bits(b));
-    case OPCODE_IOR:
-    case OPCODE_XOR:
-        return within_bits(possible_bits(a) | possible_bits(b));
-    case OPCODE_SHRU:
-        return within_bits(b->count ? UINT32_MAX : possible_bits(a) >> (b->constant & 31));
-    case OPCODE_LDU8:
-        return within_bits(UINT8_MAX);
-    case OPCODE_LDU16:
-        return within_bits(UINT16_MAX);
-    case OPCODE_LD8:
-    case OPCODE_SXQW:
+    if (step_is(step, OPCODE_LD8) || step_is(step, OPCODE_SXQW))
         return (Unknown){.bounds = {INT8_MIN, INT8_MAX}, .unit = 1};
-    default:
-        return within_bits(UINT32_MAX);
-    }
+    uint32_t bits = bits_of_result(step, possible_bits(a), possible_bits(b));
+    return (Unknown){.bounds = {0, bits}, .unit = bits ? bits & -bits : 1};
 }
 
 static bool linear_result(const Step *step, const Sum *a, const Sum *b, Sum *result) {
     const Sum zero = {0};
-    switch (step->kind == STEP_OPERATE ? step->operation->code : OPCODE_CUSTOM) {
+    switch (opcode_of(step)) {
     case OPCODE_IOR:
         return !(possible_bits(a) & possible_bits(b)) && sum_add(a, 1, b, result);
     case OPCODE_ADD:

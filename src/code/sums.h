@@ -42,6 +42,22 @@ bool sum_add(const Sum *a, uint32_t factor, const Sum *b, Sum *result);
 /* How much it grows with each trip, unless it varies in another way. */
 bool sum_stride(const Sum *sum, uint32_t *stride);
 
+/* The bits that a step's result may have set, given those of its first two inputs. */
+uint32_t bits_of_result(const Step *step, uint32_t a, uint32_t b);
+
+/* A jump out of a loop that compares a steadily changing value with another. */
+typedef struct {
+    int compare;     /* its position */
+    uint32_t stride; /* of its first input less its second; never 0 */
+    bool leaves_if;  /* the result of the comparison that ends the loop */
+    uint32_t trips;  /* if no other jump leaves first; 0 if that is not a constant */
+} LoopTest;
+
+/* The loop ends when `guard`, as it stands at `position`, is `leaves_if`. */
+bool find_loop_test(const CodeBlock *block, BlockSums sums, int position, int guard, bool leaves_if, LoopTest *test);
+/* The position of the step that made what `variable` holds at `position`, looking through copies, or NONE. */
+int maker_of(const CodeBlock *block, int position, int variable);
+
 /* The only way into a block but for its own jumps, if there is just one. */
 const Way *only_entry(const BlockFlow *flow, const CodeBlock *block);
 Addresses *addresses_of_sums(Arena *arena, const CodeBlock *block, BlockSums sums);

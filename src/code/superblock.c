@@ -1,0 +1,122 @@
+/* superblock.c: grows blocks along their likely paths, copying what other paths lead to as well, and gives the loops
+ * that become one block the shape that the scheduler pipelines. */
+#include "code/shaper.h"
+
+enum { MAX_COPIED_SIZE = 150 };
+/* A successor that is less likely than this is left as a block of its own. */
+static const double LEAST_SHARE = 0.3;
+
+typedef struct {
+    Shaper *shaper;
+    CodeLoop **innermost;
+    int *ways_in;
+    double reached; /* the frequency of the end of the block that is growing */
+    int size;
+} Grower;
+
+static double share_of_end(const CodeBlock *block, int end) {
+    double share = 1;
+    for (int i = 0; i < end; i++)
+        share *= is_branch(step_at(block, i)) ? 1 - step_at(block, i)->probability : 1;
+    return share;
+}
+
+static bool may_append(Grower *grower, const CodeBlock *block, const CodeBlock *next, double share) {
+    Shaper *shaper = grower->shaper;
+    int size = block_size(next);
+    if (share < LEAST_SHARE || next->index <= block->index || grower->size + size > MAX_BLOCK_SIZE ||
+        grower->innermost[next->index] != grower->innermost[block->index])
+        return false;
+    if (grower->ways_in[next->index] == 1)
+        return true;
+    /* Besides the jump, the end of one block overlaps the start of the other. */
+    double saved = shaper->costs.jump + shaper->costs.latencies[OPCODE_LD32] / (1 + 3 * shaper->costs.move) - 1;
+    return size <= MAX_COPIED_SIZE && shape_afford(shaper, grower->reached * share, saved, size - 1);
+}
+
+/* Makes the block's last jump the one to a successor that it can take in, if there is one. */
+static bool choose_next(Grower *grower, CodeBlock *block) {
+    const Step *branch = final_branch(block), *last = last_step(block);
+    if (last->kind != STEP_JUMP || (branch && branch->targets[0] == block))
+        return false;
+    if (!branch)
+        return may_append(grower, block, last->targets[0], 1);
+    if (branch->probability > 0.5)
+        swap_final_jumps(block);
+    if (may_append(grower, block, last->targets[0], 1 - branch->probability))
+        return true;
+    swap_final_jumps(block);
+    return last->targets[0] != block && branch->targets[0] != block &&
+           may_append(grower, block, last->targets[0], 1 - branch->probability);
+}
+
+static bool grow(Grower *grower, CodeBlock *block) {
+    bool grew = false;
+    grower->size = block_size(block);
+    for (int appended = 0; appended < MAX_BLOCK_SIZE; appended++) {
+        grower->reached = block->frequency * share_of_end(block, step_count(block) - 2);
+        if (!choose_next(grower, block))
+            break;
+        CodeBlock *next = last_step(block)->targets[0];
+        bool is_last_way = --grower->ways_in[next->index] == 0;
+        next->frequency -= MIN(next->frequency, block->frequency * share_of_end(block, step_count(block)));
+        grower->size += block_size(next);
+        if (!is_last_way)
+            count_ways_from(grower->ways_in, next, 0, 1);
+        shape_append_target(grower->shaper, block, is_last_way);
+        grew = true;
+    }
+    return grew;
+}
+
+bool shape_superblocks(Shaper *shaper) {
+    if (!shape_may(shaper, FEATURE_REGIONS))
+        return false;
+    Grower grower = {.shaper = shaper,
+                     .innermost = innermost_loops(shaper->scratch, shaper->subroutine),
+                     .ways_in = count_ways_in(shaper->scratch, shaper->subroutine)};
+    bool changed = false;
+    EACH_IN(CodeBlock, block, shaper->subroutine->blocks)
+        changed |= grow(&grower, block);
+    return changed;
+}
+
+/* ---- Loops of one block ---- */
+
+/* The position of the exit from which on a loop should be predicated, or NONE. Each guarded jump in a trip holds the
+ * next back by its delay slots, so a short trip should have only one. */
+static int position_to_close(Shaper *shaper, const CodeBlock *block) {
+    int branches = 0, last_branch = NONE, first_back = NONE;
+    Demand demand = {0};
+    for (int i = 0; i < step_count(block); i++) {
+        const Step *step = step_at(block, i);
+        demand_add(&shaper->costs, &demand, step, 1);
+        branches += is_branch(step);
+        last_branch = is_branch(step) ? i : last_branch;
+        if (first_back == NONE && step->kind == STEP_JUMP && step->targets[0] == block)
+            first_back = i;
+    }
+    if (first_back == NONE || !branches)
+        return NONE;
+    demand_add_arithmetic(&shaper->costs, &demand, branches - 1);
+    if (branches > 1 && demand_cycles(demand) < branches * shaper->costs.jump &&
+        can_predicate(block, first_exit(block)))
+        return first_exit(block);
+    int position = MIN(first_back, last_branch);
+    return !is_simple_loop(block) && can_predicate(block, position) ? position : NONE;
+}
+
+bool shape_close_loops(Shaper *shaper) {
+    if (!shape_may(shaper, FEATURE_IF_CONVERSION))
+        return false;
+    const LiveSet *live = NULL;
+    EACH_IN(CodeBlock, block, shaper->subroutine->blocks) {
+        int position = position_to_close(shaper, block);
+        if (position == NONE)
+            continue;
+        live = live ? live : live_at_entries(shaper->scratch, shaper->subroutine);
+        shape_predicate(shaper, live, block, position, arena_list(shaper->scratch));
+        shape_note(shaper, block, "exits combined");
+    }
+    return live;
+}
