@@ -131,10 +131,17 @@ static void add_general_file(const Adf *adf, const xmlNode *element) {
     adf_put_number(adf, element, file, "guard_latency", MAX(latency, 1));
 }
 
-static void add_return_address(const Adf *adf) {
+static const xmlNode *return_address_port(const Adf *adf) {
     Document *document = adf->document;
     const xmlNode *name = xml_required(document, adf->control, "return-address");
-    const xmlNode *port = xml_named(document, adf->control, "special-port", xml_text(document, name), name);
+    if (!*xml_text(document, name))
+        document_fail(document, xml_loc(document, name),
+                      "the control unit has no return-address port, which calls need");
+    return xml_named(document, adf->control, "special-port", xml_text(document, name), name);
+}
+
+static void add_return_address(const Adf *adf) {
+    const xmlNode *port = return_address_port(adf);
     json_t *file = add_file(adf, port, FILE_RETURN_ADDRESS);
     EACH_CHILD(connection, port, "connects-to")
         add_file_port(adf, file, connection);
@@ -142,19 +149,11 @@ static void add_return_address(const Adf *adf) {
 
 /* ---- Long immediates ---- */
 
-static bool has_named(const Adf *adf, const xmlNode *parent, const char *tag, const char *name) {
-    EACH_CHILD(child, parent, tag)
-        if (g_str_equal(xml_name(adf->document, child), name) &&
-            (xml_child(child, "slot") || !g_str_equal(tag, "template")))
-            return true;
-    return false;
-}
-
 /* How many immediate units the template of that name writes. */
 static int units_written(const Adf *adf, const char *template) {
     int count = 0;
     EACH_CHILD(unit, adf->root, "immediate-unit")
-        count += has_named(adf, unit, "template", template);
+        count += xml_child(xml_find(adf->document, unit, "template", template), "slot") != NULL;
     return count;
 }
 
@@ -164,7 +163,7 @@ static void add_template(const Adf *adf, json_t *file, const xmlNode *element) {
     int64_t bits = 0, most = adf_bits(adf, element->parent);
     EACH_CHILD(slot, element, "slot") {
         const char *name = xml_text(document, xml_required(document, slot, "name"));
-        if (!has_named(adf, adf->root, "immediate-slot", name))
+        if (!xml_find(document, adf->root, "immediate-slot", name))
             xml_put(document, slot, buses, NULL, adf_name(name));
         bits += xml_number(document, slot, "width");
     }
@@ -220,7 +219,7 @@ static void add_guard(const Adf *adf, json_t *guards, const xmlNode *test) {
         return;
     }
     const char *name = xml_text(document, xml_required(document, reg, "name"));
-    if (has_named(adf, adf->root, "immediate-unit", name)) {
+    if (xml_find(document, adf->root, "immediate-unit", name)) {
         adf_note(adf, "guards on the immediate unit '%s' are left unused", name);
         return;
     }
@@ -270,8 +269,7 @@ static void put_instructions(const Adf *adf) {
     Document *document = adf->document;
     const xmlNode *name = xml_required(document, adf->control, "address-space");
     const xmlNode *space = xml_named(document, adf->root, "address-space", xml_text(document, name), name);
-    int bits = adf_bits(adf, xml_named(document, adf->control, "special-port",
-                                       xml_text(document, xml_child(adf->control, "return-address")), name));
+    int bits = adf_bits(adf, return_address_port(adf));
     EACH_CHILD(port, adf->control, "port") {
         int width = xml_child(port, "triggers") ? adf_bits(adf, port) : 32;
         bits = MIN(bits, width);
@@ -315,6 +313,28 @@ static void add_memories(const Adf *adf) {
 
 /* ---- The whole ---- */
 
+/* These bound the searches by name, so that no file takes long. */
+static void check_counts(const Adf *adf, const xmlNode *parent) {
+    static const struct {
+        const char *tag;
+        int most;
+    } limits[] = {
+        {"address-space", 64}, {"bus", MAX_BUSES},     {"function-unit", 256},
+        {"guard", 512},        {"immediate-slot", 64}, {"immediate-unit", MAX_FILES},
+        {"operation", 1024},   {"port", 64},           {"register-file", MAX_FILES},
+        {"resource", 128},     {"slot", 128},          {"socket", 2048},
+        {"template", 64},
+    };
+    int counts[G_N_ELEMENTS(limits)] = {0};
+    EACH_CHILD(child, parent, NULL) {
+        int index = find_named(NAMED(limits, G_N_ELEMENTS(limits)), (const char *)child->name);
+        if (index >= 0 && ++counts[index] > limits[index].most)
+            document_fail(adf->document, xml_loc(adf->document, child), "<%s> has too many of <%s>: the limit is %d",
+                          parent->name, child->name, limits[index].most);
+        check_counts(adf, child);
+    }
+}
+
 static void check_elements(const Adf *adf) {
     static const struct {
         const char *tag, *refusal;
@@ -351,6 +371,7 @@ Entry translate_adf(Document *document) {
     json_t *machine = arena_adopt(document->arena, json_pack("{si}", "version", 1), (GDestroyNotify)json_delete);
     Adf *adf = &(Adf){document, root, .machine = machine, .address_bits = arena_table(document->arena, NULL, NULL)};
     check_elements(adf);
+    check_counts(adf, root);
     adf->control = xml_required(document, root, "global-control-unit");
     xml_required(document, root, "bus");
     check_empty_template(adf);

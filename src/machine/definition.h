@@ -27,7 +27,7 @@ typedef struct {
     int next; /* the node that it becomes */
 } DefinedState;
 
-/* No two nodes are alike, and none is an operation on constants alone. */
+/* No two nodes are alike, and none is an operation on constants alone. Some may lead to no output or state. */
 struct Definition {
     DefinedNode *nodes;
     DefinedState *state;

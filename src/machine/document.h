@@ -8,7 +8,7 @@
 #include <setjmp.h>
 #include <stdnoreturn.h>
 
-enum { LONGEST_PART_NAME = 63 };
+enum { LONGEST_PART_NAME = 255 };
 
 typedef struct {
     Arena *arena;

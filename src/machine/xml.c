@@ -60,11 +60,18 @@ const char *xml_name(Document *document, const xmlNode *element) {
     document_fail(document, xml_loc(document, element), "<%s> has no name", element->name);
 }
 
-const xmlNode *xml_named(Document *document, const xmlNode *parent, const char *tag, const char *name,
-                         const xmlNode *user) {
+const xmlNode *xml_find(Document *document, const xmlNode *parent, const char *tag, const char *name) {
     EACH_CHILD(child, parent, tag)
         if (g_str_equal(xml_name(document, child), name))
             return child;
+    return NULL;
+}
+
+const xmlNode *xml_named(Document *document, const xmlNode *parent, const char *tag, const char *name,
+                         const xmlNode *user) {
+    const xmlNode *child = xml_find(document, parent, tag, name);
+    if (child)
+        return child;
     document_fail(document, xml_loc(document, user), "there is no <%s> named '%s'", tag, name);
 }
 

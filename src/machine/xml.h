@@ -22,7 +22,9 @@ const xmlNode *xml_required(Document *document, const xmlNode *parent, const cha
 const char *xml_text(Document *document, const xmlNode *element);
 /* Its attribute "name". */
 const char *xml_name(Document *document, const xmlNode *element);
-/* The child of `parent` with that tag and that attribute "name". */
+/* The child of `parent` with that tag and that attribute "name", or NULL. */
+const xmlNode *xml_find(Document *document, const xmlNode *parent, const char *tag, const char *name);
+/* The same, but it fails at `user` if there is none. */
 const xmlNode *xml_named(Document *document, const xmlNode *parent, const char *tag, const char *name,
                          const xmlNode *user);
 /* The text of a child that must be there, as a number that is not negative. Huge ones are cut down to 2^40. */
