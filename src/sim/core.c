@@ -1,0 +1,169 @@
+/* core.c: starting a core, running it to a deadline, and adding up its counts. */
+#include "sim/service.h"
+#include "sim/state.h"
+
+enum { SHADOW_INTERVAL = 8 * POLL_INTERVAL };
+
+/* Any core of the program may have decoded runs, which need cells of their own. */
+static uint32_t *updated_cells(Core *core) {
+    const GArray *initial = core->program->initial;
+    guint have = core->cells->len;
+    if (have < initial->len)
+        g_array_append_vals(core->cells, &g_array_index(initial, uint32_t, have), initial->len - have);
+    return (uint32_t *)core->cells->data;
+}
+
+static void start_memories(Core *core, uint8_t *const *supplied) {
+    const Image *image = core->program->image;
+    const Machine *machine = image->machine;
+    board_protect(&core->board, image->constants_start, image->constants_end);
+    core->constant_start = core->board.memories->constant_start;
+    core->constant_size = core->board.memories->constant_size;
+    core->tags = NEW_ARRAY(core->board.arena, uint32_t *, machine->memory_count);
+    for (int i = 0; i < machine->memory_count; i++)
+        core->tags[i] = NEW_ARRAY(core->board.arena, uint32_t, machine->memories[i].cache.lines);
+    if (!machine->memories->cache.lines && !(supplied && supplied[0]))
+        for (uint32_t size = 1; size <= 4; size *= 2)
+            core->aligned_limits[size / 2] = aligned_limit(machine->memories->bytes, LOW_MEMORY_END, size);
+}
+
+Core *core_new(Arena *arena, CoreProgram *program, SimHost *host, CoreOptions options) {
+    Core *core = NEW(arena, Core);
+    core->program = program;
+    core->cells = arena_array(arena, sizeof(uint32_t));
+    core->cycle_limit = options.cycle_limit ? options.cycle_limit : UINT64_MAX;
+    core->stalls = NEW_ARRAY(arena, uint64_t, program->image->instruction_count);
+    board_start(&core->board, arena, host, program->machine, program->image->contents, options.memories);
+    start_memories(core, options.memories);
+    shadow_start(&core->shadow, &core->board, program->machine, options);
+    core->next = program_run(program, 0, program_intern(program, NULL, 0))->actions;
+    return core;
+}
+
+static void find_next_run(Core *core) {
+    const Micro *exit = core->next->micro;
+    uint32_t target = exit->kind == MICRO_EXIT ? exit->target : g_array_index(core->cells, uint32_t, exit->reads[0]);
+    core->needs_run = false;
+    if (exit->operation && !program_has_target(core->program, target))
+        board_fail_jump(&core->board, target, exit->operation->code == OPCODE_CALL);
+    else
+        ((CoreAction *)core->next)->next = program_run(core->program, target, exit->in_flight)->actions;
+}
+
+static void run_to(Core *core, uint64_t deadline) {
+    core->deadline = deadline;
+    for (;;) {
+        core->next->run(core->next, updated_cells(core), core, core->board.memories->bytes,
+                        (int64_t)(deadline - core->run_start));
+        core->run_start = deadline - (uint64_t)core->fuel;
+        bool was_due = core->needs_run;
+        if (was_due)
+            find_next_run(core);
+        if (!was_due || !board_is_running(&core->board))
+            break;
+    }
+    core->cycles =
+        board_is_running(&core->board) ? deadline : core->run_start + (uint64_t)core->next->micro->offset + 1;
+}
+
+/* A run that ends between actions, by its limit, is placed by the cycle. */
+static const SourceLine *current_line(const Core *core) {
+    const Micro *micro = core->next->micro;
+    if (core->board.outcome.state == SIM_LIMIT)
+        return program_line_near(core->program, micro->run->start + (uint32_t)MAX(core->fuel, 0));
+    return micro->note.line ? micro->note.line : program_line_near(core->program, micro_address(micro));
+}
+
+static void finish(Core *core) {
+    Board *board = &core->board;
+    board_locate(board, current_line(core));
+    /* A wild load that gave 0 may be what led here. */
+    if (board->outcome.state == SIM_LIMIT)
+        shadow_advance(&core->shadow, board, core->cycles);
+    else if (board->outcome.state != SIM_INTERRUPTED && core->shadow.doubts)
+        shadow_catch_up(&core->shadow, board, core->cycles);
+    shadow_stop(&core->shadow);
+}
+
+const SimOutcome *core_run(Core *core, uint64_t cycles) {
+    Board *board = &core->board;
+    uint64_t end = core->cycles + MIN(cycles, core->cycle_limit - core->cycles);
+    while (board_is_running(board) && core->cycles < end) {
+        run_to(core, MIN(end, (core->cycles | (POLL_INTERVAL - 1)) + 1));
+        if (core->cycles == core->cycle_limit)
+            board_fail(board, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " cycles",
+                       core->cycles);
+        host_poll(board);
+        if (board_is_running(board) && core->cycles % SHADOW_INTERVAL == 0)
+            shadow_advance(&core->shadow, board, core->cycles);
+        if (!board_is_running(board))
+            finish(core);
+    }
+    return &board->outcome;
+}
+
+uint64_t core_cycles(const Core *core) {
+    return core->cycles;
+}
+
+/* ---- Counts ---- */
+
+/* 0 for a counter that the core has not met. */
+static uint64_t count_of(const Core *core, Cell counter) {
+    return counter && counter < core->cells->len ? counter_value((const uint32_t *)core->cells->data, counter) : 0;
+}
+
+static void count_runs(const Core *core, CoreCounts *counts) {
+    uint64_t unfinished = counts->cycles - counts->stall_cycles;
+    uint32_t end = core->program->image->instruction_count;
+    EACH_IN(Run, run, core->program->all_runs) {
+        uint64_t times = count_of(core, run->exit_counters[0]) + count_of(core, run->exit_counters[1]);
+        for (uint32_t i = 0; times && i < run->length; i++)
+            counts->instructions[run->start + i].runs += times;
+        unfinished -= times * run->length;
+    }
+    for (uint32_t i = 0; i < unfinished && core->next->micro->run->start + i < end; i++)
+        counts->instructions[core->next->micro->run->start + i].runs++;
+}
+
+static void count_moves(CoreCounts *counts, CountedMove move, uint64_t times) {
+    counts->float_operations += move.is_float ? times : 0;
+    if (move.unit != NONE) {
+        counts->operations += times;
+        counts->instructions[move.address].operations += times;
+        counts->unit_operations[move.unit] += times;
+    }
+}
+
+static void count_unguarded(const Image *image, uint32_t address, CoreCounts *counts) {
+    uint64_t times = counts->instructions[address].runs;
+    Move moves[MAX_BUSES];
+    Instruction instruction = {.moves = moves};
+    if (!times || !image_decode(image, address, &instruction))
+        return;
+    for (const Move *move = moves; move < moves + instruction.move_count; move++) {
+        counts->bus_moves[move->bus] += times;
+        int unit = move->operation == NONE ? NONE : move->to.owner;
+        if (move->guard == NONE)
+            count_moves(counts, (CountedMove){0, address, unit, move_is_float(image->machine, move)}, times);
+    }
+}
+
+CoreCounts core_counts(Arena *arena, const Core *core) {
+    const Image *image = core->program->image;
+    CoreCounts counts = {.cycles = core->cycles,
+                         .stall_cycles = core->stall_cycles - (MAX(core->stall_end, core->cycles) - core->cycles),
+                         .instructions = NEW_ARRAY(arena, InstructionCounts, image->instruction_count),
+                         .bus_moves = NEW_ARRAY(arena, uint64_t, image->machine->bus_count),
+                         .unit_operations = NEW_ARRAY(arena, uint64_t, image->machine->unit_count)};
+    count_runs(core, &counts);
+    for (uint32_t address = 0; address < image->instruction_count; address++) {
+        counts.instructions[address].stall_cycles = core->stalls[address];
+        count_unguarded(image, address, &counts);
+    }
+    for (guint i = 0; i < core->program->counted->len; i++) {
+        CountedMove move = g_array_index(core->program->counted, CountedMove, i);
+        count_moves(&counts, move, count_of(core, move.counter));
+    }
+    return counts;
+}

@@ -1,0 +1,92 @@
+/* outside.c: what a core does that can be seen from outside it, or that can stall or fail. */
+#include "sim/service.h"
+#include "sim/state.h"
+
+static uint64_t cycle_of(const Core *core, const Micro *micro) {
+    return core->deadline - (uint64_t)core->fuel + (uint64_t)micro->offset;
+}
+
+static void stall(Core *core, const Micro *micro, int cycles) {
+    core->fuel -= cycles;
+    core->stall_cycles += (uint64_t)cycles;
+    core->stalls[micro_address(micro)] += (uint64_t)cycles;
+}
+
+/* Stores fetch their lines as loads do. */
+static void use_cache(Core *core, const Micro *micro, BoardAccess access) {
+    const MemoryCache *cache = &core->program->machine->memories[access.memory].cache;
+    if (!cache->lines)
+        return;
+    uint32_t line = access.address / (uint32_t)cache->line_bytes;
+    uint32_t *tag = &core->tags[access.memory][line % (uint32_t)cache->lines];
+    if (*tag == line + 1)
+        return;
+    *tag = line + 1;
+    stall(core, micro, cache->miss_cycles);
+    core->stall_end = cycle_of(core, micro) + 1;
+}
+
+static bool may_exchange(Core *core, const Micro *micro) {
+    shadow_catch_up(&core->shadow, &core->board, cycle_of(core, micro));
+    return board_is_running(&core->board);
+}
+
+static bool access_memory(Core *core, const Micro *micro, uint32_t *cells) {
+    const Operation *operation = micro->operation;
+    BoardAccess access = {core->program->machine->units[micro->unit].memory, cells[micro->reads[0]],
+                          (uint32_t)operation_bytes(operation), operation->flags & OP_STORES, micro->low_is_meant};
+    if (access_calls_host(access))
+        return may_exchange(core, micro) && host_call(&core->board, cells[micro->reads[1]], cycle_of(core, micro));
+    if (access_is_of_bounds(access) && !access.reaches_low) {
+        /* Its address may be a constant that came through a register, or a null pointer. */
+        access.reaches_low = true;
+        core->shadow.doubts |= line_is_users(micro->note.line);
+    }
+    uint8_t *at = board_reach(&core->board, access);
+    if (!at && (access.stores || !micro->note.speculative)) {
+        board_fail_access(&core->board, access);
+        return false;
+    }
+    if (access.stores)
+        store_bytes(at, access.size, cells[micro->reads[1]]);
+    else
+        cells[micro->writes[0]] = at ? operation_result(operation->code, load_bytes(at, access.size), 0, 0) : 0;
+    if (at)
+        use_cache(core, micro, access);
+    else
+        core->shadow.doubts = true;
+    return true;
+}
+
+static bool use_port(Core *core, const Micro *micro, uint32_t *cells) {
+    uint32_t item = cells[micro->reads[0]];
+    int channel = core->program->machine->units[micro->unit].channel;
+    if (!may_exchange(core, micro) || !host_port(&core->board, micro->operation->code, channel, &item))
+        return false;
+    if (micro->operation->outputs)
+        cells[micro->writes[0]] = item;
+    return true;
+}
+
+static bool attempt(Core *core, const Micro *micro, uint32_t *cells) {
+    if (micro->kind == MICRO_ACCESS)
+        return access_memory(core, micro, cells);
+    if (micro->kind == MICRO_PORT)
+        return use_port(core, micro, cells);
+    if (micro->failure.cause)
+        core->board.outcome = micro->failure;
+    else
+        board_fail_stop(&core->board);
+    return false;
+}
+
+bool core_reach_out(Core *core, const Micro *micro, uint32_t *cells) {
+    while (micro->offset < core->fuel) {
+        if (attempt(core, micro, cells))
+            return true;
+        if (!board_is_running(&core->board))
+            break;
+        stall(core, micro, 1);
+    }
+    return false;
+}
