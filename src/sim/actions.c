@@ -5,7 +5,7 @@
 #define BECOME(handler, next) TAIL handler((next), cells, core, memory, fuel)
 #define GO_TO(next) BECOME((next)->run, next)
 
-static void pause_at(const CoreAction *action, Core *core, int64_t fuel) {
+static void pause_at(CoreAction *action, Core *core, int64_t fuel) {
     core->next = action;
     core->fuel = fuel;
 }
@@ -16,7 +16,7 @@ static inline void count(uint32_t *cells, Cell counter, uint64_t more) {
 }
 
 /* The guard is in `a`, and `b` is 1 if it is inverted. */
-static inline bool guard_holds(const CoreAction *action, const uint32_t *cells) {
+static inline bool guard_holds(CoreAction *action, const uint32_t *cells) {
     return (cells[action->a] & 1) != action->b;
 }
 
@@ -57,9 +57,9 @@ static __attribute__((noinline)) CORE_ACTION(run_outside) {
     }
 }
 
-/* With constant `code` and `flags`, it folds to one operation. Returns false if that must be done slowly. For an access,
- * `c` is the lowest address that is sure to be allowed. */
-static inline __attribute__((always_inline)) bool operate(Opcode code, unsigned flags, const CoreAction *action,
+/* With constant `code` and `flags`, it folds to one operation. Returns false if that must be done slowly. For an
+ * access, `c` is the lowest address that is sure to be allowed. */
+static inline __attribute__((always_inline)) bool operate(Opcode code, unsigned flags, CoreAction *action,
                                                           uint32_t *cells, const Core *core, uint8_t *memory) {
     uint32_t a = cells[action->a], size = flags >> OP_BYTES_SHIFT;
     if (!size) {
@@ -115,7 +115,7 @@ static __attribute__((noinline)) CORE_ACTION(run_no_further) {
 }
 
 static inline __attribute__((always_inline)) CORE_ACTION(run_exit) {
-    const CoreAction *next = action->next;
+    CoreAction *next = action->next;
     if (G_UNLIKELY(fuel < action->c || !next))
         BECOME(run_no_further, action);
     fuel -= action->c;
@@ -207,7 +207,7 @@ static CoreAction action_for(const Machine *machine, const Micro *micro) {
     return action;
 }
 
-const CoreAction *actions_new(CoreProgram *program, const GArray *micros) {
+CoreAction *actions_new(CoreProgram *program, const GArray *micros) {
     g_autoptr(GArray) actions = g_array_new(false, false, sizeof(CoreAction));
     for (guint i = 0; i < micros->len; i++) {
         const Micro *micro = &g_array_index(micros, Micro, i);
@@ -220,7 +220,8 @@ const CoreAction *actions_new(CoreProgram *program, const GArray *micros) {
             action.micro = CLONE(program->arena, Micro, micro);
         /* A run never ends in a copy. */
         if (micro->kind == MICRO_COPY && micro[1].kind == MICRO_COPY) {
-            action = (CoreAction){run_two_copies, action.out, action.a, .b = micro[1].writes[0], .c = micro[1].reads[0]};
+            action =
+                (CoreAction){run_two_copies, action.out, action.a, .b = micro[1].writes[0], .c = micro[1].reads[0]};
             i++;
         }
         g_array_append_val(actions, action);

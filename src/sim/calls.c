@@ -107,7 +107,15 @@ static void give_pair(const GuestCall *call, uint32_t first, uint32_t second) {
     store_bytes(call->taken + WORD, WORD, second);
 }
 
-static int32_t carry_out(GuestFiles *files, GuestCall *call, uint64_t cycle) {
+static void give_time(SimHost *host, const GuestCall *call, uint64_t cycle) {
+    host->clock_start = MAX(host->clock_start + cycle, host->clock) - cycle;
+    host->clock = host->clock_start + cycle;
+    give_pair(call, (uint32_t)(host->clock / HOST_CYCLES_PER_SECOND),
+              (uint32_t)(host->clock % HOST_CYCLES_PER_SECOND * G_USEC_PER_SEC / HOST_CYCLES_PER_SECOND));
+}
+
+static int32_t carry_out(SimHost *host, GuestCall *call, uint64_t cycle) {
+    GuestFiles *files = host->files;
     const uint32_t *words = call->words;
     switch (call->number) {
     case HOST_OPEN:
@@ -137,8 +145,7 @@ static int32_t carry_out(GuestFiles *files, GuestCall *call, uint64_t cycle) {
     case HOST_RENAME:
         return guest_rename(files, call->pointers[0], call->pointers[1]);
     case HOST_CLOCK:
-        give_pair(call, (uint32_t)(cycle / HOST_CYCLES_PER_SECOND),
-                  (uint32_t)(cycle % HOST_CYCLES_PER_SECOND * G_USEC_PER_SEC / HOST_CYCLES_PER_SECOND));
+        give_time(host, call, cycle);
         return 0;
     default:
         return 0;
@@ -162,7 +169,7 @@ static bool answer(Board *board, GuestCall *call, uint64_t cycle) {
         memcpy(call->taken, exchange->reply, exchange->reply_size);
     if (verdict != REPLAY_PAST_END)
         return verdict == REPLAY_ANSWERED;
-    exchange->result = (uint32_t)carry_out(host->files, call, cycle);
+    exchange->result = (uint32_t)carry_out(host, call, cycle);
     exchange->reply = call->taken;
     host_record(host, exchange);
     /* A signal may have cut a read short. */

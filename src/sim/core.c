@@ -47,7 +47,7 @@ static void find_next_run(Core *core) {
     if (exit->operation && !program_has_target(core->program, target))
         board_fail_jump(&core->board, target, exit->operation->code == OPCODE_CALL);
     else
-        ((CoreAction *)core->next)->next = program_run(core->program, target, exit->in_flight)->actions;
+        core->next->next = program_run(core->program, target, exit->in_flight)->actions;
 }
 
 static void run_to(Core *core, uint64_t deadline) {

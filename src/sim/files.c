@@ -61,6 +61,8 @@ GuestFiles *guest_files_new(Arena *arena, GString *output) {
 }
 
 int guest_flush(GuestFiles *files) {
+    if (!files->buffer->len)
+        return files->lost;
     for (size_t done = 0; done < files->buffer->len && !files->lost;) {
         ssize_t written = write(files->buffered_for, files->buffer->str + done, files->buffer->len - done);
         if (written < 0)

@@ -45,7 +45,7 @@ typedef struct {
     int offset; /* of its instruction in the run */
     int unit;
     MoveNote note;
-    bool low_is_meant; /* its address, if that is a low one, is the compiler's own */
+    bool low_is_meant;  /* its address, if that is a low one, is the compiler's own */
     SimOutcome failure; /* a stop has no cause */
     uint32_t target;
     GBytes *in_flight; /* at the target; interned */
@@ -56,21 +56,21 @@ typedef struct {
 } CellCopy;
 
 /* `fuel` is the cycles from the start of the current run to the core's deadline. */
-#define CORE_ACTION(name) void name(const CoreAction *action, uint32_t *cells, Core *core, uint8_t *memory, int64_t fuel)
+#define CORE_ACTION(name) void name(CoreAction *action, uint32_t *cells, Core *core, uint8_t *memory, int64_t fuel)
 typedef CORE_ACTION(CoreHandler);
 
 struct CoreAction {
     CoreHandler *run;
     Cell out, a, b, c;
-    const Micro *micro;     /* of one that has effects */
-    const CoreAction *next; /* of an exit, once it has been taken */
+    const Micro *micro; /* of one that has effects */
+    CoreAction *next;   /* of an exit, once it has been taken */
 };
 
 struct Run {
     uint32_t start, length;
     GBytes *in_flight;
     Run *other; /* at the same address */
-    const CoreAction *actions;
+    CoreAction *actions;
     Cell exit_counters[2]; /* or 0 */
 };
 
@@ -94,14 +94,14 @@ struct CoreProgram {
     const Image *image;
     const Machine *machine;
     Cell first_register[MAX_FILES], first_port[MAX_UNITS], first_state[MAX_UNITS];
-    GArray *holders;   /* Holder, for the first cells */
-    GArray *initial;   /* uint32_t: every cell at reset. It grows as runs are decoded */
-    GArray *slots;     /* Cell: for what is in flight between runs */
-    GArray *scratch;   /* Cell: for temporaries */
+    GArray *holders; /* Holder, for the first cells */
+    GArray *initial; /* uint32_t: every cell at reset. It grows as runs are decoded */
+    GArray *slots;   /* Cell: for what is in flight between runs */
+    GArray *scratch; /* Cell: for temporaries */
     GHashTable *constants, *flights;
-    Run **runs;        /* by address */
+    Run **runs; /* by address */
     GPtrArray *all_runs;
-    GArray *counted;   /* CountedMove */
+    GArray *counted;     /* CountedMove */
     struct Known *known; /* the decoder's, for each holder */
 };
 
@@ -151,7 +151,8 @@ void translate_run(CoreProgram *program, Run *run);
 
 /* ---- settle.c ---- */
 
-/* A run as it is translated: each temporary is written once, and nothing else is until `copies` are all made at once. */
+/* A run as it is translated: each temporary is written once, and nothing else is until `copies` are all made at once.
+ */
 typedef struct {
     GArray *body, *exits; /* Micro */
     GArray *copies;       /* CellCopy */
@@ -163,6 +164,6 @@ void draft_settle(CoreProgram *program, Draft *draft);
 
 /* ---- actions.c ---- */
 
-const CoreAction *actions_new(CoreProgram *program, const GArray *micros);
+CoreAction *actions_new(CoreProgram *program, const GArray *micros);
 
 #endif

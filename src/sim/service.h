@@ -13,7 +13,9 @@ struct SimHost {
     SimHostOptions options;
     GuestFiles *files;
     ExchangeRecord *record;
-    uint64_t position; /* in the record */
+    uint64_t position;    /* in the record */
+    uint64_t clock_start; /* so that time does not go back after a replay */
+    uint64_t clock;
     bool checks_output;
     bool is_followed;
     SimHost *leader; /* of a follower, which has no files */

@@ -1,5 +1,5 @@
-/* settle.c: gives a run's temporaries their cells. Most are computed straight into the register or port that they end up
- * in, so that few copies are left. */
+/* settle.c: gives a run's temporaries their cells. Most are computed straight into the register or port that they end
+ * up in, so that few copies are left. */
 #include "sim/program.h"
 
 #define EACH_MICRO(micro, list)                                                                                        \
@@ -60,7 +60,7 @@ static bool is_needed(const Micro *micro, const Temporary *temporaries) {
 static void drop_unused(Draft *draft, Temporary *temporaries) {
     Micro *body = (Micro *)draft->body->data;
     EACH_MICRO(exit, draft->exits)
-        use(temporaries, exit->reads, MICRO_READS);
+    use(temporaries, exit->reads, MICRO_READS);
     for (guint i = 0; i < draft->copies->len; i++)
         use(temporaries, &copy_at(draft, i)->from, 1);
     for (guint i = draft->body->len; i-- > 0;)
@@ -117,8 +117,8 @@ static void place(CoreProgram *program, const Temporary *temporaries, Cell *cell
     for (int i = 0; i < count; i++) {
         uint32_t index = cells[i] & ~TEMPORARY;
         if (cells[i] & TEMPORARY)
-            cells[i] = temporaries[index].cell ? temporaries[index].cell
-                                               : program_pooled(program, program->scratch, index);
+            cells[i] =
+                temporaries[index].cell ? temporaries[index].cell : program_pooled(program, program->scratch, index);
     }
 }
 

@@ -15,9 +15,9 @@ struct Core {
     CoreProgram *program;
     GArray *cells;
 
-    const CoreAction *next; /* always one with a `micro`, but at reset */
-    int64_t fuel;           /* as it was when the actions stopped */
-    bool needs_run;         /* `next` is an exit that is due, to a run that it has not found */
+    CoreAction *next; /* always one with a `micro`, but at reset */
+    int64_t fuel;     /* as it was when the actions stopped */
+    bool needs_run;   /* `next` is an exit that is due, to a run that it has not found */
     uint64_t cycles, deadline, cycle_limit;
     uint64_t run_start; /* the cycle of the current run's first instruction, moved on by its stalls */
 

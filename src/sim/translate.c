@@ -1,4 +1,5 @@
-/* translate.c: plays a run of instructions on names of values, by the timing in machine.h, and notes what is computed. */
+/* translate.c: plays a run of instructions on names of values, by the timing in machine.h, and notes what is computed.
+ */
 #include "sim/board.h"
 #include "sim/program.h"
 
