@@ -44,7 +44,7 @@ Core *core_new(Arena *arena, CoreProgram *program, SimHost *host, CoreOptions op
 const SimOutcome *core_run(Core *core, uint64_t cycles);
 
 uint64_t core_cycles(const Core *core);
-/* Of the run so far. */
+/* Of the run so far. Unless the program has ended it, guarded moves are counted only to within 64 instructions. */
 CoreCounts core_counts(Arena *arena, const Core *core);
 
 #endif

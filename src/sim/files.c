@@ -82,7 +82,7 @@ static bool is_captured(const GuestFiles *files, uint32_t file) {
     return files->output && file_at(files, file).is_standard && file == STDOUT_FILENO;
 }
 
-/* The descriptor to hand to the system, which refuses CLOSED as it should. */
+/* The descriptor to hand to the system, or CLOSED. */
 static int ready(GuestFiles *files, uint32_t file) {
     guest_flush(files);
     return is_captured(files, file) ? CLOSED : file_at(files, file).descriptor;
@@ -132,23 +132,29 @@ int32_t guest_write(GuestFiles *files, uint32_t file, const void *buffer, uint32
 }
 
 int32_t guest_lseek(GuestFiles *files, uint32_t file, int32_t offset, uint32_t whence) {
-    if (whence > SEEK_END)
-        return failure(EINVAL);
-    return is_captured(files, file) ? failure(ESPIPE) : checked(lseek(ready(files, file), offset, (int)whence));
+    int descriptor = ready(files, file);
+    if (descriptor < 0)
+        return failure(is_captured(files, file) ? ESPIPE : EBADF);
+    return whence > SEEK_END ? failure(EINVAL) : checked(lseek(descriptor, offset, (int)whence));
 }
 
 /* The bits of a mode are the same in newlib. */
 int32_t guest_stat(GuestFiles *files, const char *path, uint32_t file, HostStat *status) {
     struct stat found = {.st_mode = S_IFIFO};
     int descriptor = ready(files, file);
-    if (path ? stat(path, &found) : !is_captured(files, file) && fstat(descriptor, &found))
+    if (!path && descriptor < 0 && !is_captured(files, file))
+        return failure(EBADF);
+    if (path ? stat(path, &found) : descriptor >= 0 && fstat(descriptor, &found))
         return failure(errno);
     *status = (HostStat){found.st_mode, (uint32_t)found.st_size};
     return found.st_size > INT32_MAX ? failure(EOVERFLOW) : 0;
 }
 
 int32_t guest_isatty(GuestFiles *files, uint32_t file) {
-    return is_captured(files, file) ? failure(ENOTTY) : isatty(ready(files, file)) ? 1 : failure(errno);
+    int descriptor = ready(files, file);
+    if (descriptor < 0)
+        return failure(is_captured(files, file) ? ENOTTY : EBADF);
+    return isatty(descriptor) ? 1 : failure(errno);
 }
 
 int32_t guest_unlink(GuestFiles *files, const char *path) {

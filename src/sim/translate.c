@@ -87,7 +87,7 @@ static uint32_t constant_value(const Translator *t, Known known) {
 static Known cut(Translator *t, Known value, int bits) {
     if (value.bits <= bits)
         return value;
-    uint32_t mask = (1U << bits) - 1;
+    uint32_t mask = operation_result(OPCODE_SHL, 1, (uint32_t)bits, 0) - 1;
     if (value.is_constant)
         return constant(t, constant_value(t, value) & mask);
     Micro *micro = add_micro(t, t->draft.body, MICRO_PURE, (Condition){0});
