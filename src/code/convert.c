@@ -53,7 +53,7 @@ static void reach(Region *region, CodeBlock *block, double share, int guard_time
 static void take_in(const MachineCosts *costs, Region *region, Frontier entry) {
     bool is_head = entry.block == region->head;
     region->apart += entry.share * block_cycles(costs, entry.block);
-    region->size += block_size(entry.block);
+    region->size += work_steps(entry.block);
     EACH_IN(Step, step, entry.block->steps) {
         bool selects = step->kind == STEP_COPY && !is_head;
         int done = time_step(&region->timing, step, selects || !is_harmless(step) ? entry.guard_time : 0) + selects;
@@ -77,7 +77,7 @@ static void take_in(const MachineCosts *costs, Region *region, Frontier entry) {
 static bool may_take(const Converter *converter, const Region *region, const Frontier *entry) {
     const CodeBlock *block = entry->block;
     const CodeLoop *loop = converter->innermost[block->index];
-    int size = block_size(block);
+    int size = work_steps(block);
     if (block->index <= region->head->index || loop != converter->innermost[region->head->index] ||
         size > COLD_ARM_SIZE + SURE_ARM_SIZE * entry->share || region->size + size > MAX_BLOCK_SIZE)
         return false;
@@ -100,7 +100,7 @@ static bool grow(const Converter *converter, Region *region) {
         Frontier entry = *first;
         g_array_remove_index(region->frontier, (guint)(first - all));
         if (entry.ways < converter->ways_in[entry.block->index] || region->copied)
-            region->copied += block_size(entry.block);
+            region->copied += work_steps(entry.block);
         g_ptr_array_add(region->blocks, entry.block);
         take_in(&converter->shaper->costs, region, entry);
         return true;
@@ -159,7 +159,7 @@ static void convert(Converter *converter, CodeBlock *head, const GPtrArray *bloc
 static void join_follower(Converter *converter, CodeBlock *head) {
     const CodeBlock *next = last_step(head)->targets[0];
     if (first_exit(head) == step_count(head) - 1 && converter->ways_in[next->index] == 1 &&
-        block_size(head) + block_size(next) <= MAX_BLOCK_SIZE)
+        work_steps(head) + work_steps(next) <= MAX_BLOCK_SIZE)
         shape_append_target(converter->shaper, head, true);
 }
 

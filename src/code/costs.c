@@ -78,7 +78,7 @@ double demand_cycles(Demand demand) {
     return most;
 }
 
-int block_size(const CodeBlock *block) {
+int work_steps(const CodeBlock *block) {
     int size = 0;
     EACH_IN(Step, step, block->steps)
         size += step->kind != STEP_COPY;

@@ -140,6 +140,35 @@ CodeBlock *shape_split(Shaper *shaper, CodeBlock *block, int position) {
     return rest;
 }
 
+void shape_insert(Shaper *shaper, CodeBlock *block, GPtrArray *const *after) {
+    GPtrArray *steps = arena_list(shaper->code->arena);
+    for (int position = -1; position < step_count(block); position++) {
+        if (position >= 0 && step_at(block, position))
+            g_ptr_array_add(steps, step_at(block, position));
+        if (after[position])
+            g_ptr_array_extend(steps, after[position], NULL, NULL);
+    }
+    block->steps = steps;
+}
+
+GPtrArray **shape_insertions(Shaper *shaper, const CodeBlock *block) {
+    return NEW_ARRAY(shaper->scratch, GPtrArray *, step_count(block) + 1) + 1;
+}
+
+GPtrArray *shape_after(Shaper *shaper, GPtrArray **after, int position) {
+    return after[position] ? after[position] : (after[position] = arena_list(shaper->scratch));
+}
+
+CodeBlock *shape_preheader(Shaper *shaper, CodeBlock *block, GPtrArray *steps) {
+    CodeBlock *loop = shape_split(shaper, block, 0);
+    final_branch(loop)->targets[0] = loop;
+    loop->notes = g_steal_pointer(&block->notes);
+    g_ptr_array_add(steps, last_step(block));
+    g_ptr_array_set_size(block->steps, 0);
+    g_ptr_array_extend(block->steps, steps, NULL, NULL);
+    return loop;
+}
+
 void shape_append_target(Shaper *shaper, CodeBlock *block, bool take) {
     CodeBlock *target = last_step(block)->targets[0];
     g_ptr_array_set_size(block->steps, step_count(block) - 1);

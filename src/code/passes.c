@@ -46,6 +46,7 @@ static bool start(Shaper *shaper) {
 
 static bool lay_out(Shaper *shaper) {
     shape_layout(shaper);
+    shape_exclude(shaper);
     return false;
 }
 
@@ -56,7 +57,7 @@ typedef struct {
 } ShapePass;
 
 static const ShapePass passes[] = {
-    {"if-conversion", shape_convert_ifs, 2},
+    {"if-conversion", shape_convert_ifs, 4},
     {"coalescing", shape_coalesce, 1},
     {"full unrolling", shape_flatten_loops, 2},
     {"if-conversion with copying", shape_convert_tangles, 2},
@@ -64,8 +65,15 @@ static const ShapePass passes[] = {
     {"coalescing", shape_coalesce, 1},
     {"full unrolling", shape_flatten_loops, 1},
     {"closing loops", shape_close_loops, 1},
-    {"unrolling", shape_unroll, 1},
     {"forwarding", shape_forward, 2},
+    {"sinking", shape_sink, 1},
+    {"forwarding between trips", shape_carry, 1},
+    {"balancing", shape_balance, 1},
+    {"unrolling", shape_unroll, 1},
+    {"forwarding", shape_forward, 1},
+    {"forwarding between trips", shape_carry, 1},
+    {"balancing", shape_balance, 1},
+    {"sinking", shape_sink, 1},
     {"coalescing", shape_coalesce, 1},
     {"layout", lay_out, 1},
 };

@@ -37,7 +37,7 @@ void demand_add(const MachineCosts *costs, Demand *demand, const Step *step, dou
 void demand_add_arithmetic(const MachineCosts *costs, Demand *demand, double times);
 double demand_cycles(Demand demand);
 /* Its steps, but for copies. */
-int block_size(const CodeBlock *block);
+int work_steps(const CodeBlock *block);
 
 /* When the value of each variable is ready, if nothing but latencies held steps back. */
 typedef struct {
@@ -109,6 +109,12 @@ int *count_ways_in(Arena *arena, const Subroutine *subroutine);
 void count_ways_from(int *ways_in, const CodeBlock *block, int position, int change);
 /* Moves a block's steps from `position` on to a new block, which it then jumps to. */
 CodeBlock *shape_split(Shaper *shaper, CodeBlock *block, int position);
+/* Puts the steps of `after[p]`, where it is not NULL, after the step at each position p from -1, and drops NULL steps. */
+void shape_insert(Shaper *shaper, CodeBlock *block, GPtrArray *const *after);
+GPtrArray **shape_insertions(Shaper *shaper, const CodeBlock *block);
+GPtrArray *shape_after(Shaper *shaper, GPtrArray **after, int position);
+/* Moves a simple loop to a new block, and leaves `steps` in the old one, to run before it. */
+CodeBlock *shape_preheader(Shaper *shaper, CodeBlock *block, GPtrArray *steps);
 /* Replaces a block's last jump with the steps of its target, which are taken from it or else cloned. */
 void shape_append_target(Shaper *shaper, CodeBlock *block, bool take);
 
@@ -141,9 +147,11 @@ bool shape_close_loops(Shaper *shaper);
 bool shape_flatten_loops(Shaper *shaper);
 bool shape_unroll(Shaper *shaper);
 bool shape_forward(Shaper *shaper);
+bool shape_carry(Shaper *shaper);
 bool shape_balance(Shaper *shaper);
 bool shape_sink(Shaper *shaper);
 void shape_layout(Shaper *shaper);
+void shape_exclude(Shaper *shaper);
 
 /* ---- predicate.c ---- */
 

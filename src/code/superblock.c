@@ -23,7 +23,7 @@ static double share_of_end(const CodeBlock *block, int end) {
 
 static bool may_append(Grower *grower, const CodeBlock *block, const CodeBlock *next, double share) {
     Shaper *shaper = grower->shaper;
-    int size = block_size(next);
+    int size = work_steps(next);
     if (share < LEAST_SHARE || next->index <= block->index || grower->size + size > MAX_BLOCK_SIZE ||
         grower->innermost[next->index] != grower->innermost[block->index])
         return false;
@@ -52,7 +52,7 @@ static bool choose_next(Grower *grower, CodeBlock *block) {
 
 static bool grow(Grower *grower, CodeBlock *block) {
     bool grew = false;
-    grower->size = block_size(block);
+    grower->size = work_steps(block);
     for (int appended = 0; appended < MAX_BLOCK_SIZE; appended++) {
         grower->reached = block->frequency * share_of_end(block, step_count(block) - 2);
         if (!choose_next(grower, block))
@@ -60,7 +60,7 @@ static bool grow(Grower *grower, CodeBlock *block) {
         CodeBlock *next = last_step(block)->targets[0];
         bool is_last_way = --grower->ways_in[next->index] == 0;
         next->frequency -= MIN(next->frequency, block->frequency * share_of_end(block, step_count(block)));
-        grower->size += block_size(next);
+        grower->size += work_steps(next);
         if (!is_last_way)
             count_ways_from(grower->ways_in, next, 0, 1);
         shape_append_target(grower->shaper, block, is_last_way);

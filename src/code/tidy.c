@@ -64,10 +64,10 @@ static bool merge_runs(Shaper *shaper) {
     const int *ways_in = count_ways_in(shaper->scratch, shaper->subroutine);
     bool merged = false;
     EACH_IN(CodeBlock, block, shaper->subroutine->blocks) {
-        int size = block_size(block);
+        int size = work_steps(block);
         while (last_step(block)->kind == STEP_JUMP && !final_branch(block)) {
             const CodeBlock *next = last_step(block)->targets[0];
-            if (ways_in[next->index] > 1 || (size += block_size(next)) > MAX_BLOCK_SIZE)
+            if (ways_in[next->index] > 1 || (size += work_steps(next)) > MAX_BLOCK_SIZE)
                 break;
             shape_append_target(shaper, block, true);
             merged = true;

@@ -231,7 +231,7 @@ static bool flatten(const CountedLoop *loop) {
     demand_add_arithmetic(costs, &demand, loop->offsets / 2.0);
     double flat = loop->trips * MAX(demand_cycles(demand), loop->recurrence - costs->latencies[OPCODE_ADD]);
     double saved = entry_cycles(loop, choose_factor(loop)) + costs->jump + loop->height / 2 - flat;
-    if (!shape_afford(shaper, loop->entries, saved, (int)trips * size - block_size(loop->block)))
+    if (!shape_afford(shaper, loop->entries, saved, (int)trips * size - work_steps(loop->block)))
         return false;
     const GPtrArray *trip = take_steps(shaper, loop->block);
     repeat(shaper, loop->block->steps, trip, trips);
