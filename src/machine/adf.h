@@ -31,6 +31,6 @@ PortDirection adf_direction(const Adf *adf, const xmlNode *port);
 /* ---- adf_units.c ---- */
 
 /* `tag` is that of its operations. */
-void adf_add_unit(const Adf *adf, const xmlNode *unit, const char *tag);
+void adf_add_unit(const Adf *adf, const xmlNode *element, const char *tag);
 
 #endif

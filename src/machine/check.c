@@ -107,6 +107,20 @@ static void check_state(Document *document, const Machine *machine) {
     }
 }
 
+/* Likewise, it cannot be told which channel is meant. */
+static void check_channel(Document *document, const Machine *machine, Opcode code) {
+    const FunctionUnit *first = NULL;
+    for (const FunctionUnit *unit = machine->units; unit < machine->units + machine->unit_count; unit++) {
+        if (!machine_unit_operation(unit, code))
+            continue;
+        if (first && first->channel != unit->channel)
+            document_fail(document, document_loc(document, unit->name),
+                          "'%s' and '%s' have '%s' on different channels, and a program cannot choose between them",
+                          first->name, unit->name, base_operations[code].name);
+        first = unit;
+    }
+}
+
 void check_machine(Document *document, const Machine *machine) {
     check_operations(document, machine);
     check_registers(document, machine);
@@ -115,4 +129,6 @@ void check_machine(Document *document, const Machine *machine) {
     for (int i = 0; i < machine->unit_count; i++)
         check_port_widths(document, machine, &machine->units[i]);
     check_state(document, machine);
+    check_channel(document, machine, OPCODE_SEND);
+    check_channel(document, machine, OPCODE_RECEIVE);
 }

@@ -4,7 +4,7 @@
 const char *const file_kind_names[3] = {
     [FILE_GENERAL] = "general", [FILE_IMMEDIATE] = "immediate", [FILE_RETURN_ADDRESS] = "return_address"};
 
-static const UnitOperation *unit_operation(const FunctionUnit *unit, Opcode code) {
+const UnitOperation *machine_unit_operation(const FunctionUnit *unit, Opcode code) {
     for (int i = 0; i < unit->operation_count; i++)
         if (unit->operations[i].operation->code == code)
             return &unit->operations[i];
@@ -14,7 +14,7 @@ static const UnitOperation *unit_operation(const FunctionUnit *unit, Opcode code
 int machine_latency(const Machine *machine, Opcode code) {
     int least = 0;
     for (int i = 0; i < machine->unit_count; i++) {
-        const UnitOperation *use = unit_operation(&machine->units[i], code);
+        const UnitOperation *use = machine_unit_operation(&machine->units[i], code);
         if (!use)
             continue;
         int latency = use->operation->outputs ? use->latencies[0] : 1;
@@ -25,7 +25,7 @@ int machine_latency(const Machine *machine, Opcode code) {
 
 bool machine_memory_has(const Machine *machine, int memory, Opcode code) {
     for (int i = 0; i < machine->unit_count; i++)
-        if (machine->units[i].memory == memory && unit_operation(&machine->units[i], code))
+        if (machine->units[i].memory == memory && machine_unit_operation(&machine->units[i], code))
             return true;
     return false;
 }

@@ -154,6 +154,8 @@ const Machine *machine_parse(Arena *arena, Diags *diags, const Source *source);
 /* A description in JSON that gives the same machine, but for its notes and the names of sockets that are not shared. */
 const char *machine_to_json(Arena *arena, const Machine *machine);
 
+/* How a unit carries out a base operation, or NULL. */
+const UnitOperation *machine_unit_operation(const FunctionUnit *unit, Opcode code);
 /* The least latency of a base operation on any unit; 1 if it has no result, and 0 if no unit has it. */
 int machine_latency(const Machine *machine, Opcode code);
 /* Whether a unit has that load or store for that memory. */

@@ -114,8 +114,8 @@ static int leaf(BodyParser *parser, DefinedKind kind, uint32_t value) {
 static int operate(BodyParser *parser, Opcode code, int a, int b, int c) {
     DefinedNode node = {DEFINED_OPERATE, code, {a, b, c}};
     const DefinedNode *nodes = parser->definition->nodes;
-    for (int i = 0; i < base_operations[code].inputs; i++)
-        if (nodes[node.arguments[i]].kind != DEFINED_CONSTANT)
+    for (int i = 0; i < 3; i++)
+        if (i < base_operations[code].inputs && nodes[node.arguments[i]].kind != DEFINED_CONSTANT)
             return add_node(parser, node);
     return leaf(parser, DEFINED_CONSTANT, operation_result(code, nodes[a].value, nodes[b].value, nodes[c].value));
 }

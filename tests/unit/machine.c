@@ -76,6 +76,20 @@ static void test_every_key(void) {
     arena_free(arena);
 }
 
+/* The examples in the manual that are whole machines. */
+static void test_manual(void) {
+    Arena *arena = arena_new();
+    g_autofree char *manual = NULL;
+    g_assert_true(g_file_get_contents("../docs/machines.md", &manual, NULL, NULL));
+    g_auto(GStrv) pieces = g_strsplit(manual, "```", -1);
+    int examples = 0;
+    for (char **piece = pieces; *piece; piece++)
+        if (g_str_has_prefix(*piece, "json\n{"))
+            examples += must_parse(arena, "example.json", *piece + sizeof "json") != NULL;
+    g_assert_cmpint(examples, >, 0);
+    arena_free(arena);
+}
+
 static void test_adf(void) {
     Arena *arena = arena_new();
     const Machine *machine = must_load(arena, "machines/assorted.adf");
@@ -160,7 +174,7 @@ static void test_expressions(void) {
         LIKE_C(a - b - c * a + 010 + 0xFFU);
         LIKE_C(a | b ^ c & a + 1);
         LIKE_C(a >> 1 + 2 << (b & 31));
-        LIKE_C((a < b) + 2 * (a <= b) + 4 * (a > c) + 8 * (a >= c) + 16 * (a == b != (c < a)));
+        LIKE_C((a < b) + 2 * (a <= b) + 4 * (a > c) + 8 * (a >= c) + 16 * ((a == b) != (c < a)));
         LIKE_C(a || b && !c);
         LIKE_C(a / (b | 1) % 7 * -c ^ ~b);
         LIKE_C(a ? b ? 1 : 2 : c ? 3 : 4);
@@ -301,6 +315,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/machine/shipped", test_shipped);
     g_test_add_func("/machine/every_key", test_every_key);
+    g_test_add_func("/machine/manual", test_manual);
     g_test_add_func("/machine/adf", test_adf);
     g_test_add_func("/machine/saved_on_windows", test_saved_on_windows);
     g_test_add_func("/machine/expressions", test_expressions);

@@ -53,6 +53,8 @@ static const Change json_changes[] = {
     {"`alu`,", "`alu`, `inputs`: [{}, {`bits`: 5}],", "the port 'alu.in2' has 5 bits, but 'add' needs 32 there"},
     {"`lsu`,", "`lsu`, `inputs`: [{`bits`: 23}, {}],", "the port 'lsu.in1' has 23 bits, but 'ld32' needs 24 there"},
     {"`st32`]}", "`st32`, `own`], `count`: 2}", "the state 's' can be in only one unit"},
+    {"`st32`]}", "`st32`, `send`]}, {`name`: `far`, `operations`: [`send`], `channel`: 1}",
+     "'lsu' and 'far' have 'send' on different channels"},
 
     {"y = s;", "y = s +;", "8:46: error: expected a value"},
     {"y = s;", "y = t;", "8:43: error: 't' has been given no value"},
