@@ -1,0 +1,29 @@
+/* blocks.h: schedules the blocks of one subroutine, and joins them up. */
+#ifndef WEIR_TTA_BLOCKS_H
+#define WEIR_TTA_BLOCKS_H
+
+#include "tta/piece.h"
+#include "tta/survey.h"
+
+/* What the subroutines of a program share. */
+typedef struct {
+    Arena *arena;
+    Diags *diags;
+    const Network *network;
+    Features features;
+    uint32_t label_limit;
+    double busy_weight;
+    double effort; /* a block gets this many tries, times the root of its frequency over that of its size */
+    FrameEnd frames_start, frames_end;
+    Convention *conventions; /* by subroutine. An open one has none of its own */
+    Convention open;
+    Label *entry_labels; /* by subroutine */
+    Piece ***pieces;     /* by subroutine and block */
+    GPtrArray **layouts; /* by subroutine: all its Pieces in order */
+    GArray *links;
+} Scheduling;
+
+/* What it calls must have been scheduled, unless that is open. Returns false, having reported why. */
+bool schedule_subroutine(Scheduling *scheduling, const Subroutine *subroutine);
+
+#endif

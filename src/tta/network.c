@@ -1,0 +1,293 @@
+/* network.c: derives the scheduler's view of a machine, once for a program. */
+#include "tta/network.h"
+
+/* ---- Places ---- */
+
+static Tap *taps_new(Arena *arena, const Machine *machine, const int *sockets, int count) {
+    Tap *taps = NEW_ARRAY(arena, Tap, count);
+    for (int i = 0; i < count; i++)
+        taps[i] = (Tap){sockets[i], machine->sockets[sockets[i]].buses, true};
+    return taps;
+}
+
+static Place file_place(Arena *arena, const Machine *machine, int index) {
+    static const PlaceKind kinds[] = {[FILE_GENERAL] = PLACE_REGISTERS,
+                                      [FILE_IMMEDIATE] = PLACE_IMMEDIATES,
+                                      [FILE_RETURN_ADDRESS] = PLACE_RETURN_ADDRESS};
+    const RegisterFile *file = &machine->files[index];
+    return (Place){.kind = kinds[file->kind],
+                   .owner = index,
+                   .cell_count = file->size,
+                   .reads = taps_new(arena, machine, file->reads, file->read_count),
+                   .writes = taps_new(arena, machine, file->writes, file->write_count),
+                   .read_count = file->read_count,
+                   .write_count = file->write_count,
+                   .is_narrow = file->kind == FILE_GENERAL && file->bits < 32};
+}
+
+static Place port_place(Arena *arena, const Machine *machine, int unit, int port) {
+    const int *socket = &machine->units[unit].ports[port].socket;
+    bool is_input = machine->sockets[*socket].is_input;
+    Tap *tap = taps_new(arena, machine, socket, 1);
+    return (Place){is_input ? PLACE_OPERAND : PLACE_RESULT, unit, port, 0, 1, tap, tap, !is_input, is_input, false};
+}
+
+/* A socket that can only ever carry one cell needs no keeping track of. */
+static void find_uncontended_reads(Arena *arena, Network *network) {
+    int *cells = NEW_ARRAY(arena, int, network->machine->socket_count);
+    for (Place *place = network->places; place < network->places + network->place_count; place++)
+        for (int i = 0; i < place->read_count; i++)
+            cells[place->reads[i].socket] += place->cell_count;
+    for (Place *place = network->places; place < network->places + network->place_count; place++)
+        for (int i = 0; i < place->read_count; i++)
+            place->reads[i].is_contended = cells[place->reads[i].socket] > 1;
+}
+
+static void add_places(Arena *arena, Network *network) {
+    const Machine *machine = network->machine;
+    GArray *places = arena_array(arena, sizeof(Place));
+    for (int file = 0; file < machine->file_count; file++) {
+        Place place = file_place(arena, machine, file);
+        g_array_append_val(places, place);
+        network->file_cell_count += place.cell_count;
+    }
+    for (int unit = 0; unit < machine->unit_count; unit++)
+        for (int port = 0; port < machine->units[unit].port_count; port++) {
+            Place place = port_place(arena, machine, unit, port);
+            g_array_append_val(places, place);
+        }
+    network->places = (Place *)places->data;
+    network->place_count = (int)places->len;
+    network->place_of = NEW_ARRAY(arena, const Place *, network->file_cell_count + network->place_count);
+    network->files = arena_list(arena);
+    for (Place *place = network->places; place < network->places + network->place_count; place++) {
+        place->first_cell = network->cell_count;
+        for (int i = 0; i < place->cell_count; i++)
+            network->place_of[network->cell_count++] = place;
+        if (place->kind == PLACE_REGISTERS && place->read_count && place->write_count)
+            g_ptr_array_add(network->files, place);
+    }
+    network->return_cell = network->places[machine->return_address].first_cell;
+    find_uncontended_reads(arena, network);
+}
+
+static BusSet buses_of(const Tap *taps, int count) {
+    BusSet buses = 0;
+    for (int i = 0; i < count; i++)
+        buses |= taps[i].buses;
+    return buses;
+}
+
+static void weigh_buses(Network *network) {
+    const Machine *machine = network->machine;
+    for (int bus = 0; bus < machine->bus_count; bus++) {
+        int sockets = 0;
+        for (int socket = 0; socket < machine->socket_count; socket++)
+            sockets += (int)(machine->sockets[socket].buses >> bus & 1);
+        network->bus_costs[bus] = 16 * sockets / machine->socket_count + machine->buses[bus].immediate_bits / 8 +
+                                  (machine->buses[bus].guard_count > 0);
+        network->word_buses |= (BusSet)(machine->buses[bus].bits >= 32) << bus;
+    }
+    for (int i = 0; i < machine->template_count; i++)
+        EACH_BIT(bus, machine->templates[i].buses)
+            network->bus_costs[bus]++;
+}
+
+/* ---- Operations ---- */
+
+static int least_latency_at(const FunctionUnit *unit, int port) {
+    int least = MAX_LATENCY;
+    for (const UnitOperation *other = unit->operations; other < unit->operations + unit->operation_count; other++)
+        for (int i = 0; i < other->operation->outputs; i++)
+            if (other->outputs[i] == port)
+                least = MIN(least, other->latencies[i]);
+    return least;
+}
+
+static int tail_of(const FunctionUnit *unit, const UnitOperation *operation) {
+    int tail = operation->interval;
+    for (int i = 0; i < operation->operation->outputs; i++)
+        tail = MAX(tail, operation->latencies[i] - least_latency_at(unit, operation->outputs[i]) + 1);
+    return tail;
+}
+
+static void add_ways(Arena *arena, Network *network) {
+    const Machine *machine = network->machine;
+    network->ways = arena_table(arena, g_direct_hash, g_direct_equal);
+    const Place *ports = network->places + machine->file_count;
+    for (int index = 0; index < machine->unit_count; ports += machine->units[index++].port_count) {
+        const FunctionUnit *unit = &machine->units[index];
+        for (int i = 0; i < unit->operation_count; i++) {
+            const UnitOperation *operation = &unit->operations[i];
+            GPtrArray *ways = g_hash_table_lookup(network->ways, operation->operation);
+            if (!ways)
+                g_hash_table_insert(network->ways, (void *)operation->operation, ways = arena_list(arena));
+            Way way = {index, i, operation, ports, &ports[unit->trigger], tail_of(unit, operation)};
+            g_ptr_array_add(ways, CLONE(arena, Way, &way));
+        }
+    }
+}
+
+const GPtrArray *network_ways(const Network *network, const Operation *operation) {
+    return g_hash_table_lookup(network->ways, operation);
+}
+
+int network_latency(const Network *network, const Operation *operation, int output) {
+    int least = MAX_LATENCY;
+    EACH_IN(Way, way, network_ways(network, operation))
+        least = MIN(least, way->operation->latencies[output]);
+    return least;
+}
+
+BusSet network_immediate_buses(const Network *network, uint32_t value) {
+    BusSet buses = 0;
+    for (int i = 0; i < network->machine->bus_count; i++) {
+        const Bus *bus = &network->machine->buses[i];
+        buses |= (BusSet)immediate_fits(value, bus->immediate_bits, bus->immediate_signed) << i;
+    }
+    return buses;
+}
+
+/* ---- Guards ---- */
+
+static BusSet buses_guarded_by(const Machine *machine, BusGuard wanted) {
+    BusSet buses = 0;
+    for (int i = 0; i < machine->bus_count; i++)
+        for (int j = 0; j < machine->buses[i].guard_count; j++) {
+            BusGuard guard = machine->buses[i].guards[j];
+            if (guard.file == wanted.file && guard.index == wanted.index && guard.inverted == wanted.inverted)
+                buses |= (BusSet)1 << i;
+        }
+    return buses;
+}
+
+/* Takes the registers of `file` that can guard a jump in both senses, and the buses that all of those can guard. */
+static int take_guards(Network *network, const Place *file) {
+    const Way *jump = network_ways(network, &base_operations[OPCODE_JUMP])->pdata[0];
+    BusSet to_jump = jump->trigger->writes->buses;
+    network->guards = file;
+    network->guard_lag = network->machine->files[file->owner].guard_latency - 1;
+    network->guard_buses[0] = network->guard_buses[1] = ~(BusSet)0;
+    memset(network->is_guard, 0, network->cell_count * sizeof(bool));
+    int count = 0;
+    for (int i = 0; i < file->cell_count; i++) {
+        BusSet plain = network->guard_buses[0] & buses_guarded_by(network->machine, (BusGuard){file->owner, i, false});
+        BusSet inverse = network->guard_buses[1] & buses_guarded_by(network->machine, (BusGuard){file->owner, i, true});
+        if (!(plain & to_jump) || !(inverse & to_jump))
+            continue;
+        network->guard_buses[0] = plain;
+        network->guard_buses[1] = inverse;
+        network->is_guard[file->first_cell + i] = true;
+        count++;
+    }
+    return count;
+}
+
+static bool choose_guards(Arena *arena, Network *network) {
+    network->is_guard = NEW_ARRAY(arena, bool, network->cell_count);
+    const Place *best = NULL;
+    int best_merit = 0;
+    EACH_IN(Place, file, network->files) {
+        int count = take_guards(network, file), merit = count ? count + file->is_narrow * MAX_REGISTERS : 0;
+        if (merit > best_merit) {
+            best = file;
+            best_merit = merit;
+        }
+    }
+    return best && take_guards(network, best);
+}
+
+/* Where the guards are registers of words, one is kept for that alone. */
+static void find_general_registers(Arena *arena, Network *network) {
+    network->is_general = NEW_ARRAY(arena, bool, network->cell_count);
+    bool has_guard = network->guards->is_narrow;
+    EACH_IN(Place, file, network->files)
+        for (int cell = file->first_cell; !file->is_narrow && cell < file->first_cell + file->cell_count; cell++) {
+            network->is_general[cell] = has_guard || !network->is_guard[cell];
+            network->registers += network->is_general[cell];
+            has_guard |= network->is_guard[cell];
+        }
+}
+
+/* ---- Connections ---- */
+
+/* The buses that a value on `buses` can get to through register files. */
+static BusSet through_files(const Network *network, BusSet buses) {
+    for (BusSet before = 0; before != buses;) {
+        before = buses;
+        EACH_IN(Place, file, network->files)
+            if (!file->is_narrow && (buses_of(file->writes, file->write_count) & buses & network->word_buses))
+                buses |= buses_of(file->reads, file->read_count);
+    }
+    return buses;
+}
+
+static bool reaches_all(const Network *network, BusSet buses) {
+    for (const Place *to = network->places; to < network->places + network->place_count; to++)
+        if (to->write_count && to->kind != PLACE_RETURN_ADDRESS && !(buses_of(to->writes, to->write_count) & buses))
+            return false;
+    return true;
+}
+
+static bool is_identity_with_zero(const Operation *operation) {
+    return operation->code == OPCODE_ADD || operation->code == OPCODE_IOR || operation->code == OPCODE_XOR;
+}
+
+static void add_relays(Network *network) {
+    uint64_t done = 0; /* by unit */
+    for (const Operation *operation = base_operations; operation < base_operations + OPCODE_CUSTOM; operation++) {
+        if (!is_identity_with_zero(operation) || !network_ways(network, operation))
+            continue;
+        EACH_IN(Way, way, network_ways(network, operation)) {
+            const int *inputs = way->operation->inputs;
+            const Place *output = &way->ports[way->operation->outputs[0]];
+            for (int i = 0; i < 2 && !(done >> way->unit & 1); i++)
+                g_array_append_vals(network->relays,
+                                    &(Relay){way, &way->ports[inputs[i]], &way->ports[inputs[1 - i]], output}, 1);
+            done |= (uint64_t)1 << way->unit;
+        }
+    }
+}
+
+static void study_connections(Arena *arena, Network *network) {
+    GArray *sources = arena_array(arena, sizeof(BusSet));
+    int word_files = 0;
+    for (const Place *from = network->places; from < network->places + network->place_count; from++) {
+        BusSet buses = buses_of(from->reads, from->read_count);
+        if (from->read_count)
+            g_array_append_val(sources, buses);
+        word_files += from->kind == PLACE_REGISTERS && !from->is_narrow;
+    }
+    for (int i = 0; i < network->machine->bus_count && !network->machine->template_count; i++) {
+        const Bus *bus = &network->machine->buses[i];
+        BusSet buses =
+            network_immediate_buses(network, (1ULL << MAX(bus->immediate_bits - bus->immediate_signed, 0)) - 1);
+        g_array_append_val(sources, buses);
+    }
+    bool needs_relays = false;
+    for (guint i = 0; i < sources->len; i++) {
+        BusSet buses = g_array_index(sources, BusSet, i);
+        network->is_sparse |= !reaches_all(network, buses & network->word_buses) ||
+                              !reaches_all(network, buses & network->guard_buses[0] & network->guard_buses[1]);
+        needs_relays |= !reaches_all(network, through_files(network, buses));
+    }
+    network->is_direct = !network->is_sparse && word_files == 1;
+    network->relays = arena_array(arena, sizeof(Relay));
+    if (needs_relays)
+        add_relays(network);
+}
+
+const Network *network_new(Arena *arena, Diags *diags, const Machine *machine) {
+    Network *network = NEW(arena, Network);
+    network->machine = machine;
+    add_places(arena, network);
+    weigh_buses(network);
+    add_ways(arena, network);
+    if (!choose_guards(arena, network)) {
+        diag_error(diags, (Loc){0}, "machine '%s' has no register that can guard a jump in both senses", machine->name);
+        return NULL;
+    }
+    find_general_registers(arena, network);
+    study_connections(arena, network);
+    return network;
+}
