@@ -108,20 +108,23 @@ static void find_wants(Coalescer *coalescer, const CodeBlock *block) {
     }
 }
 
-static bool agree(const Coalescer *coalescer, Operand a, Operand b) {
-    if (is_variable(a) && is_variable(b))
-        return leader_of(coalescer, (int)a.value) == leader_of(coalescer, (int)b.value);
-    return same_operand(a, b);
+/* Whether they would be equal, if the class led by `lost` were part of that led by `kept`. */
+static bool agree(const Coalescer *coalescer, int kept, int lost, Operand a, Operand b) {
+    if (!is_variable(a) || !is_variable(b))
+        return same_operand(a, b);
+    int one = leader_of(coalescer, (int)a.value), other = leader_of(coalescer, (int)b.value);
+    return (one == lost ? kept : one) == (other == lost ? kept : other);
 }
 
-/* The wants of both, or NULL if they conflict. */
-static GArray *join_wants(const Coalescer *coalescer, const GArray *a, const GArray *b, GArray *both) {
+/* The wants of two classes together, or NULL if they conflict. */
+static GArray *join_wants(const Coalescer *coalescer, int kept, int lost, GArray *both) {
+    const GArray *a = coalescer->wanted[kept], *b = coalescer->wanted[lost];
     const Wanted *from_a = (const Wanted *)a->data, *from_b = (const Wanted *)b->data;
     guint i = 0, j = 0, count = 0;
     g_array_set_size(both, a->len + b->len);
     while (i < a->len || j < b->len) {
         int order = i == a->len ? 1 : j == b->len ? -1 : from_a[i].point - from_b[j].point;
-        if (!order && !agree(coalescer, from_a[i].value, from_b[j].value))
+        if (!order && !agree(coalescer, kept, lost, from_a[i].value, from_b[j].value))
             return NULL;
         g_array_index(both, Wanted, count++) = order <= 0 ? from_a[i] : from_b[j];
         i += order <= 0;
@@ -143,14 +146,10 @@ static bool merge_classes(Coalescer *coalescer) {
         Affinity affinity = g_array_index(coalescer->affinities, Affinity, i);
         int one = leader_of(coalescer, affinity.a), other = leader_of(coalescer, affinity.b);
         int a = MIN(one, other), b = MAX(one, other);
-        if (a == b)
+        GArray *both = a == b ? NULL : join_wants(coalescer, a, b, spare);
+        if (!both)
             continue;
         coalescer->leader[b] = a;
-        GArray *both = join_wants(coalescer, coalescer->wanted[a], coalescer->wanted[b], spare);
-        if (!both) {
-            coalescer->leader[b] = b;
-            continue;
-        }
         spare = coalescer->wanted[a];
         coalescer->wanted[a] = both;
         merged = true;

@@ -19,7 +19,7 @@ typedef struct {
     Tracked *tracked;
     CodeBlock *block;
     GPtrArray *top; /* Step: the copies that give each `initial` */
-    bool decided_jump;
+    bool freed_variable;
 } Rewriter;
 
 static Tracked *track(Rewriter *rewriter, int variable) {
@@ -103,7 +103,7 @@ static bool read_guard(Rewriter *rewriter, Step *step) {
         return true;
     }
     bool runs = (test.value != 0) != step->inverted;
-    rewriter->decided_jump |= step->kind == STEP_JUMP;
+    rewriter->freed_variable |= step->kind == STEP_JUMP;
     step->guard = NONE;
     step->inverted = false;
     step->probability = 0;
@@ -221,6 +221,7 @@ static void finish_block(Rewriter *rewriter) {
         int temporary = copy->outputs[0] - values->first;
         bool keep = needed[temporary] && track(rewriter, origins[temporary])->read_late;
         g_ptr_array_add(keep ? steps : values->shaper->spare_copies, copy);
+        rewriter->freed_variable |= !needed[temporary];
         if (keep)
             origins[temporary] = NONE;
     }
@@ -262,5 +263,5 @@ bool shape_rewrite(Shaper *shaper, const LiveSet *live, const int *merged) {
         subroutine->parameters[i] = keeper(&rewriter, subroutine->parameters[i]);
     EACH_IN(CodeBlock, block, subroutine->blocks)
         rewrite_block(&rewriter, block);
-    return rewriter.decided_jump;
+    return rewriter.freed_variable;
 }

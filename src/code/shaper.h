@@ -136,7 +136,7 @@ void shape_tidy(Shaper *shaper);
 bool shape_prune_flow(Shaper *shaper);
 void shape_prune_variables(Shaper *shaper);
 void shape_renumber_variables(Shaper *shaper);
-/* `merged` is NULL, or gives the variable that takes each one's place. Returns whether a jump was decided. */
+/* `merged` is NULL, or gives the variable that takes each one's place. Returns whether less may now be live. */
 bool shape_rewrite(Shaper *shaper, const LiveSet *live, const int *merged);
 
 bool shape_coalesce(Shaper *shaper);

@@ -95,9 +95,9 @@ void shape_tidy(Shaper *shaper) {
     shape_prune_flow(shaper);
     for (int round = 1;; round++) {
         shape_prune_variables(shaper);
-        shape_rewrite(shaper, live_at_entries(shaper->scratch, shaper->subroutine), NULL);
+        bool freed = shape_rewrite(shaper, live_at_entries(shaper->scratch, shaper->subroutine), NULL);
         shape_renumber_variables(shaper);
-        if (round > MAX_ROUNDS || !shape_prune_flow(shaper))
+        if (round > MAX_ROUNDS || !(shape_prune_flow(shaper) || freed))
             break;
     }
     spread_frequencies(shaper->scratch, shaper->subroutine);
