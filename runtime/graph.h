@@ -8,6 +8,7 @@
 #include "program.h"
 #include "scalar.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Generated code turns off the parts of the scheduler that its graph does not need. */
@@ -220,6 +221,28 @@ WEIR_HELPER void weir_fail(weir_call *call, const char *message, int32_t shown) 
     if (call->self->troubled == WEIR_NONE)
         call->self->troubled = call->node->component;
 }
+
+/* The error of a node that has failed, or that can never go on. */
+WEIR_HELPER void weir_word_error(char *text, size_t bytes, const weir_node_status *status, const char *position) {
+    const char *stuck = status->wait == WEIR_ON_ROOM
+                            ? "a channel here is full and cannot grow: its producer runs too far ahead of its consumer"
+                            : "deadlock: this stream waits for items that can never come";
+    if (status->wait == WEIR_BROKEN)
+        snprintf(text, bytes, status->message, (long)status->shown);
+    else
+        snprintf(text, bytes, "%s: error: %s", position, stuck);
+}
+
+/* On a machine, core.h has its own of these. */
+#ifndef WEIR_ON_CORE
+#define weir_copy_cells memcpy
+#define weir_move_cells memmove
+#define weir_take_items(call, asked, wait) \
+    (call)->self->io->read((call)->self->io->context, (call)->node->number, (call)->block.out, asked, wait)
+#define weir_give_items(call, items) \
+    (call)->self->io->write((call)->self->io->context, (call)->node->number, (call)->block.in, items)
+#define weir_is_interrupted(self) ((self)->io->interrupted && (self)->io->interrupted((self)->io->context))
+#endif
 
 WEIR_HELPER bool weir_print(weir_call *call, const weir_part *parts, int count, bool newline) {
     weir_instance *self = call->self;

@@ -70,7 +70,7 @@ typedef struct {
 
 /* A program built for a host exports one of these as `weir_main_program`. It is plain data, so a host can read
  * `cpu_features` before it runs any of the program's code. */
-typedef struct {
+typedef struct weir_program {
     const char *name;
     const char *cpu_features; /* the instruction sets that it was compiled for, as in /proc/cpuinfo: "avx2 fma " */
     const weir_port *inputs, *outputs;
@@ -80,7 +80,7 @@ typedef struct {
     int parameter_count;
     size_t size; /* bytes of state, aligned as malloc aligns them */
     /* `memory` is zeroed. `parameters` has a value for each open parameter. Returns the instance. */
-    void *(*init)(void *memory, const double *parameters);
+    void *(*init)(const struct weir_program *program, void *memory, const double *parameters);
     weir_status (*run)(void *instance, const weir_io *io);
     const char *(*error)(const void *instance); /* after WEIR_FAILED: "file:line:column: error: cause" */
     /* For threads: the tables of graph.h, a turn for each of some nodes, and the most to use by default, or 0. */

@@ -18,7 +18,7 @@ WEIR_TURN bool weir_duplicate(weir_call *call) {
     }
     const size_t bytes = cells * weir_graph_of(self)->channels[node->input].cell_bytes;
     for (int i = 0; i < node->branches.count && cells > 0; i++) {
-        memcpy(weir_tail(self, node->branches.at[i]), weir_head(self, node->input), bytes);
+        weir_copy_cells(weir_tail(self, node->branches.at[i]), weir_head(self, node->input), bytes);
         weir_fifo_of(self, node->branches.at[i])->tail += cells;
     }
     weir_fifo_of(self, node->input)->head += cells;
@@ -59,13 +59,13 @@ static void weir_copy_runs(char *to, size_t to_step, const char *from, size_t fr
     const char *end = to + count * to_step;
     if (bytes == 4) {
         for (; to != end; to += to_step, from += from_step)
-            memcpy(to, from, 4);
+            weir_copy_cells(to, from, 4);
     } else if (bytes == 8) {
         for (; to != end; to += to_step, from += from_step)
-            memcpy(to, from, 8);
+            weir_copy_cells(to, from, 8);
     } else {
         for (; to != end; to += to_step, from += from_step)
-            memcpy(to, from, bytes);
+            weir_copy_cells(to, from, bytes);
     }
 }
 
@@ -77,7 +77,7 @@ static void weir_move_shares(weir_call *call, char *rounds, char *planes, size_t
         const weir_side branch = weir_branch(call, i);
         const size_t bytes = branch.weight * cell_bytes;
         if (planes) {
-            memcpy(joins ? planes : branch.at, joins ? branch.at : planes, count * bytes);
+            weir_copy_cells(joins ? planes : branch.at, joins ? branch.at : planes, count * bytes);
             planes += WEIR_PLANE_ITEMS * bytes;
         } else if (joins) {
             weir_copy_runs(rounds, round_bytes, branch.at, bytes, bytes, count);
@@ -123,7 +123,7 @@ WEIR_TURN bool weir_route_share(weir_call *call) {
     if (to->cells == 0)
         return weir_wait_for_room(call, to->channel);
     const size_t cells = weir_smaller(branch.weight - status->ahead, weir_smaller(from->cells, to->cells));
-    memcpy(to->at, from->at, cells * weir_router_cell_bytes(call));
+    weir_copy_cells(to->at, from->at, cells * weir_router_cell_bytes(call));
     *from->position += cells;
     *to->position += cells;
     status->ahead += cells;

@@ -9,8 +9,6 @@
 #include "routing.h"
 #include "turns.h"
 
-#include <stdio.h>
-
 /* Behind a filter that has gone quiet, a grain might never fill. */
 enum { WEIR_ROUNDS_TO_SETTLE = 256 };
 
@@ -162,14 +160,11 @@ static weir_diagnosis weir_diagnose(weir_instance *self, int component) {
 }
 
 static weir_status weir_report_status(weir_instance *self, const weir_node_status *status, const char *position) {
-    char *text = weir_at(self, weir_graph_of(self)->error);
-    const char *stuck = status->wait == WEIR_ON_ROOM
-                            ? "a channel here is full and cannot grow: its producer runs too far ahead of its consumer"
-                            : "deadlock: this stream waits for items that can never come";
-    if (status->wait == WEIR_BROKEN)
-        snprintf(text, weir_graph_of(self)->error_bytes, status->message, (long)status->shown);
-    else
-        snprintf(text, weir_graph_of(self)->error_bytes, "%s: error: %s", position, stuck);
+#ifdef WEIR_ON_CORE
+    weir_say_failure(status, position);
+#else
+    weir_word_error(weir_at(self, weir_graph_of(self)->error), weir_graph_of(self)->error_bytes, status, position);
+#endif
     self->failed = true;
     return WEIR_FAILED;
 }
@@ -185,7 +180,7 @@ WEIR_HELPER void weir_set_up(weir_instance *self, weir_work *setup, void *state)
     call.block.scratch = weir_at(self, weir_graph_of(self)->scratch);
     setup(&call, state, NULL, NULL, 1);
     if (status.wait == WEIR_BROKEN)
-        weir_report_status(self, &status, "");
+        weir_report_status(self, &status, NULL);
 }
 
 /* How a run ends when nothing is left to do. A source that failed while running ahead has harmed nothing. */
@@ -244,7 +239,7 @@ static weir_status weir_play_rounds(weir_instance *self) {
         const bool settles = stalled || self->troubled != WEIR_NONE || ++self->rounds % WEIR_ROUNDS_TO_SETTLE == 0;
         self->settling = settles;
         const weir_movement movement = weir_play_round(self);
-        if (self->halted || self->stopping || (self->io->interrupted && self->io->interrupted(self->io->context)))
+        if (self->halted || self->stopping || weir_is_interrupted(self))
             return WEIR_STOPPED;
         stalled = !movement.anywhere;
         if (weir_has_caught_up(self)) {

@@ -38,18 +38,25 @@ WEIR_HELPER size_t weir_within_quota(const weir_node_status *status, size_t firi
                                                                         : firings;
 }
 
+/* On a machine doubles are dear, and a limit is small enough for its products to fit. */
+#ifdef WEIR_ON_CORE
+typedef uint64_t weir_tally;
+#else
+typedef double weir_tally;
+#endif
+
 /* A slow filter starts with few firings a turn, and takes fewer again as the last wanted output nears. Going by its
  * firings for each output so far, it stays well short of those that the run does not need. */
 static size_t weir_pace(weir_call *call, size_t firings) {
     weir_instance *self = call->self;
-    const double fired = (double)call->status->fired, outputs = (double)self->outputs;
-    double most = call->node->most && (double)call->node->most < fired ? (double)call->node->most : fired;
+    const weir_tally fired = (weir_tally)call->status->fired, outputs = (weir_tally)self->outputs;
+    weir_tally most = call->node->most && (weir_tally)call->node->most < fired ? (weir_tally)call->node->most : fired;
     if (self->io->limit > 0) {
-        const double needed = outputs > 0 ? ((double)self->io->limit - outputs) * fired / outputs : fired / 2;
+        const weir_tally needed = outputs > 0 ? ((weir_tally)self->io->limit - outputs) * fired / outputs : fired / 2;
         most = needed / 4 < most ? needed / 4 : most;
     }
     firings = weir_within_quota(call->status, firings);
-    if ((double)firings <= most || firings == 1)
+    if ((weir_tally)firings <= most || firings == 1)
         return firings;
     self->held = self->settling = true;
     return most < 1 ? 1 : (size_t)most;
@@ -68,7 +75,7 @@ static void weir_drop_early_cells(weir_call *call, size_t written) {
     const size_t cell_bytes = weir_graph_of(call->self)->channels[call->node->output].cell_bytes,
                  early = call->status->ahead;
     call->block.produced = written - early;
-    memmove(call->block.out, (char *)call->block.out + early * cell_bytes, call->block.produced * cell_bytes);
+    weir_move_cells(call->block.out, (char *)call->block.out + early * cell_bytes, call->block.produced * cell_bytes);
 }
 
 /* Pushes what fused filters would have pushed by now as written. It fires them on a copy of their state, with stale
@@ -250,7 +257,7 @@ WEIR_TURN bool weir_read(weir_call *call, bool wait) {
     const size_t asked = call->block.room / node->work.push;
     if (asked == 0)
         return weir_wait_for_room(call, node->output);
-    const size_t items = self->io->read(self->io->context, node->number, call->block.out, asked, wait);
+    const size_t items = weir_take_items(call, asked, wait);
     call->status->wait = wait && items == 0 ? WEIR_AT_END : WEIR_ON_PORT;
     self->settling |= items < asked;
     self->held |= items == asked;
@@ -267,7 +274,7 @@ WEIR_TURN bool weir_write(weir_call *call) {
     weir_wait_for_input(call, node->input);
     if (items == 0)
         return false;
-    const size_t taken = self->io->write(self->io->context, node->number, call->block.in, items);
+    const size_t taken = weir_give_items(call, items);
     self->outputs += taken;
     self->stopping |= taken < items;
     call->block.consumed = taken * node->work.pop;

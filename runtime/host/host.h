@@ -32,6 +32,8 @@ typedef struct {
     const char *stats;
     int threads;                  /* the most in each process; 0 if not given */
     struct weir_network *network; /* NULL unless it was built for MPI */
+    /* If it is not NULL, it adds to the JSON object of `stats` when the run has ended. */
+    void (*add_figures)(const weir_program *program, void *figures);
 } weir_host_options;
 
 /* A run-time option. Every one takes a value. */

@@ -52,7 +52,7 @@ Instances *host_instances_new(Ports *ports, const double *parameters) {
             host_instances_free(instances);
             return NULL;
         }
-        lane->instance = program->init(lane->memory, parameters);
+        lane->instance = program->init(program, lane->memory, parameters);
     }
     return instances;
 }

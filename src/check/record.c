@@ -121,7 +121,7 @@ static bool run(Arena *arena, Diags *diags, Recorder *recorder) {
         diag_error(diags, (Loc){0}, "not enough memory for the program's %zu bytes of state", program->size);
         return false;
     }
-    void *instance = program->init(memory, NULL);
+    void *instance = program->init(program, memory, NULL);
     recorder->last_progress = clock();
     weir_status status =
         program->run(instance, &(weir_io){recorder, read_items, write_items, print_parts, should_stop, 0});

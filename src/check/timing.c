@@ -102,7 +102,7 @@ static bool unblock(Stopwatch *watch, void *instance, weir_io io) {
 static weir_instance *start(const Stopwatch *watch, void *memory, const weir_io *io) {
     for (int i = 0; i < watch->program->input_count; i++)
         watch->loops[i].next = 0;
-    weir_instance *instance = watch->program->init(memset(memory, 0, watch->program->size), NULL);
+    weir_instance *instance = watch->program->init(watch->program, memset(memory, 0, watch->program->size), NULL);
     instance->halted = true;
     instance->halted = watch->program->run(instance, io) == WEIR_FAILED;
     return instance;

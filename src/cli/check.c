@@ -9,6 +9,7 @@
 
 enum {
     DEFAULT_OUTPUTS = 100000,
+    DEFAULT_MACHINE_OUTPUTS = 2000,
     WRITTEN_STEPS_A_CYCLE = 100, /* that --max-cycles allows a C program as written */
 };
 
@@ -24,11 +25,17 @@ static Compilation *compilation_of(const Request *request, Version version) {
     return compilation;
 }
 
+static const weir_program *load_on_machine(const Request *request, Compilation *compilation) {
+    Cross *cross = cross_new(compilation);
+    const Proxy *proxy = cross ? start_proxy(request, cross) : NULL;
+    return proxy ? &proxy->program : NULL;
+}
+
 /* Returns the compilation that failed, if one did. */
 static const Compilation *load_versions(const Request *request, const weir_program **programs) {
     for (Version version = 0; version < VERSION_COUNT; version++) {
         Compilation *compilation = compilation_of(request, version);
-        programs[version] = compile_and_load(compilation);
+        programs[version] = version == VERSION_OPTIMISED && request->compile.machine ? load_on_machine(request, compilation) : compile_and_load(compilation);
         if (!programs[version] || !outputs_spare_sources(request, compilation))
             return compilation;
     }
@@ -59,7 +66,7 @@ static bool record_versions(const Request *request, const weir_program *const *p
         if (good)
             g_ptr_array_add(feeds, feed);
     }
-    uint64_t limit = request->host.limited ? request->host.limit : DEFAULT_OUTPUTS;
+    uint64_t limit = request->host.limited ? request->host.limit : request->compile.machine ? DEFAULT_MACHINE_OUTPUTS : DEFAULT_OUTPUTS;
     for (Version version = 0; version < VERSION_COUNT && good; version++) {
         recordings[version] = record_program(request->arena, request->diags, programs[version], feeds, limit);
         good = recordings[version] != NULL;

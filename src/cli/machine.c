@@ -19,6 +19,20 @@ Simulation *start_simulation(const Request *request, Cross *cross, SimHost *host
     return simulation;
 }
 
+Proxy *start_proxy(const Request *request, Cross *cross) {
+    Proxy *proxy = proxy_new(cross, request->simulation);
+    if (!proxy || !outputs_spare_sources(request, cross->compilation))
+        return NULL;
+    show_diagnostics(request->diags);
+    return proxy;
+}
+
+bool report_faults(const Request *request, const Proxy *proxy) {
+    if (proxy->faults->len)
+        g_string_append_printf(request->diags->text, "%s\n", (const char *)proxy->faults->pdata[0]);
+    return proxy->faults->len > 0;
+}
+
 int ending_status(const Request *request, const SimOutcome *outcome) {
     if (sim_report(request->diags, outcome))
         return WEIR_EXIT_FAILURE;

@@ -21,8 +21,21 @@ static int run_native_c(const Request *request) {
     return WEIR_EXIT_FAILURE;
 }
 
+static int run_stream_on_machine(const Request *request, Cross *cross) {
+    const Proxy *proxy = start_proxy(request, cross);
+    if (!proxy)
+        return WEIR_EXIT_FAILURE;
+    weir_host_options host = request->host;
+    host.add_figures = proxy_figures;
+    const int status = weir_host_run(&proxy->program, &host);
+    /* After a profile has given every output that is wanted, the host listens no more. */
+    return status == WEIR_EXIT_OK && report_faults(request, proxy) ? WEIR_EXIT_FAILURE : status;
+}
+
 static int run_on_machine(const Request *request) {
     Cross *cross = open_cross(request);
+    if (cross && cross->plan)
+        return run_stream_on_machine(request, cross);
     Simulation *simulation = cross ? start_simulation(request, cross, host_for(request, (SimHostOptions){0})) : NULL;
     if (!simulation)
         return WEIR_EXIT_FAILURE;

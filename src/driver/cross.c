@@ -9,6 +9,8 @@
 
 Sequential *lower_program(Arena *arena, Diags *diags, CProgram *program, const Machine *machine, Features features);
 
+enum { MOST_RESERVED_BYTES = 256 << 10, SCALAR_REGISTERS = 16 };
+
 typedef enum { AS_WRITTEN, LOWERED, RESHAPED, ENCODED } Stage;
 
 typedef struct {
@@ -59,8 +61,10 @@ static Products run_stages(Cross *cross, Stage last, const Profiler *profiler) {
     CProgram *program = front_compile(arena, diags, front_request(cross, last == AS_WRITTEN));
     if (!program)
         return (Products){0};
-    EACH_IN(char, path, program->files_read)
-        add_dependency(compilation, path);
+    EACH_IN(char, path, program->files_read) {
+        if (!cross->plan)
+            add_dependency(compilation, path);
+    }
     Sequential *code = lower_program(arena, diags, program, cross->machine, passes.features);
     if (code && passes.after_pass)
         code_verify(code);
@@ -86,7 +90,7 @@ Sequential *cross_lower(Cross *cross, bool as_written) {
 }
 
 Sequential *cross_sequential(Cross *cross, const Profiler *profiler) {
-    return timed_stages(cross, RESHAPED, profiler).code;
+    return cross->code ? cross->code : (cross->code = timed_stages(cross, RESHAPED, profiler).code);
 }
 
 /* ---- The cache ---- */
@@ -159,6 +163,31 @@ const Image *cross_image(Cross *cross, const Profiler *profiler) {
 
 /* ---- The start ---- */
 
+/* What the planner's estimate leaves out: the scheduler's tables, the C library's, and the stack. */
+static int64_t stream_budget(const Machine *machine) {
+    const int64_t bytes = (int64_t)machine->memories[0].bytes;
+    return bytes - MIN(bytes / 4, MOST_RESERVED_BYTES);
+}
+
+static bool plan_stream(Cross *cross) {
+    Compilation *compilation = cross->compilation;
+    Arena *arena = compilation->arena;
+    const double start = seconds_now();
+    Program *program = compile_to_program(compilation);
+    Target target = compilation->options.target;
+    target.lanes = 1;
+    target.registers = SCALAR_REGISTERS;
+    target.library = target.on_core = true;
+    target.memory_budget = MIN(target.memory_budget ? target.memory_budget : INT64_MAX, stream_budget(cross->machine));
+    cross->plan = program ? plan_program(arena, compilation->diags, program, &target) : NULL;
+    if (!cross->plan)
+        return false;
+    cross->source = emit_for_core(arena, cross->plan);
+    g_ptr_array_add(cross->files, CLONE(arena, CFile, &((CFile){CORE_SOURCE_NAME, cross->source->text})));
+    cross->seconds = seconds_now() - start;
+    return true;
+}
+
 Cross *cross_new(Compilation *compilation) {
     Arena *arena = compilation->arena;
     const CompileOptions *options = &compilation->options;
@@ -172,5 +201,5 @@ Cross *cross_new(Compilation *compilation) {
     Cross *cross = CLONE(arena, Cross, &((Cross){compilation, machine, .files = arena_list(arena)}));
     EACH_IN(char, path, options->c.sources)
         g_ptr_array_add(cross->files, CLONE(arena, CFile, &((CFile){path, NULL})));
-    return cross;
+    return !options->load.path || plan_stream(cross) ? cross : NULL;
 }

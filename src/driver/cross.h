@@ -4,14 +4,17 @@
 
 #include "code/profile.h"
 #include "driver/compile.h"
+#include "emit/emit.h"
 #include "tta/image.h"
 
 typedef struct {
     Compilation *compilation;
     const Machine *machine;
     const Plan *plan;   /* NULL for a C program */
+    const CoreSource *source; /* likewise */
     GPtrArray *files;   /* CFile */
-    const Image *image; /* once there is one */
+    Sequential *code; /* these two, once they are made */
+    const Image *image;
     double seconds;     /* spent compiling */
 } Cross;
 
@@ -27,9 +30,9 @@ typedef struct {
 Cross *cross_new(Compilation *compilation);
 /* The program in basic blocks. With `as_written`, the C is not optimised either. */
 Sequential *cross_lower(Cross *cross, bool as_written);
-/* The code that the scheduler gets. `profiler` may be NULL. */
+/* The code that the scheduler gets. It is made once. `profiler` may be NULL. */
 Sequential *cross_sequential(Cross *cross, const Profiler *profiler);
-/* It is made once, and without a profiler it may come from the cache. */
+/* Likewise, and without a profiler it may come from the cache. */
 const Image *cross_image(Cross *cross, const Profiler *profiler);
 
 #endif

@@ -3,7 +3,7 @@
 
 enum {
     SLICE = 1 << 16, /* cycles or steps */
-    MOST_PROFILE_STEPS = 1 << 30,
+    MOST_PROFILE_STEPS = 1 << 28,
     STEPS_A_CYCLE = 4, /* more than most programs reach */
 };
 

@@ -3,9 +3,24 @@
 #define WEIR_EMIT_EMIT_H
 
 #include "plan/plan.h"
+#include "program.h"
 
 /* One self-contained file that exports `weir_main_program` (runtime/program.h). */
 const char *emit_hosted(Arena *arena, const Plan *plan);
+/* One of the plan's inputs or outputs, as a host sees it. */
+weir_port describe_port(Arena *arena, const Plan *plan, const Node *port);
+
+/* A program for a machine, and what its host must know to follow it. */
+typedef struct {
+    const char *text;
+    GPtrArray *texts; /* char: messages and positions, by number */
+    GArray *prints;   /* InitPrint: the print statements, by number. Their values need not be constants */
+} CoreSource;
+
+/* The name that its lines go by, where they are not those of the stream program. */
+#define CORE_SOURCE_NAME "(generated).c"
+
+const CoreSource *emit_for_core(Arena *arena, const Plan *plan);
 
 typedef struct {
     const char *name; /* the C identifier that starts each function's name */

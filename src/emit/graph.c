@@ -142,7 +142,7 @@ static void add_node(Tables *t, const Node *node) {
         t->nodes, "    /* %d: %s */\n    {WEIR_%s, %d, %d, .number = %d, .component = %d%s%s, .position = %s",
         node->index, c_comment(t->arena, node_description(t->arena, node)), kind_name(node), input ? input->index : -1,
         output ? output->index : -1, task->number, task->component, task->wanted ? ", .wanted = true" : "",
-        task->fed ? ", .fed = true" : "", c_string(t->arena, position));
+        task->fed ? ", .fed = true" : "", unit_text(t->unit, position));
     if (task->cycle_nodes)
         g_string_append_printf(t->nodes, ", .cycle_nodes = %d", task->cycle_nodes);
     if (t->unit->hosted)

@@ -6,10 +6,10 @@
 
 #include <inttypes.h>
 
-static const char *port_role(const Node *port) {
+static weir_port_role port_role(const Node *port) {
     if (!port->stream || port->stream->path)
-        return port->stream ? "WEIR_PORT_FILE" : "WEIR_PORT_TOP";
-    return port->stream->newline ? "WEIR_PORT_PRINTLN" : "WEIR_PORT_PRINT";
+        return port->stream ? WEIR_PORT_FILE : WEIR_PORT_TOP;
+    return port->stream->newline ? WEIR_PORT_PRINTLN : WEIR_PORT_PRINT;
 }
 
 static bool deals_items(const Node *node) {
@@ -19,22 +19,36 @@ static bool deals_items(const Node *node) {
     return deals;
 }
 
-static void write_port(const Unit *unit, GString *text, const Node *port) {
-    static const char *const kinds[] = {"WEIR_NUMBER", "WEIR_BIT", "WEIR_BOOLEAN", "WEIR_COMPLEX", "WEIR_NUMBER"};
-    static const char *const cells[] = {"WEIR_INT", "WEIR_FLOAT", "WEIR_DOUBLE"};
-    Arena *arena = unit->arena;
-    const Plan *plan = unit->plan;
+weir_port describe_port(Arena *arena, const Plan *plan, const Node *port) {
+    static const weir_item_kind kinds[] = {WEIR_NUMBER, WEIR_BIT, WEIR_BOOLEAN, WEIR_COMPLEX, WEIR_NUMBER};
+    static const weir_cell cells[] = {WEIR_INT, WEIR_FLOAT, WEIR_DOUBLE};
     const Stream *stream = port->stream ? port->stream : plan->program->top;
     bool reads = port->kind == NODE_READER;
     const ItemType *type = reads == (port->stream != NULL) ? &stream->output : &stream->input;
     const Node *first = (plan->inputs->len ? plan->inputs : plan->outputs)->pdata[0];
     const End *taker = port == plan->graph->input ? &node_output(plan->written->input)->to : NULL;
-    g_string_append_printf(
-        text, "    {%s, %s, %s, %s, %s, %s, %d, %" PRId64 ", %" PRId64 ", %s},\n", port_role(port),
-        port->stream && stream->path ? c_string(arena, stream->path) : "NULL",
-        c_string(arena, loc_text(arena, port->loc)), c_string(arena, type->name), kinds[type->kind],
-        cells[unit_type(unit, type->cell)], type->width, rates_are_tied(first, port) ? port->steady : 0,
-        taker ? MAX(taker->rate / type->width, 1) : 1, taker && deals_items(taker->node) ? "true" : "false");
+    return (weir_port){.role = port_role(port),
+                       .path = port->stream ? stream->path : NULL,
+                       .position = loc_text(arena, port->loc),
+                       .item_name = type->name,
+                       .kind = kinds[type->kind],
+                       .cell = cells[held_type(plan, type->cell)],
+                       .width = type->width,
+                       .steady_items = rates_are_tied(first, port) ? port->steady : 0,
+                       .group = taker ? MAX(taker->rate / type->width, 1) : 1,
+                       .dealt = taker && deals_items(taker->node)};
+}
+
+static void write_port(const Unit *unit, GString *text, const Node *node) {
+    static const char *const roles[] = {"TOP", "FILE", "PRINT", "PRINTLN"};
+    static const char *const kinds[] = {"NUMBER", "BIT", "BOOLEAN", "COMPLEX"};
+    static const char *const cells[] = {"INT", "FLOAT", "DOUBLE"};
+    Arena *arena = unit->arena;
+    const weir_port port = describe_port(arena, unit->plan, node);
+    g_string_append_printf(text, "    {WEIR_PORT_%s, %s, %s, %s, WEIR_%s, WEIR_%s, %d, %" PRId64 ", %" PRId64 ", %s},\n",
+                           roles[port.role], port.path ? c_string(arena, port.path) : "NULL",
+                           c_string(arena, port.position), c_string(arena, port.item_name), kinds[port.kind],
+                           cells[port.cell], port.width, port.steady_items, port.group, port.dealt ? "true" : "false");
 }
 
 static const char *write_ports(const Unit *unit, GString *text, const char *name, const GPtrArray *ports) {
@@ -81,7 +95,7 @@ static void write_entry_points(const Unit *unit, GString *text) {
     g_string_append_printf(
         text,
         "    {NULL, 0, false}};\n\n"
-        "static void *weir_init(void *memory, const double *parameters) {\n"
+        "static void *weir_init(const weir_program *program, void *memory, const double *parameters) {\n"
         "    weir_memory *self = weir_aligned(memory);\n"
         "    for (int i = 0; i < %u; i++)\n        self->parameters[i] = parameters[i];\n"
         "    weir_begin(self);\n    return self;\n}\n\n"

@@ -20,7 +20,9 @@ static void write_switches(const Unit *unit, GString *text) {
         text,
         "#define WEIR_LANES %d\n#define WEIR_ROUTERS %d\n#define WEIR_DYNAMIC_RATES %d\n#define WEIR_MESSAGES %d\n\n",
         plan->target->lanes, routers, dynamic, plan->routes->len > 0);
-    if ((unit->short_calls || tight) && plan->target->optimise && !plan->frugal &&
+    if (unit->core)
+        g_string_append(text, "#define WEIR_ON_CORE\n");
+    if ((unit->short_calls || tight) && plan->target->optimise && (!plan->frugal || unit->core) &&
         plan->graph->nodes->len <= SMALL_GRAPH_NODES)
         g_string_append(text, "#define WEIR_SMALL_GRAPH\n\n");
     g_string_append(text, embedded_file("preamble.h")->data);
@@ -57,7 +59,7 @@ static void write_memory_type(const Unit *unit, GString *text) {
         "typedef struct {\n    weir_instance core;\n    weir_fifo fifos[%u];\n    weir_node_status statuses[%u];\n"
         "    double parameters[%d];\n    bool prepared;\n    char error[%zu];\n",
         MAX(plan->graph->channels->len + plan->routes->len, 1), plan->graph->nodes->len, MAX(cells, 1),
-        unit->longest_error + 1);
+        unit->core ? 1 : unit->longest_error + 1);
     if (plan->changed)
         g_string_append_printf(text, "    weir_live live;\n    double asked[%d], in_force[%d];\n", cells, cells);
     write_open_members(unit, text);

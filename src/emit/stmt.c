@@ -183,7 +183,22 @@ static const char *print_part(Function *function, const PrintPart *part) {
                         write_value(function, part->value));
 }
 
+static void write_print_on_core(Function *function, const Stmt *stmt) {
+    GArray *prints = function->unit->core->prints;
+    write_line(function, "weir_say_print(call, %u);", prints->len);
+    g_array_append_vals(prints, &(InitPrint){stmt->parts, stmt->part_count, stmt->newline}, 1);
+    for (const PrintPart *part = stmt->parts; part < stmt->parts + stmt->part_count; part++) {
+        if (part->kind != PRINT_TEXT)
+            write_line(function, "weir_say_%s(%s);", unit_type_name(function->unit, part->value->type),
+                       write_value(function, part->value));
+    }
+}
+
 static void write_print(Function *function, const Stmt *stmt) {
+    if (function->unit->core) {
+        write_print_on_core(function, stmt);
+        return;
+    }
     GString *parts = g_string_append(arena_string(function->arena), stmt->part_count ? "(const weir_part[]){" : "NULL");
     for (int i = 0; i < stmt->part_count; i++)
         g_string_append_printf(parts, "%s%s", print_part(function, &stmt->parts[i]),

@@ -105,8 +105,12 @@ const char *c_value_part(Arena *arena, PrintKind kind, Scalar type, const char *
     return arena_printf(arena, "{%s, NULL, %s}", c_part_kind(kind == PRINT_BOOLEAN, type), value);
 }
 
+Scalar held_type(const Plan *plan, Scalar type) {
+    return type == SCALAR_FLOAT && plan->target->reference ? SCALAR_DOUBLE : type;
+}
+
 Scalar unit_type(const Unit *unit, Scalar type) {
-    return type == SCALAR_FLOAT && unit->plan->target->reference ? SCALAR_DOUBLE : type;
+    return held_type(unit->plan, type);
 }
 
 const char *unit_type_name(const Unit *unit, Scalar type) {
@@ -201,6 +205,13 @@ const char *unit_global(Unit *unit, Var *var) {
     return name;
 }
 
+const char *unit_text(Unit *unit, const char *text) {
+    if (!unit->core)
+        return c_string(unit->arena, text);
+    g_ptr_array_add(unit->core->texts, (char *)text);
+    return arena_printf(unit->arena, "WEIR_TEXT(%u)", unit->core->texts->len - 1);
+}
+
 const char *unit_error(Unit *unit, Loc loc, const char *message) {
     enum { LONGEST_INT = 12 };
     GString *position = g_string_append(arena_string(unit->arena), loc_text(unit->arena, loc));
@@ -210,5 +221,5 @@ const char *unit_error(Unit *unit, Loc loc, const char *message) {
     g_string_replace(cause, "{}", "%ld", 1);
     const char *format = arena_printf(unit->arena, "%s: error: %s", position->str, cause->str);
     unit->longest_error = MAX(unit->longest_error, strlen(format) + LONGEST_INT);
-    return c_string(unit->arena, format);
+    return unit_text(unit, format);
 }

@@ -2,7 +2,7 @@
 #ifndef WEIR_EMIT_UNIT_H
 #define WEIR_EMIT_UNIT_H
 
-#include "plan/plan.h"
+#include "emit/emit.h"
 
 typedef struct {
     Arena *arena;
@@ -18,6 +18,7 @@ typedef struct {
     size_t longest_error;
     bool hosted;      /* it may run on several threads, and must give the same bits on any number */
     bool short_calls; /* its caller may give it a few items at a time */
+    CoreSource *core; /* NULL unless it is for a machine */
 } Unit;
 
 Unit *unit_new(Arena *arena, const Plan *plan);
@@ -40,6 +41,7 @@ const char *c_text_part(Arena *arena, const char *text);
 const char *c_value_part(Arena *arena, PrintKind kind, Scalar type, const char *value);
 
 /* The reference holds floats in doubles. */
+Scalar held_type(const Plan *plan, Scalar type);
 Scalar unit_type(const Unit *unit, Scalar type);
 const char *unit_type_name(const Unit *unit, Scalar type);
 /* "_Alignas(64) ", or nothing in scalar code. */
@@ -52,7 +54,9 @@ const char *unit_table(Unit *unit, const char *wish, Scalar type, const double *
 const char *unit_global(Unit *unit, Var *var);
 /* Cells to declare for an array that vector code may look things up in. */
 int64_t unit_padded(const Unit *unit, int64_t cells);
-/* A format for `weir_fail`, as a string literal. */
+/* A string literal, or on a machine what stands for one. */
+const char *unit_text(Unit *unit, const char *text);
+/* A format for `weir_fail`, likewise. */
 const char *unit_error(Unit *unit, Loc loc, const char *message);
 
 #endif

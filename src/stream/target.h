@@ -16,6 +16,7 @@ typedef struct {
     bool exact;            /* every bit as at -O0 */
     bool reference;        /* floats in `work` and on tapes are doubles; implies -O0 */
     bool library;          /* it runs on one thread, in calls of its user's choosing */
+    bool on_core;          /* it runs on a transport-triggered machine */
     CostGoal goal;
     int threads; /* the most that a built program uses by default; 0 for the cores that it finds */
 } Target;

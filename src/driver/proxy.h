@@ -1,0 +1,21 @@
+/* proxy.h: a stream program on a simulated machine, in the shape of a native one, so that any host can run it. */
+#ifndef WEIR_DRIVER_PROXY_H
+#define WEIR_DRIVER_PROXY_H
+
+#include "driver/simulation.h"
+#include "program.h"
+
+typedef struct {
+    weir_program program;
+    Cross *cross;
+    SimulationOptions options;
+    GPtrArray *simulations; /* Simulation: a core for each instance that has run */
+    GPtrArray *faults;      /* char: errors of the simulations themselves, which end a run as the program's own do */
+} Proxy;
+
+/* Compiles the program, unless that needs a profile. Returns NULL, having reported why. */
+Proxy *proxy_new(Cross *cross, SimulationOptions options);
+/* For `weir_host_options.add_figures`. */
+void proxy_figures(const weir_program *program, void *figures);
+
+#endif

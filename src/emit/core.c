@@ -1,0 +1,24 @@
+/* core.c: a plan as a C program for a machine, which talks to its host as runtime/core_link.h has it. */
+#include "emit/emit.h"
+
+#include "emit/program.h"
+
+static const char main_function[] = "int main(void) {\n"
+                                    "    static weir_memory memory;\n"
+                                    "    static weir_io io;\n"
+                                    "    io.limit = weir_op_receive();\n"
+                                    "    weir_begin(&memory);\n"
+                                    "    weir_prepare(&memory);\n"
+                                    "    for (;; weir_op_receive())\n"
+                                    "        weir_say(WEIR_SAYS_DONE, weir_run(&memory, &io));\n"
+                                    "}\n";
+
+const CoreSource *emit_for_core(Arena *arena, const Plan *plan) {
+    Unit *unit = unit_new(arena, plan);
+    unit->core = CLONE(arena, CoreSource, &((CoreSource){NULL, arena_list(arena), arena_array(arena, sizeof(InitPrint))}));
+    g_ptr_array_add(unit->core->texts, "");
+    unit->short_calls = true;
+    unit_require(unit, "core.h");
+    unit->core->text = g_string_append(emit_program(unit), main_function)->str;
+    return unit->core;
+}
