@@ -35,7 +35,7 @@ WEIR_TURN size_t weir_make_room(weir_instance *self, int channel) {
     } else if (frugal ? fifo->head > 0 : fifo->head >= live && fifo->head >= WEIR_LEAST_DRIFT) {
         const size_t start = frugal ? 0 : (0 - live) % WEIR_ALIGNED_CELLS;
         weir_move_cells(weir_cell_at(self, channel, start), weir_head(self, channel),
-                live * weir_graph_of(self)->channels[channel].cell_bytes);
+                        live * weir_graph_of(self)->channels[channel].cell_bytes);
         fifo->head = start;
         fifo->tail = start + live;
     }

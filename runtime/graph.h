@@ -237,9 +237,9 @@ WEIR_HELPER void weir_word_error(char *text, size_t bytes, const weir_node_statu
 #ifndef WEIR_ON_CORE
 #define weir_copy_cells memcpy
 #define weir_move_cells memmove
-#define weir_take_items(call, asked, wait) \
+#define weir_take_items(call, asked, wait)                                                                             \
     (call)->self->io->read((call)->self->io->context, (call)->node->number, (call)->block.out, asked, wait)
-#define weir_give_items(call, items) \
+#define weir_give_items(call, items)                                                                                   \
     (call)->self->io->write((call)->self->io->context, (call)->node->number, (call)->block.in, items)
 #define weir_is_interrupted(self) ((self)->io->interrupted && (self)->io->interrupted((self)->io->context))
 #endif

@@ -12,9 +12,9 @@ static json_t *figures(const Ports *ports, bool failed, uint64_t clipped, int th
                        double seconds) {
     const bool early = failed || ports->stopped || host_interrupted();
     const uint64_t inputs = early ? host_ports_inputs_used(ports) : ports->inputs;
-    json_t *object = json_pack("{s:I, s:I, s:I, s:i, s:f, s:f}", "outputs", (json_int_t)ports->outputs, "inputs",
-                     (json_int_t)inputs, "clipped", (json_int_t)clipped, "threads", threads, "init_seconds",
-                     init_seconds, "seconds", seconds);
+    json_t *object =
+        json_pack("{s:I, s:I, s:I, s:i, s:f, s:f}", "outputs", (json_int_t)ports->outputs, "inputs", (json_int_t)inputs,
+                  "clipped", (json_int_t)clipped, "threads", threads, "init_seconds", init_seconds, "seconds", seconds);
     if (ports->options->add_figures)
         ports->options->add_figures(ports->program, object);
     return object;

@@ -1,15 +1,12 @@
 /* check.c: `weir check` builds three versions of a program, runs them on one input and has them judged. */
 #include "cli/machine.h"
 
-#include "base/files.h"
 #include "check/judge.h"
 #include "driver/loaded.h"
 
 #include <inttypes.h>
 
 enum {
-    DEFAULT_OUTPUTS = 100000,
-    DEFAULT_MACHINE_OUTPUTS = 2000,
     WRITTEN_STEPS_A_CYCLE = 100, /* that --max-cycles allows a C program as written */
 };
 
@@ -35,45 +32,13 @@ static const weir_program *load_on_machine(const Request *request, Compilation *
 static const Compilation *load_versions(const Request *request, const weir_program **programs) {
     for (Version version = 0; version < VERSION_COUNT; version++) {
         Compilation *compilation = compilation_of(request, version);
-        programs[version] = version == VERSION_OPTIMISED && request->compile.machine ? load_on_machine(request, compilation) : compile_and_load(compilation);
+        programs[version] = version == VERSION_OPTIMISED && request->compile.machine
+                                ? load_on_machine(request, compilation)
+                                : compile_and_load(compilation);
         if (!programs[version] || !outputs_spare_sources(request, compilation))
             return compilation;
     }
     return NULL;
-}
-
-static int check_inputs(const Request *request, const weir_program *program) {
-    const weir_host_options *host = &request->host;
-    if (host->input && (program->input_count == 0 || program->inputs[0].role != WEIR_PORT_TOP))
-        return usage_error(request->diags, "%s takes no input, so -i has no use", program->name);
-    for (int i = 0; i < program->input_count && host->stats; i++) {
-        const char *path = program->inputs[i].role == WEIR_PORT_TOP ? host->input : program->inputs[i].path;
-        if (path && file_same(path, host->stats)) {
-            diag_error(request->diags, (Loc){0}, "the output '%s' is also the input '%s'", host->stats, path);
-            return WEIR_EXIT_FAILURE;
-        }
-    }
-    return WEIR_EXIT_OK;
-}
-
-static bool record_versions(const Request *request, const weir_program *const *programs, Recording **recordings) {
-    const weir_program *written = programs[VERSION_WRITTEN];
-    GPtrArray *feeds = arena_list(request->arena);
-    bool good = true;
-    for (int i = 0; i < written->input_count && good; i++) {
-        Feed *feed = feed_open(request->arena, request->diags, &written->inputs[i], &request->host);
-        good = feed != NULL;
-        if (good)
-            g_ptr_array_add(feeds, feed);
-    }
-    uint64_t limit = request->host.limited ? request->host.limit : request->compile.machine ? DEFAULT_MACHINE_OUTPUTS : DEFAULT_OUTPUTS;
-    for (Version version = 0; version < VERSION_COUNT && good; version++) {
-        recordings[version] = record_program(request->arena, request->diags, programs[version], feeds, limit);
-        good = recordings[version] != NULL;
-    }
-    EACH_IN(Feed, feed, feeds)
-        good = feed_close(feed) && good;
-    return good;
 }
 
 /* ---- C on a machine ---- */
@@ -134,7 +99,7 @@ static int check(Request *request) {
     if (status != WEIR_EXIT_OK)
         return status;
     Recording *recordings[VERSION_COUNT];
-    if (!record_versions(request, programs, recordings))
+    if (!record_programs(request, programs, VERSION_COUNT, recordings))
         return WEIR_EXIT_FAILURE;
     Verdict verdict = judge_recordings(request->arena, recordings, request->compile.target.exact);
     fputs(verdict.report, stdout);

@@ -30,9 +30,7 @@ static const char *describe(const Request *request, const Plan *plan) {
 static int write_figures(const Request *request, const Plan *plan, const Report *report) {
     if (!request->host.stats)
         return WEIR_EXIT_OK;
-    /* A figure that is not finite has no JSON number, and becomes null. */
-    json_t *figures = json_pack("{s:{s:o?,s:o?}}", "flops_per_output", "before", json_real(plan->flops_written),
-                                "after", json_real(plan->flops_planned));
+    json_t *figures = plan_figures(plan);
     if (report)
         report_figures(report, figures);
     return write_stats(request, figures) ? WEIR_EXIT_OK : WEIR_EXIT_FAILURE;
@@ -67,15 +65,18 @@ static bool is_same_place(const char *first, const char *second) {
     return g_str_equal(one, other) || file_same(first, second);
 }
 
+/* `plan` is NULL for a C program. */
 static int check_page_files(const Request *request, const Compilation *compilation, const Plan *plan) {
     const char *stats = request->host.stats;
-    if (request->host.input && !plan->written->input)
+    if (plan && request->host.input && !plan->written->input)
         return usage_error(request->diags, "%s takes no input, so -i has no use", plan->program->top->name);
     if (stats && is_same_place(stats, request->html))
         return usage_error(request->diags, "--html and --stats name the same file, '%s'", stats);
     bool spared = compilation_spares(compilation, request->html) && outputs_spare(request, request->host.input);
-    EACH_IN(Node, reader, plan->inputs)
-        spared = spared && (!reader->stream || outputs_spare(request, reader->stream->path));
+    for (guint i = 0; plan && i < plan->inputs->len; i++) {
+        const Stream *reader = ((Node *)plan->inputs->pdata[i])->stream;
+        spared = spared && (!reader || outputs_spare(request, reader->path));
+    }
     return spared ? WEIR_EXIT_OK : WEIR_EXIT_FAILURE;
 }
 
@@ -123,34 +124,40 @@ static int write_page(const Request *request, Compilation *compilation, const Pl
     return write_figures(request, plan, report);
 }
 
-static int explain_for_machine(const Request *request) {
-    Cross *cross = open_cross(request);
-    const Sequential *code = cross ? cross_sequential(cross, NULL) : NULL;
-    if (!code)
-        return WEIR_EXIT_FAILURE;
-    GString *text = arena_string(request->arena);
-    code_print(text, code);
-    fputs(text->str, stdout);
-    return WEIR_EXIT_OK;
-}
-
 /* ---- The command ---- */
 
 static bool has_input_options(const weir_host_options *host) {
     return host->input || host->in_format || host->rate > 0 || host->channels || host->in_channels;
 }
 
+static int explain_for_machine(const Request *request) {
+    Cross *cross = open_cross(request);
+    if (!cross)
+        return WEIR_EXIT_FAILURE;
+    const int status = request->html ? check_page_files(request, cross->compilation, cross->plan) : WEIR_EXIT_OK;
+    if (status != WEIR_EXIT_OK)
+        return status;
+    if (!request->dot && !request->dump_c)
+        return explain_on_machine(request, cross);
+    if (!outputs_spare_sources(request, cross->compilation))
+        return WEIR_EXIT_FAILURE;
+    fputs(request->dump_c ? cross->source->text : describe(request, cross->plan), stdout);
+    return write_figures(request, cross->plan, NULL);
+}
+
 static int explain(Request *request) {
     if (request->dot + request->dump + request->dump_c + (request->html != NULL) > 1)
         return usage_error(request->diags, "choose one of --html, --dot, --dump and --dump-c");
+    if (request->dump && request->host.stats)
+        return usage_error(request->diags, "--dump stops before there are any figures for --stats");
     if (request->compile.machine)
         return explain_for_machine(request);
     if (!request->compile.load.path)
         return usage_error(request->diags, "'weir explain' takes a C program only for a machine, such as --target tta");
     if (!request->html && has_input_options(&request->host))
         return usage_error(request->diags, "-i, --rate and the other input options have a use only with --html");
-    if (request->dump && request->host.stats)
-        return usage_error(request->diags, "--dump stops before there are any figures for --stats");
+    if (request->host.limited)
+        return usage_error(request->diags, "-n has a use here only with a machine, such as --target tta");
     request->compile.load.allow_open = true;
     request->compile.load.allow_live = !request->dump_c;
     Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
@@ -168,10 +175,12 @@ static int explain(Request *request) {
 const Command explain_command = {
     .name = "explain",
     .operands = "PROGRAM...",
-    .summary = "show the graph and schedule, what was optimised, and why not more",
+    .summary = "show what was optimised and why not more, and where a machine's cycles go",
     .examples = "  weir explain radio.str --cpu avx2\n"
                 "  weir explain radio.str --html radio.html --rate 2.4M\n"
-                "  weir explain radio.str --dot | dot -Tsvg > radio.svg\n",
-    .host_options = (const char *const[]){"input", "in-format", "rate", "channels", "in-channels", "stats", NULL},
+                "  weir explain radio.str --dot | dot -Tsvg > radio.svg\n"
+                "  weir explain crc.c --target tta --html crc.html\n",
+    .host_options =
+        (const char *const[]){"limit", "input", "in-format", "rate", "channels", "in-channels", "stats", NULL},
     .carry_out = explain,
 };

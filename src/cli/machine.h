@@ -20,4 +20,7 @@ int ending_status(const Request *request, const SimOutcome *outcome);
 /* Writes the figures of a C program's run, if --stats asks for them. Returns false, having reported why. */
 bool write_simulation_stats(const Request *request, const Simulation *simulation);
 
+/* Returns the exit status. */
+int explain_on_machine(const Request *request, Cross *cross);
+
 #endif

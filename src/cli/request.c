@@ -43,3 +43,9 @@ bool write_stats(const Request *request, json_t *figures) {
     fflush(stdout); /* the file may be /dev/stdout */
     return file_write(request->diags, request->host.stats, text, strlen(text), FILE_MODE_DATA);
 }
+
+json_t *plan_figures(const Plan *plan) {
+    /* A figure that is not finite has no JSON number, and becomes null. */
+    return json_pack("{s:{s:o?,s:o?}}", "flops_per_output", "before", json_real(plan->flops_written), "after",
+                     json_real(plan->flops_planned));
+}

@@ -2,6 +2,7 @@
 #ifndef WEIR_CLI_REQUEST_H
 #define WEIR_CLI_REQUEST_H
 
+#include "check/record.h"
 #include "driver/simulation.h"
 #include "host/host.h"
 
@@ -46,5 +47,12 @@ int failure_status(const Compilation *compilation);
 bool outputs_spare_sources(const Request *request, const Compilation *compilation);
 /* Writes `figures` to the file that --stats names, and frees them. Returns false, having reported why. */
 bool write_stats(const Request *request, json_t *figures);
+/* What `weir explain --stats` says of any plan. */
+json_t *plan_figures(const Plan *plan);
+
+/* Returns the exit status, having reported it if -i has no use or --stats would destroy an input. */
+int check_inputs(const Request *request, const weir_program *program);
+/* Runs each version of a program on the same input. Returns false, having reported why. */
+bool record_programs(const Request *request, const weir_program *const *programs, int count, Recording **recordings);
 
 #endif

@@ -10,12 +10,12 @@
 typedef struct {
     Compilation *compilation;
     const Machine *machine;
-    const Plan *plan;   /* NULL for a C program */
+    const Plan *plan;         /* NULL for a C program */
     const CoreSource *source; /* likewise */
-    GPtrArray *files;   /* CFile */
-    Sequential *code; /* these two, once they are made */
+    GPtrArray *files;         /* CFile */
+    Sequential *code;         /* these two, once they are made */
     const Image *image;
-    double seconds;     /* spent compiling */
+    double seconds; /* spent compiling */
 } Cross;
 
 /* Counts a run of the code, however that ends. */

@@ -72,8 +72,8 @@ static void serve_print(Link *link, const InitPrint *print, const char *numbers)
                                 numbers ? take_number(part->value->type, &numbers) : part->value->value};
         g_array_append_val(parts, shown);
     }
-    count_output(link, link->io->print(link->io->context, (weir_part *)(void *)parts->data, (int)parts->len,
-                                       print->newline));
+    count_output(link,
+                 link->io->print(link->io->context, (weir_part *)(void *)parts->data, (int)parts->len, print->newline));
 }
 
 static uint32_t *new_answer(Link *link, size_t words) {
@@ -85,8 +85,8 @@ static void serve_read(Link *link, uint32_t asked) {
     const size_t width = item_words(&link->proxy->program.inputs[link->number]);
     /* The host stores whole doubles, which a count before them would put out of line. */
     void *cells = new_answer(link, asked * width);
-    const uint32_t items = (uint32_t)link->io->read(link->io->context, (int)link->number, cells, asked,
-                                                    link->saying == WEIR_SAYS_AWAIT);
+    const uint32_t items =
+        (uint32_t)link->io->read(link->io->context, (int)link->number, cells, asked, link->saying == WEIR_SAYS_AWAIT);
     g_array_set_size(link->answer, (guint)(items * width));
     g_array_prepend_val(link->answer, items);
 }
@@ -103,7 +103,8 @@ static void serve_write(Link *link, const uint32_t *words) {
 
 static void serve_failure(Link *link, const uint32_t *words) {
     const GPtrArray *texts = link->proxy->cross->source->texts;
-    const weir_node_status status = {.wait = link->number, .message = texts->pdata[words[0]], .shown = (int32_t)words[1]};
+    const weir_node_status status = {
+        .wait = link->number, .message = texts->pdata[words[0]], .shown = (int32_t)words[1]};
     char *error = arena_alloc(arena_of(link->proxy), MAX_ERROR_BYTES);
     weir_word_error(error, MAX_ERROR_BYTES, &status, texts->pdata[words[2]]);
     link->error = error;
@@ -231,7 +232,8 @@ Proxy *proxy_new(Cross *cross, SimulationOptions options) {
     static const weir_graph opaque_graph;
     Arena *arena = cross->compilation->arena;
     const Plan *plan = cross->plan;
-    if (!options.profile && !(options.sequential ? cross_sequential(cross, NULL) != NULL : cross_image(cross, NULL) != NULL))
+    if (!options.profile &&
+        !(options.sequential ? cross_sequential(cross, NULL) != NULL : cross_image(cross, NULL) != NULL))
         return NULL;
     const weir_program program = {
         .name = plan->program->top->name,

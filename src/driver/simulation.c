@@ -62,6 +62,19 @@ const SimOutcome *simulation_finish(Simulation *simulation) {
     }
 }
 
+CoreCounts simulation_counts(const Simulation *simulation) {
+    CoreCounts counts = core_counts(simulation->cross->compilation->arena, simulation->core);
+    counts.cycles -= simulation->idle_cycles;
+    counts.stall_cycles -= simulation->idle_cycles;
+    for (uint32_t i = 0; i < simulation->cross->image->instruction_count && simulation->idle_cycles; i++) {
+        if (counts.instructions[i].stall_cycles >= simulation->idle_cycles) {
+            counts.instructions[i].stall_cycles -= simulation->idle_cycles;
+            break;
+        }
+    }
+    return counts;
+}
+
 static void add_count(json_t *figures, const char *name, uint64_t count) {
     json_object_set_new(figures, name,
                         json_integer(json_integer_value(json_object_get(figures, name)) + (json_int_t)count));
@@ -70,12 +83,12 @@ static void add_count(json_t *figures, const char *name, uint64_t count) {
 void simulation_figures(const Simulation *simulation, json_t *figures) {
     const Cross *cross = simulation->cross;
     if (simulation->core) {
-        const CoreCounts counts = core_counts(cross->compilation->arena, simulation->core);
+        const CoreCounts counts = simulation_counts(simulation);
         uint64_t moves = 0;
         for (int bus = 0; bus < cross->machine->bus_count; bus++)
             moves += counts.bus_moves[bus];
-        add_count(figures, "cycles", counts.cycles - simulation->idle_cycles);
-        add_count(figures, "stall_cycles", counts.stall_cycles - simulation->idle_cycles);
+        add_count(figures, "cycles", counts.cycles);
+        add_count(figures, "stall_cycles", counts.stall_cycles);
         add_count(figures, "moves", moves);
         add_count(figures, "operations", counts.operations);
         add_count(figures, "float_operations", counts.float_operations);
@@ -84,7 +97,9 @@ void simulation_figures(const Simulation *simulation, json_t *figures) {
                                                   "instruction_bits", image->instruction_bits, "data_bytes",
                                                   (json_int_t)image->contents[0].size));
     } else {
-        add_count(figures, "operations", sequential_sim_steps(simulation->steps));
+        const SequentialCounts counts = sequential_sim_counts(simulation->steps);
+        add_count(figures, "operations", counts.operations);
+        add_count(figures, "float_operations", counts.float_operations);
     }
     const double before = json_real_value(json_object_get(figures, "simulation_seconds"));
     json_object_update_new(figures, json_pack("{s:f,s:f}", "compile_seconds", cross->seconds, "simulation_seconds",

@@ -31,6 +31,8 @@ Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *hos
 const SimOutcome *simulation_advance(Simulation *simulation);
 const SimOutcome *simulation_finish(Simulation *simulation);
 
+/* Of a cycle-exact run, less its idle cycles. */
+CoreCounts simulation_counts(const Simulation *simulation);
 /* Adds the figures of `--stats` to a JSON object. Counts are added to those that it has from other simulations. */
 void simulation_figures(const Simulation *simulation, json_t *figures);
 

@@ -61,6 +61,7 @@ static Function begin_function(const Writer *writer, const char *head, const cha
     function.taken = arena_table(arena, g_str_hash, g_str_equal);
     function.exact = target->exact || !target->optimise || code == unit->plan->setup;
     function.leave = leave;
+    function.loc = code->kernel->loc;
     function.callees = writer->callees;
     function.stack_bytes = target->lanes == 1 ? SCALAR_STACK_BYTES : STACK_BYTES;
     g_hash_table_insert(function.names, code->kernel->input, "in");
@@ -80,6 +81,7 @@ static Function begin_function(const Writer *writer, const char *head, const cha
 
 static void end_function(Function *function) {
     close_brace(function);
+    unit_mark_line(function->unit, function->text, (Loc){0});
     g_string_append_c(function->text, '\n');
     arena_free(function->arena);
 }
@@ -348,8 +350,12 @@ static void write_routine(const Writer *writer, const Stream *stream) {
     g_string_append_printf(
         writer->text,
         "static size_t %s(weir_call *call, void *state, const void *in, void *out, size_t firings) {\n"
-        "    weir_block *const block = &call->block;\n    %s\n    return 0;\n}\n\n",
-        writer->names->work, call->str);
+        "    weir_block *const block = &call->block;\n",
+        writer->names->work);
+    unit_mark_line(unit, writer->text, stream->loc);
+    g_string_append_printf(writer->text, "    %s\n", call->str);
+    unit_mark_line(unit, writer->text, (Loc){0});
+    g_string_append(writer->text, "    return 0;\n}\n\n");
 }
 
 const CodeNames *emit_code(Unit *unit, const Code *code, GString *text) {

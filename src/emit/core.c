@@ -13,12 +13,25 @@ static const char main_function[] = "int main(void) {\n"
                                     "        weir_say(WEIR_SAYS_DONE, weir_run(&memory, &io));\n"
                                     "}\n";
 
+static const char *with_own_lines(Arena *arena, const char *source) {
+    GString *text = arena_string(arena);
+    g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
+    for (int i = 0; lines[i + 1]; i++) {
+        if (g_str_equal(lines[i], OWN_LINE))
+            g_string_append_printf(text, OWN_LINE " %d \"" CORE_SOURCE_NAME "\"\n", i + 2);
+        else
+            g_string_append_printf(text, "%s\n", lines[i]);
+    }
+    return text->str;
+}
+
 const CoreSource *emit_for_core(Arena *arena, const Plan *plan) {
     Unit *unit = unit_new(arena, plan);
-    unit->core = CLONE(arena, CoreSource, &((CoreSource){NULL, arena_list(arena), arena_array(arena, sizeof(InitPrint))}));
+    unit->core =
+        CLONE(arena, CoreSource, &((CoreSource){NULL, arena_list(arena), arena_array(arena, sizeof(InitPrint))}));
     g_ptr_array_add(unit->core->texts, "");
     unit->short_calls = true;
     unit_require(unit, "core.h");
-    unit->core->text = g_string_append(emit_program(unit), main_function)->str;
+    unit->core->text = with_own_lines(arena, g_string_append(emit_program(unit), main_function)->str);
     return unit->core;
 }

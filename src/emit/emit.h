@@ -3,7 +3,8 @@
 #define WEIR_EMIT_EMIT_H
 
 #include "plan/plan.h"
-#include "program.h"
+
+#include <program.h> /* runtime/'s, and not the one beside this file */
 
 /* One self-contained file that exports `weir_main_program` (runtime/program.h). */
 const char *emit_hosted(Arena *arena, const Plan *plan);

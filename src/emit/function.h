@@ -10,6 +10,7 @@ typedef struct {
     const Code *code;
     GString *text;
     int depth;
+    Loc loc;           /* of what is being written */
     GHashTable *names; /* Var to the C that names it here */
     GHashTable *taken;
     int strands, strand; /* a vector is `strands` registers, and this is the one being written */

@@ -45,7 +45,8 @@ static void write_port(const Unit *unit, GString *text, const Node *node) {
     static const char *const cells[] = {"INT", "FLOAT", "DOUBLE"};
     Arena *arena = unit->arena;
     const weir_port port = describe_port(arena, unit->plan, node);
-    g_string_append_printf(text, "    {WEIR_PORT_%s, %s, %s, %s, WEIR_%s, WEIR_%s, %d, %" PRId64 ", %" PRId64 ", %s},\n",
+    g_string_append_printf(text,
+                           "    {WEIR_PORT_%s, %s, %s, %s, WEIR_%s, WEIR_%s, %d, %" PRId64 ", %" PRId64 ", %s},\n",
                            roles[port.role], port.path ? c_string(arena, port.path) : "NULL",
                            c_string(arena, port.position), c_string(arena, port.item_name), kinds[port.kind],
                            cells[port.cell], port.width, port.steady_items, port.group, port.dealt ? "true" : "false");

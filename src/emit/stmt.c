@@ -12,6 +12,7 @@ enum { DEEPEST_INDENT = 24, SCRATCH_ALIGNMENT = 64 };
 void write_line(Function *function, const char *format, ...) {
     va_list values;
     va_start(values, format);
+    unit_mark_line(function->unit, function->text, function->loc);
     g_string_append_printf(function->text, "%*s", 4 * MIN(function->depth, DEEPEST_INDENT), "");
     g_string_append_vprintf(function->text, format, values);
     g_string_append_c(function->text, '\n');
@@ -233,6 +234,8 @@ static void write_stmt(Function *function, const Stmt *stmt) {
         [STMT_DECLARE] = write_declaration, [STMT_ASSIGN] = write_assignment, [STMT_IF] = write_if,
         [STMT_WHILE] = write_while,         [STMT_CHECK] = write_check,       [STMT_PRINT] = write_print,
         [STMT_SEND] = write_send,           [STMT_AWAIT_INPUT] = write_await, [STMT_AWAIT_ROOM] = write_await};
+    const Loc outer = function->loc;
+    function->loc = stmt->loc.source ? stmt->loc : outer;
     function->cannot_wrap = stmt->cannot_wrap;
     if (stmt->kind == STMT_CALL)
         leave_unless(function,
@@ -240,6 +243,7 @@ static void write_stmt(Function *function, const Stmt *stmt) {
                      NULL);
     else
         writers[stmt->kind](function, stmt);
+    function->loc = outer;
 }
 
 void write_block(Function *function, const Block *block) {

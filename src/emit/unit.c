@@ -205,6 +205,13 @@ const char *unit_global(Unit *unit, Var *var) {
     return name;
 }
 
+void unit_mark_line(const Unit *unit, GString *text, Loc loc) {
+    if (unit->core && loc.source)
+        g_string_append_printf(text, "#line %d %s\n", loc.line, c_string(unit->arena, loc.source->path));
+    else if (unit->core)
+        g_string_append(text, OWN_LINE "\n");
+}
+
 const char *unit_text(Unit *unit, const char *text) {
     if (!unit->core)
         return c_string(unit->arena, text);

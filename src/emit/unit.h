@@ -54,6 +54,10 @@ const char *unit_table(Unit *unit, const char *wish, Scalar type, const double *
 const char *unit_global(Unit *unit, Var *var);
 /* Cells to declare for an array that vector code may look things up in. */
 int64_t unit_padded(const Unit *unit, int64_t cells);
+/* On a machine, says where in the stream program the next line is from. With no position, the lines that follow are
+ * the generated file's own again, and the directive is left as OWN_LINE for a number to be filled in. */
+void unit_mark_line(const Unit *unit, GString *text, Loc loc);
+#define OWN_LINE "#line"
 /* A string literal, or on a machine what stands for one. */
 const char *unit_text(Unit *unit, const char *text);
 /* A format for `weir_fail`, likewise. */

@@ -254,7 +254,10 @@ bool size_buffers(Plan *plan, Diags *diags) {
         return true;
     diag_error(diags, plan->program->top->loc,
                "'%s' needs %" PRId64 " bytes for its state, tables and buffers, but %s %" PRId64,
-               plan->program->top->name, plan->memory, target->on_core ? "its share of the machine's memory is" : target->memory_budget ? "--memory allows" : "the limit is",
+               plan->program->top->name, plan->memory,
+               target->on_core         ? "its share of the machine's memory is"
+               : target->memory_budget ? "--memory allows"
+                                       : "the limit is",
                budget);
     return false;
 }

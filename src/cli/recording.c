@@ -1,0 +1,43 @@
+/* recording.c: runs of a stream program on a test input, whose outputs are kept and not written. */
+#include "cli/request.h"
+
+#include "base/files.h"
+#include "check/judge.h"
+
+enum { DEFAULT_OUTPUTS = 100000, DEFAULT_MACHINE_OUTPUTS = 4000 };
+
+int check_inputs(const Request *request, const weir_program *program) {
+    const weir_host_options *host = &request->host;
+    if (host->input && (program->input_count == 0 || program->inputs[0].role != WEIR_PORT_TOP))
+        return usage_error(request->diags, "%s takes no input, so -i has no use", program->name);
+    for (int i = 0; i < program->input_count && host->stats; i++) {
+        const char *path = program->inputs[i].role == WEIR_PORT_TOP ? host->input : program->inputs[i].path;
+        if (path && file_same(path, host->stats)) {
+            diag_error(request->diags, (Loc){0}, "the output '%s' is also the input '%s'", host->stats, path);
+            return WEIR_EXIT_FAILURE;
+        }
+    }
+    return WEIR_EXIT_OK;
+}
+
+bool record_programs(const Request *request, const weir_program *const *programs, int count, Recording **recordings) {
+    const weir_program *model = programs[MIN(count - 1, VERSION_WRITTEN)];
+    GPtrArray *feeds = arena_list(request->arena);
+    bool good = true;
+    for (int i = 0; i < model->input_count && good; i++) {
+        Feed *feed = feed_open(request->arena, request->diags, &model->inputs[i], &request->host);
+        good = feed != NULL;
+        if (good)
+            g_ptr_array_add(feeds, feed);
+    }
+    uint64_t limit = request->host.limited      ? request->host.limit
+                     : request->compile.machine ? DEFAULT_MACHINE_OUTPUTS
+                                                : DEFAULT_OUTPUTS;
+    for (int version = 0; version < count && good; version++) {
+        recordings[version] = record_program(request->arena, request->diags, programs[version], feeds, limit);
+        good = recordings[version] != NULL;
+    }
+    EACH_IN(Feed, feed, feeds)
+        good = feed_close(feed) && good;
+    return good;
+}

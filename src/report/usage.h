@@ -1,0 +1,45 @@
+/* usage.h: where the cycles of a simulated run went, and how busy it kept each part of the machine. */
+#ifndef WEIR_REPORT_USAGE_H
+#define WEIR_REPORT_USAGE_H
+
+#include "sim/core.h"
+
+/* A function or a line, and its cycles. */
+typedef struct {
+    const char *name;
+    const SourceLine *line; /* NULL for a function, or for code that has no line */
+    double cycles;
+} Spending;
+
+typedef struct {
+    const Stretch *stretch;
+    uint64_t cycles, entries, trips;
+    const SourceLine *line; /* the one that it spends most on, or NULL */
+} HotBlock;
+
+typedef struct {
+    Arena *arena;
+    const Image *image;
+    CoreCounts counts;
+    uint64_t moves, empty_cycles;
+    GPtrArray *functions, *lines; /* Spending, dearest first */
+    GPtrArray *blocks;            /* HotBlock: those that ran, dearest first */
+    uint64_t *socket_cycles;      /* by socket: the cycles in which it was in use */
+    uint64_t *connection_moves;   /* by socket, and then bus */
+    uint64_t *immediate_cycles;   /* by bus: those that it gave to a long immediate */
+} Usage;
+
+/* Lines in the file `generated`, which may be NULL, are not the user's. */
+Usage *usage_measure(Arena *arena, const Image *image, CoreCounts counts, const char *generated);
+/* Of all the cycles. */
+double usage_share(const Usage *usage, double cycles);
+double bus_share(const Usage *usage, int bus);
+
+/* `ending` says how the run ended, as a clause. */
+const char *usage_text(const Usage *usage, const char *program, const char *ending);
+/* `more` is text for the foot of the page, or NULL. */
+const char *usage_page(const Usage *usage, const char *program, const char *ending, const char *more);
+/* The machine as SVG, shaded by use. */
+void draw_machine(const Usage *usage, GString *page);
+
+#endif

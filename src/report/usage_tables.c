@@ -1,0 +1,228 @@
+/* usage_tables.c: the tables of `weir explain` for a machine, each made once and shown as text or on a page. */
+#include "report/usage.h"
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "report/sections.h"
+
+enum { MOST_FUNCTIONS = 12, MOST_LINES = 16, MOST_BLOCKS = 10, MOST_QUOTED = 70, MOST_NAME_COLUMNS = 44 };
+
+/* A block with less of the cycles is not worth a row. */
+#define LEAST_BLOCK_SHARE 0.005
+
+typedef struct {
+    const char *name;
+    double cycles;
+    const char *remark; /* may have several lines */
+} Row;
+
+typedef struct {
+    const char *title;
+    GArray *rows; /* Row */
+    bool quotes;  /* its remarks are source text */
+} Table;
+
+typedef enum { FUNCTIONS, LINES, BLOCKS, BUSES, UNITS, PORTS, TABLE_COUNT } TableId;
+
+static const char *count_text(const Usage *usage, double count) {
+    return items_text(usage->arena, round(count), 0);
+}
+
+static void add_row(Table *table, const char *name, double cycles, const char *remark) {
+    g_array_append_vals(table->rows, &(Row){name, cycles, remark}, 1);
+}
+
+/* The line's text, or "" if its file cannot be read again. */
+static const char *quote(Arena *arena, const SourceLine *line) {
+    GBytes *bytes =
+        line && g_file_test(line->file, G_FILE_TEST_IS_REGULAR) ? file_read(arena, diags_new(arena), line->file) : NULL;
+    const char *at = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+    for (int number = 1; at && number < line->line; number++)
+        at = strchr(at, '\n') ? strchr(at, '\n') + 1 : NULL;
+    if (!at)
+        return "";
+    at += strspn(at, " \t");
+    char *text = arena_printf(arena, "%.*s", (int)MIN(strcspn(at, "\r\n"), MOST_QUOTED), at);
+    for (char *character = text; *character; character++)
+        *character = g_ascii_iscntrl(*character) ? ' ' : *character;
+    return arena_adopt(arena, g_utf8_make_valid(text, -1), g_free);
+}
+
+static void add_spendings(const Usage *usage, Table *table, const GPtrArray *list, guint most) {
+    double rest = 0;
+    for (guint i = 0; i < list->len; i++) {
+        const Spending *spending = list->pdata[i];
+        if (i < most)
+            add_row(table, spending->name, spending->cycles, quote(usage->arena, spending->line));
+        else
+            rest += spending->cycles;
+    }
+    if (list->len > most)
+        add_row(table, arena_printf(usage->arena, "%u more", list->len - most), rest, "");
+}
+
+static const char *block_remark(const Usage *usage, const HotBlock *block) {
+    const Stretch *stretch = block->stretch;
+    GString *text = arena_string(usage->arena);
+    if (stretch->loop_cycles)
+        g_string_printf(text, "a loop of %d cycles a trip, for %s trips", stretch->loop_cycles,
+                        count_text(usage, (double)block->trips));
+    else
+        g_string_printf(text, "a block of %u instructions, entered %s times", stretch->length,
+                        count_text(usage, (double)block->entries));
+    g_string_append_printf(text, ", at address %u", stretch->start);
+    if (stretch->stages > 1)
+        g_string_append_printf(text, "; pipelined %d deep", stretch->stages);
+    if (stretch->block && stretch->block->notes)
+        g_string_append_printf(text, "; %s", stretch->block->notes);
+    if (stretch->spills || stretch->reloads)
+        g_string_append_printf(text, "; %d spills and %d reloads", stretch->spills, stretch->reloads);
+    if (stretch->bound)
+        g_string_append_printf(text, "\nbound by %s", stretch->bound);
+    return text->str;
+}
+
+static void add_blocks(const Usage *usage, Table *table) {
+    EACH_IN(HotBlock, block, usage->blocks) {
+        if (table->rows->len == MOST_BLOCKS || usage_share(usage, (double)block->cycles) < LEAST_BLOCK_SHARE)
+            return;
+        add_row(table,
+                block->line ? arena_printf(usage->arena, "%s:%d", block->line->file, block->line->line)
+                            : arena_printf(usage->arena, "(in %s)", block->stretch->subroutine->name),
+                (double)block->cycles, block_remark(usage, block));
+    }
+}
+
+static void add_buses(const Usage *usage, Table *table) {
+    const Machine *machine = usage->image->machine;
+    for (int bus = 0; bus < machine->bus_count; bus++) {
+        const double immediates = (double)usage->immediate_cycles[bus];
+        add_row(table, machine->buses[bus].name, (double)usage->counts.bus_moves[bus] + immediates,
+                immediates ? arena_printf(usage->arena, "%s for long immediates", count_text(usage, immediates)) : "");
+    }
+}
+
+static void add_ports(const Usage *usage, Table *table, const RegisterFile *file, const char *kind, const int *sockets,
+                      int count) {
+    for (int i = 0; i < count; i++)
+        add_row(table, arena_printf(usage->arena, "%s, %s %d", file->name, kind, i + 1),
+                (double)usage->socket_cycles[sockets[i]], "");
+}
+
+static const Table *make_tables(const Usage *usage) {
+    static const char *const titles[TABLE_COUNT] = {"Cycles by function",   "Cycles by source line",
+                                                    "Hot loops and blocks", "Buses in use",
+                                                    "Units triggered",      "Register ports in use"};
+    const Machine *machine = usage->image->machine;
+    Table *tables = NEW_ARRAY(usage->arena, Table, TABLE_COUNT);
+    for (int i = 0; i < TABLE_COUNT; i++)
+        tables[i] = (Table){titles[i], arena_array(usage->arena, sizeof(Row)), i == LINES};
+    add_spendings(usage, &tables[FUNCTIONS], usage->functions, MOST_FUNCTIONS);
+    add_spendings(usage, &tables[LINES], usage->lines, MOST_LINES);
+    add_blocks(usage, &tables[BLOCKS]);
+    add_buses(usage, &tables[BUSES]);
+    for (int unit = 0; unit < machine->unit_count; unit++)
+        add_row(&tables[UNITS], machine->units[unit].name, (double)usage->counts.unit_operations[unit], "");
+    for (const RegisterFile *file = machine->files; file < machine->files + machine->file_count; file++) {
+        add_ports(usage, &tables[PORTS], file, "read", file->reads, file->read_count);
+        add_ports(usage, &tables[PORTS], file, "write", file->writes, file->write_count);
+    }
+    return tables;
+}
+
+/* Each is a figure and its meaning. */
+typedef struct {
+    const char *figure, *meaning;
+} Headline;
+
+enum { HEADLINES = 6 };
+
+static void make_headlines(const Usage *usage, Headline *headlines) {
+    Arena *arena = usage->arena;
+    const CoreCounts *counts = &usage->counts;
+    const Image *image = usage->image;
+    *headlines++ = (Headline){count_text(usage, (double)counts->cycles),
+                              arena_printf(arena, "cycles, %.0f%% empty and %.0f%% stalled",
+                                           100 * usage_share(usage, (double)usage->empty_cycles),
+                                           100 * usage_share(usage, (double)counts->stall_cycles))};
+    *headlines++ =
+        (Headline){count_text(usage, (double)counts->operations),
+                   arena_printf(arena, "operations, %.2f a cycle", usage_share(usage, (double)counts->operations))};
+    *headlines++ = (Headline){count_text(usage, (double)counts->float_operations), "operations on floats"};
+    *headlines++ = (Headline){count_text(usage, (double)usage->moves),
+                              arena_printf(arena, "moves, %.2f a cycle", usage_share(usage, (double)usage->moves))};
+    *headlines++ = (Headline){count_text(usage, image->instruction_count),
+                              arena_printf(arena, "instructions of %d bits", image->instruction_bits)};
+    *headlines = (Headline){count_text(usage, image->contents[0].size), "bytes of static data"};
+}
+
+/* ---- Text ---- */
+
+static void append_table(const Usage *usage, GString *text, const Table *table) {
+    const int figures = (int)strlen(count_text(usage, (double)usage->counts.cycles));
+    int names = 0;
+    for (guint i = 0; i < table->rows->len; i++)
+        names = MAX(names, MIN((int)strlen(g_array_index(table->rows, Row, i).name), MOST_NAME_COLUMNS));
+    g_string_append_printf(text, "\n%s\n", table->title);
+    for (guint i = 0; i < table->rows->len; i++) {
+        const Row *row = &g_array_index(table->rows, Row, i);
+        GString *remark = g_string_append(arena_string(usage->arena), row->remark);
+        g_string_replace(remark, "\n", arena_printf(usage->arena, "\n%*s", figures + names + 14, ""), 0);
+        g_string_append_printf(text, "  %*s %6.1f%%  %-*s%s%s\n", figures, count_text(usage, row->cycles),
+                               100 * usage_share(usage, row->cycles), remark->len ? names : 0, row->name,
+                               remark->len ? "  " : "", remark->str);
+    }
+}
+
+const char *usage_text(const Usage *usage, const char *program, const char *ending) {
+    GString *text = arena_string(usage->arena);
+    g_string_printf(text, "%s on %s: %s\n", program, usage->image->machine->name, ending);
+    Headline headlines[HEADLINES];
+    make_headlines(usage, headlines);
+    for (int i = 0; i < HEADLINES; i++)
+        g_string_append_printf(text, "  %s %s\n", headlines[i].figure, headlines[i].meaning);
+    const Table *tables = make_tables(usage);
+    for (int i = 0; i < TABLE_COUNT; i++)
+        append_table(usage, text, &tables[i]);
+    return text->str;
+}
+
+/* ---- The page ---- */
+
+static void write_table(const Usage *usage, GString *page, const Table *table) {
+    html(page, "<section><h2>%s</h2>\n<div class=card><table class=usage>\n", table->title);
+    for (guint i = 0; i < table->rows->len; i++) {
+        const Row *row = &g_array_index(table->rows, Row, i);
+        const double percent = 100 * usage_share(usage, row->cycles);
+        html(page,
+             "<tr><th>%s<td class=share><div class=bar><i class=c0 style=\"width:%.2f%%\"></i></div>"
+             "<td class=count>%.1f%%<td class=count>%s<td class=%s>%s\n",
+             row->name, percent, percent, count_text(usage, row->cycles), table->quotes ? "quote" : "aside",
+             row->remark);
+    }
+    html(page, "</table></div></section>\n");
+}
+
+const char *usage_page(const Usage *usage, const char *program, const char *ending, const char *more) {
+    const char *machine = usage->image->machine->name;
+    GString *page = g_string_append(arena_string(usage->arena), embedded_file("report_head.html")->data);
+    html(page, "<title>%s on %s: weir explain</title>\n<header><h1>%s on %s</h1><p class=aside>%s</p></header>\n",
+         program, machine, program, machine, ending);
+    Headline headlines[HEADLINES];
+    make_headlines(usage, headlines);
+    html(page, "<ul class=tiles>\n");
+    for (int i = 0; i < HEADLINES; i++)
+        html(page, "<li class=card><b>%s</b>%s\n", headlines[i].figure, headlines[i].meaning);
+    html(page, "</ul>\n");
+    draw_machine(usage, page);
+    const Table *tables = make_tables(usage);
+    for (TableId id = FUNCTIONS; id < TABLE_COUNT; id++) {
+        g_string_append(page, id == BUSES ? "<div class=trio>\n" : "");
+        write_table(usage, page, &tables[id]);
+    }
+    html(page, "</div>\n");
+    if (more)
+        html(page, "<section><h2>The stream program</h2><pre class=card>%s</pre></section>\n", more);
+    /* A file's name may be any bytes. */
+    return arena_adopt(usage->arena, g_utf8_make_valid(page->str, -1), g_free);
+}
