@@ -7,7 +7,8 @@
 #include "graph.h"
 
 #ifdef WEIR_ON_CORE
-#include <weir/machine.h>
+unsigned weir_op_receive(void);
+void weir_op_send(unsigned word);
 
 /* Stands for a text that the host has. */
 #define WEIR_TEXT(number) ((const char *)(number))
