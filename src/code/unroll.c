@@ -59,9 +59,10 @@ static bool read_loop(Shaper *shaper, const BlockFlow *flow, CodeBlock *block, C
     double staying = 1;
     EACH_IN(Step, step, block->steps)
         staying *= step == branch ? step->probability : is_branch(step) ? 1 - step->probability : 1;
-    loop->entries = block->frequency * MAX(1 - staying, 1e-9);
-    loop->trips =
-        loop->test.trips && first_exit(block) == step_count(block) - 2 ? loop->test.trips : 1 / MAX(1 - staying, 1e-9);
+    loop->trips = 1 / MAX(1 - staying, 1e-9);
+    loop->entries = block->frequency / loop->trips;
+    if (loop->test.trips && (loop->trips > loop->test.trips || first_exit(block) == step_count(block) - 2))
+        loop->trips = loop->test.trips;
     measure(loop);
     return true;
 }
@@ -231,7 +232,7 @@ static bool flatten(const CountedLoop *loop) {
     demand_add_arithmetic(costs, &demand, loop->offsets / 2.0);
     double flat = loop->trips * MAX(demand_cycles(demand), loop->recurrence - costs->latencies[OPCODE_ADD]);
     double saved = entry_cycles(loop, choose_factor(loop)) + costs->jump + loop->height / 2 - flat;
-    if (!shape_afford(shaper, loop->entries, saved, (int)trips * size - work_steps(loop->block)))
+    if (trips > 1 && !shape_afford(shaper, loop->entries, saved, (int)trips * size - work_steps(loop->block)))
         return false;
     const GPtrArray *trip = take_steps(shaper, loop->block);
     repeat(shaper, loop->block->steps, trip, trips);
