@@ -20,7 +20,7 @@ typedef struct Subroutine Subroutine;
 enum {
     HOST_CALL_ADDRESS = 4,      /* a word stored here calls the host; see runtime/tta/host_calls.h */
     HEAP_START_ADDRESS = 8,     /* a word that starts as the first address past everything static; sbrk moves it up */
-    STACK_POINTER_ADDRESS = 12, /* a word that holds the lowest address of the stack, a multiple of 16 */
+    STACK_POINTER_ADDRESS = 12, /* a word that holds the lowest address of the stack, a multiple of 8 */
     LOW_SLOTS_START = 16,       /* from here, the scheduler's busiest slots, in reach of short immediates */
     LOW_MEMORY_END = 256,
 };
