@@ -45,6 +45,14 @@ void interrupts_release(const sigset_t *before) {
     sigprocmask(SIG_SETMASK, before, NULL);
 }
 
+bool interrupt_is_pending(void) {
+    sigset_t interrupts = awaited_signals(), pending;
+    sigdelset(&interrupts, SIGCHLD);
+    sigpending(&pending);
+    sigandset(&pending, &pending, &interrupts);
+    return !sigisemptyset(&pending);
+}
+
 Workspace *workspace_open(Arena *arena, Diags *diags) {
     char *folder = arena_adopt(arena, g_build_filename(g_get_tmp_dir(), "weir-XXXXXX", NULL), g_free);
     Workspace workspace = {arena, diags, folder, interrupts_hold()};
@@ -96,31 +104,72 @@ static bool start(const Workspace *workspace, const GPtrArray *arguments, const 
     return started;
 }
 
-/* An interrupt is left pending again, to end weir when the workspace closes. */
-static int await(GPid child) {
-    sigset_t signals = awaited_signals();
-    int status = -1, interrupt = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        int received = sigwaitinfo(&signals, NULL);
-        if (received > 0 && received != SIGCHLD) {
-            kill(child, interrupt ? SIGKILL : received);
-            interrupt = received;
+typedef struct {
+    const char *log_path;
+    GPid child; /* 0 unless it is running */
+    int status;
+} Job;
+
+/* Returns how many have ended. */
+static int reap(Job *jobs, guint count) {
+    int ended = 0;
+    for (Job *job = jobs; job < jobs + count; job++) {
+        if (job->child && waitpid(job->child, &job->status, WNOHANG) != 0) {
+            job->child = 0;
+            ended++;
         }
+    }
+    return ended;
+}
+
+/* Returns the interrupt that has come by now, or 0. */
+static int await_signal(const Job *jobs, guint count, int interrupt) {
+    sigset_t signals = awaited_signals();
+    int received = sigwaitinfo(&signals, NULL);
+    if (received <= 0 || received == SIGCHLD)
+        return interrupt;
+    for (const Job *job = jobs; job < jobs + count; job++)
+        if (job->child)
+            kill(job->child, interrupt ? SIGKILL : received);
+    return received;
+}
+
+/* An interrupt is left pending again, to end weir when the workspace closes. */
+static bool run_jobs(const Workspace *workspace, const GPtrArray *commands, Job *jobs) {
+    int running = 0, interrupt = 0, cores = (int)g_get_num_processors();
+    bool startable = true;
+    for (guint next = 0;;) {
+        for (; startable && !interrupt && next < commands->len && running < cores; next++) {
+            jobs[next] = (Job){workspace_path(workspace, arena_printf(workspace->arena, "log%u", next)), 0, -1};
+            startable = start(workspace, commands->pdata[next], jobs[next].log_path, &jobs[next].child);
+            running += startable;
+        }
+        if (!running)
+            break;
+        interrupt = await_signal(jobs, next, interrupt);
+        running -= reap(jobs, next);
     }
     if (interrupt)
         raise(interrupt);
-    return status;
+    return startable && !interrupt;
+}
+
+const ProcessResult *workspace_run_all(const Workspace *workspace, const GPtrArray *commands) {
+    Job *jobs = NEW_ARRAY(workspace->arena, Job, commands->len);
+    if (!run_jobs(workspace, commands, jobs))
+        return NULL;
+    ProcessResult *results = NEW_ARRAY(workspace->arena, ProcessResult, commands->len);
+    for (guint i = 0; i < commands->len; i++) {
+        GBytes *log = file_read(workspace->arena, workspace->diags, jobs[i].log_path);
+        if (!log)
+            return NULL;
+        results[i] = (ProcessResult){g_spawn_check_wait_status(jobs[i].status, NULL), g_bytes_get_data(log, NULL)};
+    }
+    return results;
 }
 
 const ProcessResult *workspace_run(const Workspace *workspace, const GPtrArray *arguments) {
-    const char *log_path = workspace_path(workspace, "log");
-    GPid child;
-    if (!start(workspace, arguments, log_path, &child))
-        return NULL;
-    int status = await(child);
-    GBytes *log = file_read(workspace->arena, workspace->diags, log_path);
-    if (!log)
-        return NULL;
-    ProcessResult result = {g_spawn_check_wait_status(status, NULL), g_bytes_get_data(log, NULL)};
-    return CLONE(workspace->arena, ProcessResult, &result);
+    GPtrArray *commands = arena_list(workspace->arena);
+    g_ptr_array_add(commands, (void *)arguments);
+    return workspace_run_all(workspace, commands);
 }

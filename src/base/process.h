@@ -10,6 +10,7 @@
  * to give to `interrupts_release`, in which weir dies if one came meanwhile. */
 sigset_t interrupts_hold(void);
 void interrupts_release(const sigset_t *before);
+bool interrupt_is_pending(void);
 
 /* A temporary folder. Interrupts are held while it is open. */
 typedef struct Workspace Workspace;
@@ -25,7 +26,9 @@ typedef struct {
 } ProcessResult;
 
 /* Runs `arguments`, a list of strings, with no input and with the folder as its TMPDIR. An interrupt is passed on to
- * it. Returns NULL, having reported why, if it cannot be started. */
+ * it. Returns NULL if one came; or, having reported why, if it cannot be started. */
 const ProcessResult *workspace_run(const Workspace *workspace, const GPtrArray *arguments);
+/* The same for a list of such lists, as many at once as there are cores. Returns a result for each. */
+const ProcessResult *workspace_run_all(const Workspace *workspace, const GPtrArray *commands);
 
 #endif

@@ -4,6 +4,7 @@
  * except ENTRY_NAME, which takes nothing and never returns. It has no aliases, inline assembly, vectors that the source
  * did not ask for, `frem`, or intrinsics of libm other than fabs, copysign and sqrt. Only these stay undefined:
  *   void __weir_host_call(void *block)   the volatile store of `block` at HOST_CALL_ADDRESS
+ *   char *__weir_stack_pointer(void)     the stack pointer, or the top of memory if there is no stack
  *   weir_op_NAME                         the machine's operation NAME; see runtime/tta/include/weir/machine.h
  *   setjmp, longjmp                      a jmp_buf is 32 words
  * The user's code has line tables. The library's has none, so what is inlined of it takes the line of the call. */
@@ -16,6 +17,7 @@
 
 #define ENTRY_NAME "_start"
 #define HOST_CALL_NAME "__weir_host_call"
+#define STACK_POINTER_NAME "__weir_stack_pointer"
 #define OPERATION_PREFIX "weir_op_"
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* ir.c: small questions about LLVM's values. */
 #include "ir/ir.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 const char *ir_name(LLVMValueRef value) {
@@ -15,6 +16,47 @@ LLVMValueRef ir_function_of(LLVMValueRef instruction) {
 
 LLVMValueRef ir_callee(LLVMValueRef instruction) {
     return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+GPtrArray *ir_symbols(Arena *arena, LLVMModuleRef module) {
+    GPtrArray *symbols = arena_list(arena);
+    EACH_FUNCTION(function, module)
+        g_ptr_array_add(symbols, function);
+    EACH_GLOBAL(global, module)
+        g_ptr_array_add(symbols, global);
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias; alias = LLVMGetNextGlobalAlias(alias))
+        g_ptr_array_add(symbols, alias);
+    return symbols;
+}
+
+GPtrArray *ir_instructions(Arena *arena, LLVMModuleRef module) {
+    GPtrArray *instructions = arena_list(arena);
+    EACH_FUNCTION(function, module)
+        EACH_BLOCK(block, function)
+            EACH_INSTRUCTION(instruction, block)
+                g_ptr_array_add(instructions, instruction);
+    return instructions;
+}
+
+LLVMValueRef ir_symbol(LLVMModuleRef module, const char *name) {
+    LLVMValueRef symbol = LLVMGetNamedFunction(module, name);
+    symbol = symbol ? symbol : LLVMGetNamedGlobal(module, name);
+    return symbol ? symbol : LLVMGetNamedGlobalAlias(module, name, strlen(name));
+}
+
+bool ir_is_local(LLVMValueRef symbol) {
+    return LLVMGetLinkage(symbol) == LLVMInternalLinkage || LLVMGetLinkage(symbol) == LLVMPrivateLinkage;
+}
+
+LLVMValueRef ir_declare(LLVMModuleRef module, const char *name, LLVMTypeRef function_type) {
+    LLVMValueRef symbol = ir_symbol(module, name);
+    if (symbol && !ir_is_local(symbol))
+        return symbol;
+    if (symbol) {
+        g_autofree char *other = g_strconcat(name, ".local", NULL);
+        LLVMSetValueName2(symbol, other, strlen(other));
+    }
+    return LLVMAddFunction(module, name, function_type);
 }
 
 static unsigned attribute_kind(const char *name) {
@@ -42,6 +84,17 @@ void ir_remove_attribute(LLVMValueRef function, const char *name) {
     LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
 }
 
+void ir_build_before(LLVMBuilderRef builder, LLVMValueRef instruction) {
+    LLVMPositionBuilderBefore(builder, instruction);
+    LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
+}
+
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value) {
+    if (value)
+        LLVMReplaceAllUsesWith(instruction, value);
+    LLVMInstructionEraseFromParent(instruction);
+}
+
 /* Reading a pipe again would wait for ever. */
 static const char *source_text(Arena *arena, const char *path) {
     g_autofree char *text = NULL;
@@ -53,6 +106,8 @@ static const char *source_text(Arena *arena, const char *path) {
 Loc ir_loc(Arena *arena, LLVMValueRef value) {
     if (LLVMIsAInstruction(value) && !LLVMGetDebugLocLine(value))
         value = ir_function_of(value);
+    if (LLVMIsAGlobalAlias(value))
+        return (Loc){0};
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(value, &length);
     if (!length || !LLVMGetDebugLocLine(value))

@@ -16,6 +16,7 @@
     EACH_LINKED(LLVMBasicBlockRef, item, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
 #define EACH_INSTRUCTION(item, block)                                                                                  \
     EACH_LINKED(LLVMValueRef, item, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
+#define EACH_VALUE(item, list) EACH_IN(struct LLVMOpaqueValue, item, list)
 #define EACH_USE(item, value) EACH_LINKED(LLVMUseRef, item, LLVMGetFirstUse(value), LLVMGetNextUse)
 
 const char *ir_name(LLVMValueRef value);
@@ -23,12 +24,26 @@ LLVMValueRef ir_function_of(LLVMValueRef instruction);
 /* The function that an instruction calls by name, or NULL. */
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 
+/* The functions, variables and aliases of a module. */
+GPtrArray *ir_symbols(Arena *arena, LLVMModuleRef module);
+GPtrArray *ir_instructions(Arena *arena, LLVMModuleRef module);
+/* NULL if there is none of that name. */
+LLVMValueRef ir_symbol(LLVMModuleRef module, const char *name);
+bool ir_is_local(LLVMValueRef symbol);
+/* The external symbol of that name, declared if need be. A local one that has the name gives it up. */
+LLVMValueRef ir_declare(LLVMModuleRef module, const char *name, LLVMTypeRef function_type);
+
 bool ir_has_attribute(LLVMValueRef function, const char *name);
 /* For a function or a call. */
 void ir_add_attribute(LLVMValueRef value, const char *name);
 void ir_remove_attribute(LLVMValueRef function, const char *name);
 
-/* Where an instruction or a function is, for a message. It reads the source file. */
+/* What is built next goes before `instruction`, on its line. */
+void ir_build_before(LLVMBuilderRef builder, LLVMValueRef instruction);
+/* Erases `instruction`. `value` may be NULL if it has no uses. */
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+
+/* Where an instruction or a symbol is, for a message. It reads the source file. */
 Loc ir_loc(Arena *arena, LLVMValueRef value);
 
 #endif

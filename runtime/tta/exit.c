@@ -1,0 +1,42 @@
+/* exit.c: ending the program. The weak functions are null unless something else has brought them in. */
+#include "system.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+__attribute__((weak)) void __weir_run_atexit(void);
+__attribute__((weak)) void __weir_run_destructors(void);
+__attribute__((weak)) void _cleanup(void); /* newlib's, which flushes every FILE */
+#pragma weak raise
+
+void _exit(int status) {
+    HostCall call;
+    call.number = HOST_EXIT;
+    call.arguments[0] = status;
+    __weir_host_call(&call);
+    __builtin_unreachable();
+}
+
+/* A return from `main` comes here, even if the program has a function of its own named `exit`. */
+void __weir_exit(int status) {
+    if (__weir_run_atexit)
+        __weir_run_atexit();
+    if (__weir_run_destructors)
+        __weir_run_destructors();
+    if (_cleanup)
+        _cleanup();
+    _exit(status);
+}
+
+void exit(int status) {
+    __weir_exit(status);
+    __builtin_unreachable();
+}
+
+void abort(void) {
+    if (raise)
+        raise(SIGABRT);
+    __weir_host_call((void *)HOST_ABORT);
+    __builtin_unreachable();
+}

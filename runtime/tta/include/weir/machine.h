@@ -1,0 +1,35 @@
+/* <weir/machine.h>: the operations of the machine that a C program is compiled for.
+ *
+ * A call of an undefined function weir_op_NAME is the operation NAME, be it a base one or one from the machine file.
+ * Declare it with an `unsigned` for each input. It returns its output, if it has one:
+ *     unsigned weir_op_crc(unsigned sum, unsigned byte); */
+#ifndef WEIR_MACHINE_H
+#define WEIR_MACHINE_H
+
+unsigned weir_op_receive(void);
+void weir_op_send(unsigned word);
+void weir_op_stdout(unsigned byte);
+
+/* The stream ports. The core waits until there is a word, or room for one. */
+static __inline__ unsigned weir_receive(void) {
+    return weir_op_receive();
+}
+
+static __inline__ void weir_send(unsigned word) {
+    weir_op_send(word);
+}
+
+static __inline__ float weir_receive_float(void) {
+    unsigned word = weir_op_receive();
+    float real;
+    __builtin_memcpy(&real, &word, sizeof real);
+    return real;
+}
+
+static __inline__ void weir_send_float(float real) {
+    unsigned word;
+    __builtin_memcpy(&word, &real, sizeof word);
+    weir_op_send(word);
+}
+
+#endif

@@ -1,0 +1,172 @@
+/* library.c: chooses members by the archives' index, so that only those needed are ever read. */
+#include "ir/library.h"
+
+#include "ir/archive.h"
+#include "ir/clang.h"
+#include "ir/ir.h"
+
+#include <llvm-c/Linker.h>
+#include <string.h>
+
+#define HELPER_ATTRIBUTE "weir-helper"
+#define FACT_PREFIX "__weir_has_"
+#define CONSOLE_MEMBER "console.c"
+
+struct CLibrary {
+    GHashTable *definers; /* name: Member, other than the console */
+    GHashTable *needed;   /* names */
+    const Member *console;
+};
+
+/* The members that a set of names brings in. */
+typedef struct {
+    const CProgram *program;
+    bool with_console;
+    GHashTable *names;
+    GPtrArray *members;
+} Closure;
+
+CLibrary *library_open(Arena *arena, Diags *diags, const Workspace *workspace) {
+    GPtrArray *members = archives_open(arena, diags, workspace);
+    if (!members)
+        return NULL;
+    CLibrary library = {arena_table(arena, g_str_hash, g_str_equal), arena_table(arena, g_str_hash, g_str_equal), NULL};
+    EACH_IN(Member, member, members) {
+        if (g_str_equal(member->name, CONSOLE_MEMBER))
+            library.console = member;
+        for (const char **name = member->defines; *name && member != library.console; name++)
+            if (!library_defines(&library, *name))
+                g_hash_table_insert(library.definers, (char *)*name, member);
+        for (const char **name = member->needs; *name; name++)
+            g_hash_table_add(library.needed, (char *)*name);
+    }
+    return CLONE(arena, CLibrary, &library);
+}
+
+bool library_defines(const CLibrary *library, const char *name) {
+    return g_hash_table_contains(library->definers, name);
+}
+
+bool library_needs(const CLibrary *library, const char *name) {
+    return g_hash_table_contains(library->needed, name);
+}
+
+bool front_in_library(LLVMValueRef function) {
+    return ir_has_attribute(function, LIBRARY_ATTRIBUTE);
+}
+
+static const Member *definer(const Closure *closure, const char *name) {
+    const CLibrary *library = closure->program->library;
+    return closure->with_console && g_strv_contains(library->console->defines, name)
+               ? library->console
+               : g_hash_table_lookup(library->definers, name);
+}
+
+static void require(Closure *closure, const char *name) {
+    if (!g_hash_table_add(closure->names, (char *)name))
+        return;
+    LLVMValueRef own = ir_symbol(closure->program->module, name);
+    const Member *member = definer(closure, name);
+    if ((own && !LLVMIsDeclaration(own) && !ir_is_local(own)) || !member ||
+        g_ptr_array_find(closure->members, member, NULL))
+        return;
+    g_ptr_array_add(closure->members, (Member *)member);
+    for (const char **need = member->needs; *need; need++)
+        require(closure, *need);
+}
+
+static Closure close_over(Arena *arena, const CProgram *program, bool with_console) {
+    Closure closure = {program, with_console, arena_table(arena, g_str_hash, g_str_equal), arena_list(arena)};
+    GPtrArray *symbols = ir_symbols(arena, program->module);
+    EACH_VALUE(symbol, symbols)
+        if (LLVMIsDeclaration(symbol) && LLVMGetLinkage(symbol) != LLVMExternalWeakLinkage)
+            require(&closure, ir_name(symbol));
+    return closure;
+}
+
+/* Code that calls the allocator is told that each block is an object apart, so it must never see inside. */
+static void mark_allocator(LLVMValueRef function) {
+    static const char *const names[] = {"_malloc_r", "_free_r", "_realloc_r", "_calloc_r", "_memalign_r", NULL};
+    if (g_strv_contains(names, ir_name(function)))
+        ir_add_attribute(function, "noinline");
+    if (g_str_equal(ir_name(function), names[0]))
+        ir_add_attribute(function, ALLOCATOR_ATTRIBUTE);
+}
+
+/* Of several definitions, the program's is strongest, and then that of the member that the index names. */
+static LLVMModuleRef load_member(Arena *arena, const Closure *closure, const Member *member) {
+    LLVMModuleRef module = bitcode_parse(closure->program->context, member->bitcode);
+    GPtrArray *symbols = ir_symbols(arena, module);
+    EACH_VALUE(symbol, symbols) {
+        if (LLVMIsDeclaration(symbol))
+            continue;
+        if (LLVMIsAFunction(symbol)) {
+            ir_add_attribute(symbol, LIBRARY_ATTRIBUTE);
+            mark_allocator(symbol);
+        }
+        if (!ir_is_local(symbol) && LLVMGetLinkage(symbol) != LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(symbol, definer(closure, ir_name(symbol)) == member ? LLVMWeakAnyLinkage
+                                                                               : LLVMLinkOnceAnyLinkage);
+    }
+    return module;
+}
+
+static void settle_facts(const CProgram *program, LLVMModuleRef module) {
+    GPtrArray *operations = program->request->operations;
+    EACH_GLOBAL(fact, module) {
+        if (!LLVMIsDeclaration(fact) || !g_str_has_prefix(ir_name(fact), FACT_PREFIX))
+            continue;
+        const char *operation = ir_name(fact) + strlen(FACT_PREFIX);
+        bool holds = operations && g_ptr_array_find_with_equal_func(operations, operation, g_str_equal, NULL);
+        LLVMSetInitializer(fact, LLVMConstInt(LLVMGlobalGetValueType(fact), holds, false));
+        LLVMSetLinkage(fact, LLVMPrivateLinkage);
+    }
+}
+
+static void link_or_die(LLVMModuleRef into, LLVMModuleRef from) {
+    if (LLVMLinkModules2(into, from))
+        g_error("cannot link the C library");
+}
+
+/* Each link walks all of its destination, so the members are joined before they meet the program. */
+static LLVMModuleRef join_members(Arena *arena, const Closure *closure) {
+    LLVMModuleRef joined = LLVMModuleCreateWithNameInContext("", closure->program->context);
+    LLVMSetDataLayout(joined, LLVMGetDataLayoutStr(closure->program->module));
+    LLVMSetTarget(joined, LLVMGetTarget(closure->program->module));
+    EACH_IN(Member, member, closure->members)
+        link_or_die(joined, load_member(arena, closure, member));
+    settle_facts(closure->program, joined);
+    return joined;
+}
+
+void library_link(Arena *arena, CProgram *program) {
+    Closure closure = close_over(arena, program, true);
+    LLVMValueRef own_write = ir_symbol(program->module, "_write");
+    if (g_hash_table_contains(closure.names, "__sinit") || g_hash_table_contains(closure.names, "_write") ||
+        (own_write && !ir_is_local(own_write)))
+        closure = close_over(arena, program, false);
+    link_or_die(program->module, join_members(arena, &closure));
+}
+
+static void set_helpers_linkage(LLVMModuleRef module, LLVMLinkage linkage) {
+    EACH_FUNCTION(function, module)
+        if (ir_has_attribute(function, HELPER_ATTRIBUTE))
+            LLVMSetLinkage(function, linkage);
+}
+
+void front_link_helpers(Arena *arena, CProgram *program) {
+    set_helpers_linkage(program->module, LLVMExternalLinkage);
+    Closure closure = close_over(arena, program, false);
+    LLVMModuleRef helpers = join_members(arena, &closure);
+    EACH_FUNCTION(function, helpers) {
+        if (LLVMIsDeclaration(function) || ir_is_local(function))
+            continue;
+        ir_add_attribute(function, HELPER_ATTRIBUTE);
+        LLVMSetLinkage(function, g_hash_table_contains(closure.names, ir_name(function)) ? LLVMWeakODRLinkage
+                                                                                         : LLVMLinkOnceODRLinkage);
+    }
+    front_run_passes(helpers, "globaldce,function(sccp,instsimplify,simplifycfg,adce),globaldce");
+    link_or_die(program->module, helpers);
+    set_helpers_linkage(program->module, LLVMInternalLinkage);
+    front_run_passes(program->module, "always-inline,function(instsimplify,simplifycfg,early-cse),globaldce");
+}

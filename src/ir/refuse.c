@@ -1,0 +1,127 @@
+/* refuse.c: what a linker or an assembler would complain of, with the line of the source. */
+#include "ir/ir.h"
+#include "ir/prepare.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool check_file_assembly(Diags *diags, LLVMModuleRef module) {
+    size_t size;
+    const char *text = LLVMGetModuleInlineAsm(module, &size);
+    if (strspn(text, " \t\n") >= size)
+        return true;
+    const char *file = LLVMGetSourceFileName(module, &size);
+    diag_error(diags, (Loc){0}, "'%.*s' has inline assembly outside any function, which is not supported", (int)size,
+               file);
+    return false;
+}
+
+bool check_definitions(Arena *arena, Diags *diags, LLVMModuleRef module, GHashTable *definitions) {
+    bool accepted = check_file_assembly(diags, module);
+    GPtrArray *symbols = ir_symbols(arena, module);
+    EACH_VALUE(symbol, symbols) {
+        if (LLVMIsDeclaration(symbol) || LLVMGetLinkage(symbol) != LLVMExternalLinkage)
+            continue;
+        LLVMValueRef earlier = g_hash_table_lookup(definitions, ir_name(symbol));
+        if (!earlier) {
+            g_hash_table_insert(definitions, (char *)ir_name(symbol), symbol);
+            continue;
+        }
+        diag_error(diags, ir_loc(arena, symbol), "'%s' is defined twice", ir_name(symbol));
+        diag_note(diags, ir_loc(arena, earlier), "the other definition is here");
+        accepted = false;
+    }
+    return accepted;
+}
+
+/* Looks through constants for the earliest line that uses a value. */
+static Loc first_use(Arena *arena, LLVMValueRef value) {
+    LLVMValueRef best = NULL;
+    EACH_USE(use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsAInstruction(user) && !LLVMIsAGlobalVariable(user)) {
+            Loc loc = first_use(arena, user);
+            if (loc.source)
+                return loc;
+        } else if (!best || LLVMGetDebugLocLine(user) - 1 < LLVMGetDebugLocLine(best) - 1) {
+            best = user;
+        }
+    }
+    return best ? ir_loc(arena, best) : (Loc){0};
+}
+
+static bool is_for_the_back_end(LLVMValueRef symbol) {
+    static const char *const names[] = {HOST_CALL_NAME, STACK_POINTER_NAME, "setjmp", "longjmp", NULL};
+    const char *name = ir_name(symbol);
+    return LLVMIsAFunction(symbol) &&
+           (LLVMGetIntrinsicID(symbol) || g_str_has_prefix(name, OPERATION_PREFIX) || g_strv_contains(names, name));
+}
+
+bool check_undefined(Arena *arena, Diags *diags, LLVMModuleRef module) {
+    bool accepted = true;
+    GPtrArray *symbols = ir_symbols(arena, module);
+    EACH_VALUE(symbol, symbols) {
+        if (!LLVMIsDeclaration(symbol) || !LLVMGetFirstUse(symbol) || is_for_the_back_end(symbol))
+            continue;
+        diag_error(diags, first_use(arena, symbol), "'%s' is defined neither in the program nor in the C library",
+                   ir_name(symbol));
+        accepted = false;
+    }
+    return accepted;
+}
+
+static LLVMValueRef assembly_of(LLVMValueRef instruction) {
+    bool is_call = LLVMIsACallInst(instruction) || LLVMIsACallBrInst(instruction);
+    return is_call ? LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+/* With no instructions, an output keeps the value of the input that is tied to it. The constraints are like
+ * "=r,=*m,0,*m,~{memory}": outputs in registers are results, the rest take an argument, and a number is a tie. */
+static LLVMValueRef unchanged_outputs(LLVMBuilderRef builder, LLVMValueRef call) {
+    LLVMTypeRef type = LLVMTypeOf(call);
+    if (LLVMGetTypeKind(type) == LLVMVoidTypeKind)
+        return NULL;
+    size_t size;
+    g_auto(GStrv) constraints = g_strsplit(LLVMGetInlineAsmConstraintString(assembly_of(call), &size), ",", 0);
+    bool several = LLVMGetTypeKind(type) == LLVMStructTypeKind;
+    LLVMValueRef outputs = LLVMConstNull(type);
+    unsigned argument = 0;
+    for (char **at = constraints; *at && **at != '~'; at++) {
+        if (**at == '=' && !strchr(*at, '*'))
+            continue;
+        LLVMValueRef input = LLVMGetOperand(call, argument++);
+        if (!g_ascii_isdigit(**at))
+            continue;
+        unsigned result = 0;
+        for (long i = strtol(*at, NULL, 10); i-- > 0;)
+            result += !strchr(constraints[i], '*');
+        LLVMTypeRef wanted = several ? LLVMStructGetTypeAtIndex(type, result) : type;
+        if (LLVMTypeOf(input) != wanted)
+            input = LLVMBuildCast(builder, LLVMGetCastOpcode(input, false, wanted, false), input, wanted, "");
+        outputs = several ? LLVMBuildInsertValue(builder, outputs, input, result, "") : input;
+    }
+    return outputs;
+}
+
+bool remove_assembly(Arena *arena, Diags *diags, LLVMModuleRef module) {
+    bool accepted = true;
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+    GPtrArray *instructions = ir_instructions(arena, module);
+    EACH_VALUE(instruction, instructions) {
+        LLVMValueRef assembly = assembly_of(instruction);
+        if (!assembly)
+            continue;
+        size_t size;
+        const char *text = LLVMGetInlineAsmAsmString(assembly, &size);
+        if (strspn(text, " \t\n") < size || LLVMIsACallBrInst(instruction)) {
+            diag_error(diags, ir_loc(arena, instruction),
+                       "inline assembly is not supported; <weir/machine.h> reaches the machine's operations");
+            accepted = false;
+            continue;
+        }
+        ir_build_before(builder, instruction);
+        ir_replace(instruction, unchanged_outputs(builder, instruction));
+    }
+    LLVMDisposeBuilder(builder);
+    return accepted;
+}
