@@ -4,8 +4,8 @@
  * 0x7ff8000000000000. Conversions to integers saturate, and take a NaN to 0. Division by 0 gives all ones, and leaves
  * the dividend as the remainder. Shifts take their count modulo the width.
  *
- * The bodies use 64-bit sums, comparisons, logic and shifts by constants, which the compiler must expand itself. They
- * may use other operations that have helpers, but never so that a helper comes back to itself. */
+ * The bodies use 64-bit arithmetic, which the compiler expands itself. They may use other operations that have
+ * helpers, but never so that a helper comes back to itself. */
 #ifndef WEIR_TTA_ARITHMETIC_H
 #define WEIR_TTA_ARITHMETIC_H
 
@@ -14,7 +14,6 @@
 
 uint32_t __weir_mul(uint32_t a, uint32_t b);
 uint64_t __weir_mul_wide(uint32_t a, uint32_t b); /* unsigned */
-uint64_t __weir_mul_wide_signed(int32_t a, int32_t b);
 uint32_t __weir_div(int32_t a, int32_t b);
 uint32_t __weir_divu(uint32_t a, uint32_t b);
 uint32_t __weir_mod(int32_t a, int32_t b);
@@ -23,21 +22,11 @@ uint32_t __weir_modu(uint32_t a, uint32_t b);
 uint32_t __weir_shl(uint32_t a, uint32_t count);
 uint32_t __weir_shr(int32_t a, uint32_t count);
 uint32_t __weir_shru(uint32_t a, uint32_t count);
-uint32_t __weir_clz(uint32_t a); /* 32 for 0, as is ctz */
-uint32_t __weir_ctz(uint32_t a);
-uint32_t __weir_popcount(uint32_t a);
 
-uint64_t __weir_mul64(uint64_t a, uint64_t b);
 uint64_t __weir_div64(int64_t a, int64_t b);
 uint64_t __weir_divu64(uint64_t a, uint64_t b);
 uint64_t __weir_mod64(int64_t a, int64_t b);
 uint64_t __weir_modu64(uint64_t a, uint64_t b);
-uint64_t __weir_shl64(uint64_t a, uint32_t count);
-uint64_t __weir_shr64(int64_t a, uint32_t count);
-uint64_t __weir_shru64(uint64_t a, uint32_t count);
-uint32_t __weir_clz64(uint64_t a);
-uint32_t __weir_ctz64(uint64_t a);
-uint32_t __weir_popcount64(uint64_t a);
 
 /* The suffix is f for float and d for double. Comparisons give 0 or 1; only `unordered` gives 1 for a NaN. */
 #define WEIR_FLOAT_HELPERS(Bits, suffix)                                                                               \

@@ -5,13 +5,11 @@ enum { STACK_MARGIN = 256, ALIGNMENT = 16 };
 
 /* The compiler checks the stack against this word. */
 #define HEAP_END (*(char *volatile *)HOST_HEAP_START_WORD)
-
-/* The top of memory if the program needs no stack. */
-char *__weir_stack_pointer(void);
+#define STACK_POINTER (*(char *volatile *)(HOST_HEAP_START_WORD + 4))
 
 void *_sbrk(ptrdiff_t growth) {
     char *end = HEAP_END;
-    size_t room = (uintptr_t)__weir_stack_pointer() - (uintptr_t)end;
+    size_t room = (uintptr_t)STACK_POINTER - (uintptr_t)end;
     if (growth > 0 && (size_t)growth + STACK_MARGIN > room)
         return (void *)-1;
     HEAP_END = end + growth;

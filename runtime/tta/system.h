@@ -7,8 +7,7 @@
 #include <stddef.h>
 
 /* Whether the machine has an operation. The compiler makes each a constant. */
-extern const int __weir_has_stdout, __weir_has_mul, __weir_has_mulhi, __weir_has_mulhiu, __weir_has_divu,
-    __weir_has_shl, __weir_has_shru;
+extern const int __weir_has_stdout, __weir_has_mul, __weir_has_mulhiu, __weir_has_shl, __weir_has_shru;
 
 void __weir_host_call(void *block);
 void weir_op_stdout(unsigned byte);

@@ -27,7 +27,7 @@ LLVMValueRef alias_object_value(const Aliases *aliases, int object);
 int alias_object_of(const Aliases *aliases, LLVMValueRef value);
 
 /* Two accesses can overlap only if these sets meet. An instruction made since the analysis may point to anything. The
- * set is empty for a pointer that can only be null or undefined. */
+ * set is never empty. */
 ObjectSet alias_targets(Aliases *aliases, LLVMValueRef pointer);
 /* The functions that a call may reach: LLVMValueRef. */
 const GPtrArray *alias_callees(Aliases *aliases, LLVMValueRef call);

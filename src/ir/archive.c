@@ -241,7 +241,8 @@ static GBytes *obtain(const Builder *builder, const char *key, GBytes *(*build)(
 /* Writes the headers, and puts the members before those in `members`. */
 static bool unpack(const Builder *builder, GBytes *bytes, GPtrArray *members) {
     Arena *arena = builder->arena;
-    g_autoptr(GVariant) archive = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(ARCHIVE_TYPE), bytes, TRUE));
+    g_autoptr(GVariant) archive =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(ARCHIVE_TYPE), bytes, TRUE));
     g_autoptr(GVariantIter) files = NULL, entries = NULL;
     g_variant_get(archive, ARCHIVE_TYPE, &files, &entries);
     bool written = true;
@@ -249,8 +250,8 @@ static bool unpack(const Builder *builder, GBytes *bytes, GPtrArray *members) {
     GVariant *data;
     while (g_variant_iter_loop(files, "(&s@ay)", &member.name, &data))
         written = written && put_file(builder, member.name, g_variant_get_data(data), g_variant_get_size(data));
-    for (int i = 0; g_variant_iter_next(entries, "(&s@ay^a&s^a&s)", &member.name, &data, &member.defines, &member.needs);
-         i++) {
+    for (int i = 0;
+         g_variant_iter_next(entries, "(&s@ay^a&s^a&s)", &member.name, &data, &member.defines, &member.needs); i++) {
         member.bitcode = arena_adopt(arena, g_variant_get_data_as_bytes(data), (GDestroyNotify)g_bytes_unref);
         g_variant_unref(data);
         arena_adopt(arena, member.defines, g_free);

@@ -41,7 +41,8 @@ static GPtrArray *member_command(Arena *arena, const Workspace *workspace) {
               "-fwrapv", "-discard-value-names", "-disable-llvm-verifier", "-emit-llvm-bc", "-w", "-nostdsysteminc",
               "-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion",
               "-Wno-incompatible-function-pointer-types", "-D_COMPILING_NEWLIB", "-include", "newlib.h", "-I",
-              workspace_path(workspace, "include"), "-I", workspace_path(workspace, "libm/common"),
+              workspace_path(workspace, "include"), "-I", workspace_path(workspace, "libc/time"), "-I",
+              workspace_path(workspace, "libm/common"),
               arena_printf(arena, "-fmacro-prefix-map=%s=", workspace_path(workspace, "")), NULL);
     return command;
 }

@@ -27,9 +27,9 @@ static void begin_function(const Writer *writer, const char *name, LLVMValueRef 
     ir_add_attribute(function, "nounwind");
     ir_add_attribute(function, LIBRARY_ATTRIBUTE);
     /* LLVM inlines only between functions for the same processor. */
-    LLVMAddAttributeAtIndex(
-        function, LLVMAttributeFunctionIndex,
-        LLVMGetStringAttributeAtIndex(model, LLVMAttributeFunctionIndex, "target-features", sizeof "target-features" - 1));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMGetStringAttributeAtIndex(model, LLVMAttributeFunctionIndex, "target-features",
+                                                          sizeof "target-features" - 1));
     LLVMPositionBuilderAtEnd(writer->builder,
                              LLVMAppendBasicBlockInContext(LLVMGetModuleContext(writer->module), function, ""));
 }
@@ -52,7 +52,8 @@ static void call_listed(Arena *arena, const Writer *writer, LLVMValueRef list, b
     LLVMDeleteGlobal(list);
 }
 
-/* Clang's code stores each parameter in a variable, so one that is not used has a store to a place with no other use. */
+/* Clang's code stores each parameter in a variable, so one that is not used has a store to a place with no other use.
+ */
 static bool is_read(LLVMValueRef parameter) {
     EACH_USE(use, parameter) {
         LLVMValueRef store = LLVMIsAStoreInst(LLVMGetUser(use));

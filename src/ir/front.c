@@ -56,7 +56,7 @@ static bool link_program(Arena *arena, Diags *diags, CProgram *program, const GP
     name_library_calls(arena, program->module);
     library_link(arena, program);
     internalise(arena, program, true);
-    optimise_with_library(arena, program);
+    optimise_with_library(program);
     bool has_no_assembly = remove_assembly(arena, diags, program->module);
     return check_undefined(arena, diags, program->module) && has_no_assembly;
 }

@@ -4,7 +4,6 @@
  * except ENTRY_NAME, which takes nothing and never returns. It has no aliases, inline assembly, vectors that the source
  * did not ask for, `frem`, or intrinsics of libm other than fabs, copysign and sqrt. Only these stay undefined:
  *   void __weir_host_call(void *block)   the volatile store of `block` at HOST_CALL_ADDRESS
- *   char *__weir_stack_pointer(void)     the stack pointer, or the top of memory if there is no stack
  *   weir_op_NAME                         the machine's operation NAME; see runtime/tta/include/weir/machine.h
  *   setjmp, longjmp                      a jmp_buf is 32 words
  * The user's code has line tables. The library's has none, so what is inlined of it takes the line of the call. */
@@ -17,7 +16,6 @@
 
 #define ENTRY_NAME "_start"
 #define HOST_CALL_NAME "__weir_host_call"
-#define STACK_POINTER_NAME "__weir_stack_pointer"
 #define OPERATION_PREFIX "weir_op_"
 
 typedef struct {
@@ -50,10 +48,8 @@ bool front_takes_flag(const char *flag);
 /* Returns NULL, having reported why. Warnings are added to `diags->text` too, so print that either way. */
 CProgram *front_compile(Arena *arena, Diags *diags, const FrontRequest *request);
 
-/* Links in the functions of runtime/tta/arithmetic.h that the module now declares, and those that they call; then
- * inlines the calls that have the `alwaysinline` attribute, and tidies up without making any new kind of instruction.
- * What is linked may need helpers in turn, so repeat until nothing is missing. */
-void front_link_helpers(Arena *arena, CProgram *program);
+/* A module apart, in the same context, that defines the functions of runtime/tta/arithmetic.h. */
+LLVMModuleRef front_helpers(Arena *arena, CProgram *program);
 
 /* Runs a pipeline in the syntax of `opt -passes=`. */
 void front_run_passes(LLVMModuleRef module, const char *passes);

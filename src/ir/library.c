@@ -8,13 +8,14 @@
 #include <llvm-c/Linker.h>
 #include <string.h>
 
-#define HELPER_ATTRIBUTE "weir-helper"
 #define FACT_PREFIX "__weir_has_"
+#define HELPERS_FOLDER "arithmetic/"
 #define CONSOLE_MEMBER "console.c"
 
 struct CLibrary {
     GHashTable *definers; /* name: Member, other than the console */
     GHashTable *needed;   /* names */
+    GPtrArray *helpers;   /* Member */
     const Member *console;
 };
 
@@ -30,10 +31,13 @@ CLibrary *library_open(Arena *arena, Diags *diags, const Workspace *workspace) {
     GPtrArray *members = archives_open(arena, diags, workspace);
     if (!members)
         return NULL;
-    CLibrary library = {arena_table(arena, g_str_hash, g_str_equal), arena_table(arena, g_str_hash, g_str_equal), NULL};
+    CLibrary library = {arena_table(arena, g_str_hash, g_str_equal), arena_table(arena, g_str_hash, g_str_equal),
+                        arena_list(arena), NULL};
     EACH_IN(Member, member, members) {
         if (g_str_equal(member->name, CONSOLE_MEMBER))
             library.console = member;
+        if (g_str_has_prefix(member->name, HELPERS_FOLDER))
+            g_ptr_array_add(library.helpers, member);
         for (const char **name = member->defines; *name && member != library.console; name++)
             if (!library_defines(&library, *name))
                 g_hash_table_insert(library.definers, (char *)*name, member);
@@ -55,8 +59,20 @@ bool front_in_library(LLVMValueRef function) {
     return ir_has_attribute(function, LIBRARY_ATTRIBUTE);
 }
 
+bool operation_leaves_memory(const char *name) {
+    static const char *const accesses[] = {"ld8", "ldu8", "ld16", "ldu16", "ld32", "st8", "st16", "st32", NULL};
+    return g_str_has_prefix(name, OPERATION_PREFIX) && !g_strv_contains(accesses, name + strlen(OPERATION_PREFIX));
+}
+
+static bool has_operation(const CProgram *program, const char *name) {
+    GPtrArray *operations = program->request->operations;
+    return operations && g_ptr_array_find_with_equal_func(operations, name, g_str_equal, NULL);
+}
+
 static const Member *definer(const Closure *closure, const char *name) {
     const CLibrary *library = closure->program->library;
+    if (g_str_has_prefix(name, OPERATION_PREFIX) && has_operation(closure->program, name + strlen(OPERATION_PREFIX)))
+        return NULL;
     return closure->with_console && g_strv_contains(library->console->defines, name)
                ? library->console
                : g_hash_table_lookup(library->definers, name);
@@ -105,19 +121,17 @@ static LLVMModuleRef load_member(Arena *arena, const Closure *closure, const Mem
             mark_allocator(symbol);
         }
         if (!ir_is_local(symbol) && LLVMGetLinkage(symbol) != LLVMAvailableExternallyLinkage)
-            LLVMSetLinkage(symbol, definer(closure, ir_name(symbol)) == member ? LLVMWeakAnyLinkage
-                                                                               : LLVMLinkOnceAnyLinkage);
+            LLVMSetLinkage(symbol,
+                           definer(closure, ir_name(symbol)) == member ? LLVMWeakAnyLinkage : LLVMLinkOnceAnyLinkage);
     }
     return module;
 }
 
 static void settle_facts(const CProgram *program, LLVMModuleRef module) {
-    GPtrArray *operations = program->request->operations;
     EACH_GLOBAL(fact, module) {
         if (!LLVMIsDeclaration(fact) || !g_str_has_prefix(ir_name(fact), FACT_PREFIX))
             continue;
-        const char *operation = ir_name(fact) + strlen(FACT_PREFIX);
-        bool holds = operations && g_ptr_array_find_with_equal_func(operations, operation, g_str_equal, NULL);
+        bool holds = has_operation(program, ir_name(fact) + strlen(FACT_PREFIX));
         LLVMSetInitializer(fact, LLVMConstInt(LLVMGlobalGetValueType(fact), holds, false));
         LLVMSetLinkage(fact, LLVMPrivateLinkage);
     }
@@ -148,25 +162,13 @@ void library_link(Arena *arena, CProgram *program) {
     link_or_die(program->module, join_members(arena, &closure));
 }
 
-static void set_helpers_linkage(LLVMModuleRef module, LLVMLinkage linkage) {
-    EACH_FUNCTION(function, module)
-        if (ir_has_attribute(function, HELPER_ATTRIBUTE))
-            LLVMSetLinkage(function, linkage);
-}
-
-void front_link_helpers(Arena *arena, CProgram *program) {
-    set_helpers_linkage(program->module, LLVMExternalLinkage);
-    Closure closure = close_over(arena, program, false);
+LLVMModuleRef front_helpers(Arena *arena, CProgram *program) {
+    Closure closure = {program, false, NULL, arena_list(arena)};
+    g_ptr_array_extend(closure.members, program->library->helpers, NULL, NULL);
     LLVMModuleRef helpers = join_members(arena, &closure);
-    EACH_FUNCTION(function, helpers) {
-        if (LLVMIsDeclaration(function) || ir_is_local(function))
-            continue;
-        ir_add_attribute(function, HELPER_ATTRIBUTE);
-        LLVMSetLinkage(function, g_hash_table_contains(closure.names, ir_name(function)) ? LLVMWeakODRLinkage
-                                                                                         : LLVMLinkOnceODRLinkage);
-    }
-    front_run_passes(helpers, "globaldce,function(sccp,instsimplify,simplifycfg,adce),globaldce");
-    link_or_die(program->module, helpers);
-    set_helpers_linkage(program->module, LLVMInternalLinkage);
-    front_run_passes(program->module, "always-inline,function(instsimplify,simplifycfg,early-cse),globaldce");
+    EACH_FUNCTION(function, helpers)
+        if (LLVMGetLinkage(function) == LLVMWeakAnyLinkage)
+            LLVMSetLinkage(function, LLVMExternalLinkage);
+    front_run_passes(helpers, "function(sccp,instsimplify,simplifycfg,adce),globaldce");
+    return helpers;
 }

@@ -17,4 +17,7 @@ bool library_needs(const CLibrary *library, const char *name);
 /* Links what the program declares, and what that needs. The program's own definitions win. */
 void library_link(Arena *arena, CProgram *program);
 
+/* Whether a function of this name is one of the machine's operations, and neither a load nor a store. */
+bool operation_leaves_memory(const char *name);
+
 #endif

@@ -21,8 +21,8 @@
 #define SIMPLIFY                                                                                                       \
     "sroa<modify-cfg>,early-cse<memssa>,jump-threading,correlated-propagation," TIDY ",aggressive-instcombine,"        \
     "tailcallelim,simplifycfg,reassociate,constraint-elimination,"                                                     \
-    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch)," TIDY \
-    ",loop(indvars,loop-deletion,loop-unroll-full),sroa<modify-cfg>,mldst-motion,gvn,sccp,bdce," COMBINE               \
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch)"    \
+    "," TIDY ",loop(indvars,loop-deletion,loop-unroll-full),sroa<modify-cfg>,mldst-motion,gvn,sccp,bdce," COMBINE      \
     ",jump-threading,correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm)," TIDY
 
 #define MAIN_PASSES                                                                                                    \
@@ -34,8 +34,10 @@
 #define LIBRARY_PASSES                                                                                                 \
     "globaldce,ipsccp,globalopt,function(sroa<modify-cfg>,instsimplify,simplifycfg),globaldce,deadargelim,"            \
     "cgscc(inline,function-attrs,function(sroa<modify-cfg>,early-cse,simplifycfg)),ipsccp,globalopt,globaldce,"        \
-    "constmerge,recompute-globalsaa,function(invalidate<aa>,sroa<modify-cfg>," COMBINE ",loop-mssa(loop-rotate,licm),gvn,dse,"     \
-    "float2int,div-rem-pairs,adce,simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops>," COMBINE "),globaldce"
+    "constmerge,recompute-globalsaa,function(invalidate<aa>,sroa<modify-cfg>," COMBINE                                 \
+    ",loop-mssa(loop-rotate,licm),gvn,dse,"                                                                            \
+    "float2int,div-rem-pairs,adce,simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops>," COMBINE           \
+    "),globaldce"
 
 static void *start_llvm(G_GNUC_UNUSED void *unused) {
     static const char *const options[] = {"weir", "-unroll-allow-peeling=false", "-unroll-peel-max-count=0"};
@@ -67,16 +69,9 @@ void optimise_program(G_GNUC_UNUSED Arena *arena, const CProgram *program) {
     front_run_passes(program->module, MAIN_PASSES);
 }
 
-void optimise_with_library(Arena *arena, const CProgram *program) {
+void optimise_with_library(const CProgram *program) {
     EACH_FUNCTION(function, program->module)
         if (!LLVMIsDeclaration(function))
             ir_add_attribute(function, "no-builtins");
     front_run_passes(program->module, LIBRARY_PASSES);
-    /* The runtime's own names are left free for the helpers that come later. */
-    EACH_FUNCTION(function, program->module) {
-        if (LLVMIsDeclaration(function) || !g_str_has_prefix(ir_name(function), "__weir_"))
-            continue;
-        const char *name = arena_printf(arena, "%s", ir_name(function) + strlen("__"));
-        LLVMSetValueName2(function, name, strlen(name));
-    }
 }

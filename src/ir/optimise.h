@@ -7,6 +7,6 @@
 /* For the user's code, while LLVM can still tell the library's functions by their names. */
 void optimise_program(Arena *arena, const CProgram *program);
 /* Once the library is linked. No new call of it appears. */
-void optimise_with_library(Arena *arena, const CProgram *program);
+void optimise_with_library(const CProgram *program);
 
 #endif

@@ -54,9 +54,9 @@ void internalise(Arena *arena, const CProgram *program, bool is_complete) {
 
 /* The function of libm on doubles that an instruction stands for, or NULL. */
 static const char *math_name(Arena *arena, LLVMValueRef instruction) {
-    static const char *const same[] = {"acos",  "asin",  "atan",      "ceil", "cos",   "cosh",  "exp",    "exp2",
-                                       "exp10", "floor", "fma",       "ldexp", "log",  "log10", "log2",   "llrint",
-                                       "lrint", "pow",   "nearbyint", "rint", "round", "lround", "llround", "sin",
+    static const char *const same[] = {"acos",  "asin",  "atan",      "ceil",  "cos",   "cosh",   "exp",     "exp2",
+                                       "exp10", "floor", "fma",       "ldexp", "log",   "log10",  "log2",    "llrint",
+                                       "lrint", "pow",   "nearbyint", "rint",  "round", "lround", "llround", "sin",
                                        "sinh",  "tan",   "tanh",      "trunc", NULL};
     static const char *const others[][2] = {
         {"minnum", "fmin"}, {"maxnum", "fmax"}, {"roundeven", "rint"}, {"powi", "__weir_powi"}, {"frexp", "frexp"}};
@@ -121,7 +121,8 @@ static bool may_print_float(LLVMValueRef call) {
 }
 
 static bool is_format_without_floats(LLVMValueRef format) {
-    LLVMValueRef text = LLVMIsAGlobalVariable(format) && LLVMIsGlobalConstant(format) ? LLVMGetInitializer(format) : NULL;
+    LLVMValueRef text =
+        LLVMIsAGlobalVariable(format) && LLVMIsGlobalConstant(format) ? LLVMGetInitializer(format) : NULL;
     if (!text || !LLVMIsAConstantDataArray(text) || !LLVMIsConstantString(text))
         return false;
     size_t size;

@@ -51,7 +51,7 @@ static Loc first_use(Arena *arena, LLVMValueRef value) {
 }
 
 static bool is_for_the_back_end(LLVMValueRef symbol) {
-    static const char *const names[] = {HOST_CALL_NAME, STACK_POINTER_NAME, "setjmp", "longjmp", NULL};
+    static const char *const names[] = {HOST_CALL_NAME, "setjmp", "longjmp", NULL};
     const char *name = ir_name(symbol);
     return LLVMIsAFunction(symbol) &&
            (LLVMGetIntrinsicID(symbol) || g_str_has_prefix(name, OPERATION_PREFIX) || g_strv_contains(names, name));

@@ -8,9 +8,8 @@
 
 unsigned weir_op_receive(void);
 void weir_op_send(unsigned word);
-void weir_op_stdout(unsigned byte);
 
-/* The stream ports. The core waits until there is a word, or room for one. */
+/* The stream ports, for which the host stands in if the machine has none. The core waits for a word, or for room. */
 static __inline__ unsigned weir_receive(void) {
     return weir_op_receive();
 }
