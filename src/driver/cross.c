@@ -4,10 +4,8 @@
 #include "base/files.h"
 #include "code/passes.h"
 #include "driver/cached.h"
-#include "ir/front.h"
+#include "lower/lower.h"
 #include "tta/schedule.h"
-
-Sequential *lower_program(Arena *arena, Diags *diags, CProgram *program, const Machine *machine, Features features);
 
 enum { MOST_RESERVED_BYTES = 256 << 10, SCALAR_REGISTERS = 16 };
 

@@ -14,15 +14,15 @@ static Operand build_anew(ConstantBuilder *builder, uint32_t value) {
     StepWriter *writer = &builder->writer;
     const Machine *machine = writer->code->machine;
     if (__builtin_popcount(-value) < __builtin_popcount(value) && value & SIGN_BIT)
-        return write_value(writer, OPCODE_SUB, constant_operand(0), build(builder, -value));
+        return write_result(writer, OPCODE_SUB, constant_operand(0), build(builder, -value));
     uint32_t piece = value & low_mask(builder->piece_bits);
     if (piece)
-        return write_value(writer, OPCODE_ADD, build(builder, value - piece), constant_operand(piece));
+        return write_result(writer, OPCODE_ADD, build(builder, value - piece), constant_operand(piece));
     int zeros = MIN(trailing_zeros(value), (int)low_mask(builder->piece_bits));
     if (machine_latency(machine, OPCODE_SHL))
-        return write_value(writer, OPCODE_SHL, build(builder, value >> zeros), constant_operand(zeros));
+        return write_result(writer, OPCODE_SHL, build(builder, value >> zeros), constant_operand(zeros));
     Operand half = build(builder, value >> 1);
-    return write_value(writer, OPCODE_ADD, half, half);
+    return write_result(writer, OPCODE_ADD, half, half);
 }
 
 static Operand build(ConstantBuilder *builder, uint32_t value) {

@@ -25,7 +25,7 @@ static GArray *live_across(Arena *arena, const LiveSet *live, const Step *call) 
 }
 
 static Operand load_word(StepWriter *writer, uint32_t address) {
-    Operand value = write_value(writer, OPCODE_LD32, constant_operand(address), NO_OPERAND);
+    Operand value = write_result(writer, OPCODE_LD32, constant_operand(address), NO_OPERAND);
     last_step(writer->block)->access.objects = STACK_POINTER_BIT;
     return value;
 }
@@ -40,7 +40,7 @@ static void transfer(StepWriter *writer, Opcode code, const GArray *variables, O
     for (guint i = 0; i < variables->len; i++, offset += 4) {
         int variable = g_array_index(variables, int, i);
         Operand address = base.kind == OPERAND_CONSTANT ? constant_operand(base.value + offset)
-                          : offset ? write_value(writer, OPCODE_ADD, base, constant_operand(offset))
+                          : offset ? write_result(writer, OPCODE_ADD, base, constant_operand(offset))
                                    : base;
         write_operation(writer, code, variable, address, variable_operand(variable))->access.objects = objects;
     }
@@ -72,19 +72,19 @@ static CodeBlock *write_call(StepWriter *writer, Step *call) {
 static void save_on_stack(StepWriter *writer, Step *call, const GArray *variables) {
     Operand bytes = constant_operand((uint32_t)aligned_up(4 * (uint64_t)variables->len, STACK_ALIGNMENT));
     Operand top = load_word(writer, STACK_POINTER_ADDRESS);
-    Operand room = write_value(writer, OPCODE_SUB, top, load_word(writer, HEAP_START_ADDRESS));
-    Operand is_full = write_value(writer, OPCODE_GTU, bytes, room);
+    Operand room = write_result(writer, OPCODE_SUB, top, load_word(writer, HEAP_START_ADDRESS));
+    Operand is_full = write_result(writer, OPCODE_GTU, bytes, room);
     Step *escape = write_jump(writer, overflow_block(*writer));
     escape->guard = (int)is_full.value;
     escape->probability = NEVER;
     go_on_in_new_block(writer);
-    Operand bottom = write_value(writer, OPCODE_SUB, top, bytes);
+    Operand bottom = write_result(writer, OPCODE_SUB, top, bytes);
     set_stack_pointer(writer, bottom);
     transfer(writer, OPCODE_ST32, variables, bottom, 0, SAVED_VARIABLES_BIT);
     CodeBlock *onward = write_call(writer, call);
     bottom = load_word(writer, STACK_POINTER_ADDRESS);
     transfer(writer, OPCODE_LD32, variables, bottom, 0, SAVED_VARIABLES_BIT);
-    set_stack_pointer(writer, write_value(writer, OPCODE_ADD, bottom, bytes));
+    set_stack_pointer(writer, write_result(writer, OPCODE_ADD, bottom, bytes));
     write_jump(writer, onward);
 }
 

@@ -20,7 +20,7 @@ Step *write_operation(StepWriter *writer, Opcode code, int output, Operand a, Op
     return step;
 }
 
-Operand write_value(StepWriter *writer, Opcode code, Operand a, Operand b) {
+Operand write_result(StepWriter *writer, Opcode code, Operand a, Operand b) {
     int output = variable_new(writer->subroutine, (Variable){.is_flag = base_operations[code].flags & OP_TESTS});
     write_operation(writer, code, output, a, b);
     return variable_operand(output);

@@ -15,7 +15,7 @@ Step *write_step(StepWriter *writer, StepKind kind, int inputs, int outputs, int
 /* A base operation. `b` is left out if it takes one input, and `output` if it gives nothing. */
 Step *write_operation(StepWriter *writer, Opcode code, int output, Operand a, Operand b);
 /* The same, into a new variable. */
-Operand write_value(StepWriter *writer, Opcode code, Operand a, Operand b);
+Operand write_result(StepWriter *writer, Opcode code, Operand a, Operand b);
 void write_copy(StepWriter *writer, int to, Operand from);
 Step *write_jump(StepWriter *writer, CodeBlock *target);
 
