@@ -145,9 +145,9 @@ static CORE_ACTION(run_computed_exit) {
     if (G_UNLIKELY(fuel < action->c || !run))
         BECOME(run_no_further, action);
     if (action->b)
-        board_enter(&core->board, action->b, action->micro->note.line);
+        rig_enter(&core->rig, action->b, action->micro->note.line);
     else
-        board_leave(&core->board, target);
+        rig_leave(&core->rig, target);
     fuel -= action->c;
     count(cells, action->out, 1);
     GO_TO(run->actions);

@@ -46,31 +46,31 @@ static void digest(GuestCall *call, const void *bytes, size_t size) {
 }
 
 /* NULL, having ended the run, if they are wild. */
-static uint8_t *guest_bytes(Board *board, uint32_t address, uint32_t size, bool stores) {
-    BoardAccess access = {.address = address, .size = size, .stores = stores};
-    uint8_t *bytes = size ? board_reach_bytes(board, access) : board->memories[0].bytes;
+static uint8_t *guest_bytes(Rig *rig, uint32_t address, uint32_t size, bool stores) {
+    RigAccess access = {.address = address, .size = size, .stores = stores};
+    uint8_t *bytes = size ? rig_reach_bytes(rig, access) : rig->memories[0].bytes;
     if (!bytes)
-        board_fail_access(board, access);
+        rig_fail_access(rig, access);
     return bytes;
 }
 
-static uint8_t *guest_path(Board *board, uint32_t address) {
-    uint8_t *path = guest_bytes(board, address, 1, false);
-    if (!path || memchr(path, 0, board->memories[0].size - address))
+static uint8_t *guest_path(Rig *rig, uint32_t address) {
+    uint8_t *path = guest_bytes(rig, address, 1, false);
+    if (!path || memchr(path, 0, rig->memories[0].size - address))
         return path;
-    board_fail(board, SIM_FAULT, "the path at 0x%x runs off the end of the memory", address);
+    rig_fail(rig, SIM_FAULT, "the path at 0x%x runs off the end of the memory", address);
     return NULL;
 }
 
-static bool read_argument(Board *board, GuestCall *call, int i) {
+static bool read_argument(Rig *rig, GuestCall *call, int i) {
     ArgumentKind kind = signatures[call->number - HOST_EXIT][i];
     if (kind == NUMBER)
         digest(call, &call->words[i], WORD);
     if (kind == NUMBER || kind == UNUSED)
         return true;
     uint32_t size = kind == TAKEN_PAIR ? 2 * WORD : kind == PATH ? 0 : call->words[i + 1];
-    uint8_t *bytes = kind == PATH ? guest_path(board, call->words[i])
-                                  : guest_bytes(board, call->words[i], size, kind != GIVEN_BYTES);
+    uint8_t *bytes =
+        kind == PATH ? guest_path(rig, call->words[i]) : guest_bytes(rig, call->words[i], size, kind != GIVEN_BYTES);
     if (!bytes)
         return false;
     call->pointers[i] = (char *)bytes;
@@ -152,8 +152,8 @@ static int32_t carry_out(SimHost *host, GuestCall *call, uint64_t cycle) {
     }
 }
 
-static bool answer(Board *board, GuestCall *call, uint64_t cycle) {
-    SimHost *host = board->host;
+static bool answer(Rig *rig, GuestCall *call, uint64_t cycle) {
+    SimHost *host = rig->host;
     Exchange *exchange = &call->exchange;
     /* Its reply holds addresses, and is the same in every run, so it is not recorded. */
     if (call->number == HOST_ARGUMENTS) {
@@ -161,10 +161,10 @@ static bool answer(Board *board, GuestCall *call, uint64_t cycle) {
         return true;
     }
     if (call->number == HOST_RECEIVE)
-        return host_port(board, OPCODE_RECEIVE, (int)call->words[0], &exchange->result);
+        return host_port(rig, OPCODE_RECEIVE, (int)call->words[0], &exchange->result);
     if (call->number == HOST_SEND)
-        return host_port(board, OPCODE_SEND, (int)call->words[0], &call->words[1]);
-    ReplayVerdict verdict = host_replay(board, exchange);
+        return host_port(rig, OPCODE_SEND, (int)call->words[0], &call->words[1]);
+    ReplayVerdict verdict = host_replay(rig, exchange);
     if (verdict == REPLAY_ANSWERED && call->taken)
         memcpy(call->taken, exchange->reply, exchange->reply_size);
     if (verdict != REPLAY_PAST_END)
@@ -174,8 +174,8 @@ static bool answer(Board *board, GuestCall *call, uint64_t cycle) {
     host_record(host, exchange);
     /* A signal may have cut a read short. */
     if (host->options.interrupted && *host->options.interrupted)
-        board_end(board, SIM_INTERRUPTED);
-    return board_is_running(board);
+        rig_end(rig, SIM_INTERRUPTED);
+    return rig_is_running(rig);
 }
 
 /* NULL if it is not one of the calls that fail. */
@@ -194,28 +194,28 @@ static const char *failure_cause(uint32_t number) {
     }
 }
 
-bool host_call(Board *board, uint32_t word, uint64_t cycle) {
-    const uint8_t *number = board_reach(board, (BoardAccess){.address = word, .size = WORD});
-    uint8_t *block = board_reach_bytes(board, (BoardAccess){.address = word, .size = sizeof(HostCall), .stores = true});
+bool host_call(Rig *rig, uint32_t word, uint64_t cycle) {
+    const uint8_t *number = rig_reach(rig, (RigAccess){.address = word, .size = WORD});
+    uint8_t *block = rig_reach_bytes(rig, (RigAccess){.address = word, .size = sizeof(HostCall), .stores = true});
     GuestCall call = {.number = number ? load_bytes(number, WORD) : word};
     if (failure_cause(call.number)) {
-        board_fail(board, SIM_FAULT, "%s", failure_cause(call.number));
+        rig_fail(rig, SIM_FAULT, "%s", failure_cause(call.number));
         return false;
     }
     if (!number || !block || call.number - HOST_EXIT >= G_N_ELEMENTS(signatures)) {
-        board_fail_access(board, (BoardAccess){.address = HOST_CALL_ADDRESS, .size = WORD, .stores = true});
+        rig_fail_access(rig, (RigAccess){.address = HOST_CALL_ADDRESS, .size = WORD, .stores = true});
         return false;
     }
     call.exchange = (Exchange){.kind = (uint8_t)(call.number - HOST_EXIT), .digest = 2166136261U};
     for (int i = 0; i < CALL_ARGUMENTS; i++)
         call.words[i] = load_bytes(block + offsetof(HostCall, arguments) + i * WORD, WORD);
     for (int i = 0; i < CALL_ARGUMENTS; i++)
-        if (!read_argument(board, &call, i))
+        if (!read_argument(rig, &call, i))
             return false;
-    if (!answer(board, &call, cycle))
+    if (!answer(rig, &call, cycle))
         return false;
     store_bytes(block + offsetof(HostCall, result), WORD, call.exchange.result);
     if (call.number == HOST_EXIT)
-        board->outcome = (SimOutcome){.state = SIM_EXITED, .status = (int)call.words[0]};
-    return board_is_running(board);
+        rig->outcome = (SimOutcome){.state = SIM_EXITED, .status = (int)call.words[0]};
+    return rig_is_running(rig);
 }

@@ -16,12 +16,12 @@ static uint32_t *updated_cells(Core *core) {
 static void start_memories(Core *core, uint8_t *const *supplied) {
     const Image *image = core->program->image;
     const Machine *machine = image->machine;
-    board_protect(&core->board, image->constants_start, image->constants_end);
-    core->constant_start = core->board.memories->constant_start;
-    core->constant_size = core->board.memories->constant_size;
-    core->tags = NEW_ARRAY(core->board.arena, uint32_t *, machine->memory_count);
+    rig_protect(&core->rig, image->constants_start, image->constants_end);
+    core->constant_start = core->rig.memories->constant_start;
+    core->constant_size = core->rig.memories->constant_size;
+    core->tags = NEW_ARRAY(core->rig.arena, uint32_t *, machine->memory_count);
     for (int i = 0; i < machine->memory_count; i++)
-        core->tags[i] = NEW_ARRAY(core->board.arena, uint32_t, machine->memories[i].cache.lines);
+        core->tags[i] = NEW_ARRAY(core->rig.arena, uint32_t, machine->memories[i].cache.lines);
     if (!machine->memories->cache.lines && !(supplied && supplied[0]))
         for (uint32_t size = 1; size <= 4; size *= 2)
             core->aligned_limits[size / 2] = aligned_limit(machine->memories->bytes, LOW_MEMORY_END, size);
@@ -33,9 +33,9 @@ Core *core_new(Arena *arena, CoreProgram *program, SimHost *host, CoreOptions op
     core->cells = arena_array(arena, sizeof(uint32_t));
     core->cycle_limit = options.cycle_limit ? options.cycle_limit : UINT64_MAX;
     core->stalls = NEW_ARRAY(arena, uint64_t, program->image->instruction_count);
-    board_start(&core->board, arena, host, program->machine, program->image->contents, options.memories);
+    rig_start(&core->rig, arena, host, program->machine, program->image->contents, options.memories);
     start_memories(core, options.memories);
-    shadow_start(&core->shadow, &core->board, program->machine, options);
+    shadow_start(&core->shadow, &core->rig, program->machine, options);
     core->next = program_run(program, 0, program_intern(program, NULL, 0))->actions;
     return core;
 }
@@ -45,7 +45,7 @@ static void find_next_run(Core *core) {
     uint32_t target = exit->kind == MICRO_EXIT ? exit->target : g_array_index(core->cells, uint32_t, exit->reads[0]);
     core->needs_run = false;
     if (exit->operation && !program_has_target(core->program, target))
-        board_fail_jump(&core->board, target, exit->operation->code == OPCODE_CALL);
+        rig_fail_jump(&core->rig, target, exit->operation->code == OPCODE_CALL);
     else
         core->next->next = program_run(core->program, target, exit->in_flight)->actions;
 }
@@ -53,53 +53,51 @@ static void find_next_run(Core *core) {
 static void run_to(Core *core, uint64_t deadline) {
     core->deadline = deadline;
     for (;;) {
-        core->next->run(core->next, updated_cells(core), core, core->board.memories->bytes,
+        core->next->run(core->next, updated_cells(core), core, core->rig.memories->bytes,
                         (int64_t)(deadline - core->run_start));
         core->run_start = deadline - (uint64_t)core->fuel;
         bool was_due = core->needs_run;
         if (was_due)
             find_next_run(core);
-        if (!was_due || !board_is_running(&core->board))
+        if (!was_due || !rig_is_running(&core->rig))
             break;
     }
-    core->cycles =
-        board_is_running(&core->board) ? deadline : core->run_start + (uint64_t)core->next->micro->offset + 1;
+    core->cycles = rig_is_running(&core->rig) ? deadline : core->run_start + (uint64_t)core->next->micro->offset + 1;
 }
 
 /* A run that ends between actions, by its limit, is placed by the cycle. */
 static const SourceLine *current_line(const Core *core) {
     const Micro *micro = core->next->micro;
-    if (core->board.outcome.state == SIM_LIMIT)
+    if (core->rig.outcome.state == SIM_LIMIT)
         return program_line_near(core->program, micro->run->start + (uint32_t)MAX(core->fuel, 0));
     return micro->note.line ? micro->note.line : program_line_near(core->program, micro_address(micro));
 }
 
 static void finish(Core *core) {
-    Board *board = &core->board;
-    board_locate(board, current_line(core));
+    Rig *rig = &core->rig;
+    rig_locate(rig, current_line(core));
     /* A wild load that gave 0 may be what led here. */
-    if (board->outcome.state == SIM_LIMIT)
-        shadow_advance(&core->shadow, board, core->cycles);
-    else if (board->outcome.state != SIM_INTERRUPTED && core->shadow.doubts)
-        shadow_catch_up(&core->shadow, board, core->cycles);
+    if (rig->outcome.state == SIM_LIMIT)
+        shadow_advance(&core->shadow, rig, core->cycles);
+    else if (rig->outcome.state != SIM_INTERRUPTED && core->shadow.doubts)
+        shadow_catch_up(&core->shadow, rig, core->cycles);
     shadow_stop(&core->shadow);
 }
 
 const SimOutcome *core_run(Core *core, uint64_t cycles) {
-    Board *board = &core->board;
+    Rig *rig = &core->rig;
     uint64_t end = core->cycles + MIN(cycles, core->cycle_limit - core->cycles);
-    while (board_is_running(board) && core->cycles < end) {
+    while (rig_is_running(rig) && core->cycles < end) {
         run_to(core, MIN(end, (core->cycles | (POLL_INTERVAL - 1)) + 1));
         if (core->cycles == core->cycle_limit)
-            board_fail(board, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " cycles",
-                       core->cycles);
-        host_poll(board);
-        if (board_is_running(board) && core->cycles % SHADOW_INTERVAL == 0)
-            shadow_advance(&core->shadow, board, core->cycles);
-        if (!board_is_running(board))
+            rig_fail(rig, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " cycles", core->cycles);
+        host_poll(rig);
+        if (rig_is_running(rig) && core->cycles % SHADOW_INTERVAL == 0)
+            shadow_advance(&core->shadow, rig, core->cycles);
+        if (!rig_is_running(rig))
             finish(core);
     }
-    return &board->outcome;
+    return &rig->outcome;
 }
 
 uint64_t core_cycles(const Core *core) {

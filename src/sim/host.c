@@ -51,16 +51,16 @@ static const char *exchange_name(const Exchange *exchange) {
     return exchange->kind >= EXCHANGE_RECEIVE ? ports[exchange->kind - EXCHANGE_RECEIVE] : calls[exchange->kind];
 }
 
-static void diverge(Board *board, const Exchange *made, const Exchange *recorded) {
+static void diverge(Rig *rig, const Exchange *made, const Exchange *recorded) {
     if (made->kind == recorded->kind)
-        board_fail(board, SIM_DIVERGED, "this run gives '%s' other values than the run before it", exchange_name(made));
+        rig_fail(rig, SIM_DIVERGED, "this run gives '%s' other values than the run before it", exchange_name(made));
     else
-        board_fail(board, SIM_DIVERGED, "this run calls '%s' where the run before it called '%s'", exchange_name(made),
-                   exchange_name(recorded));
+        rig_fail(rig, SIM_DIVERGED, "this run calls '%s' where the run before it called '%s'", exchange_name(made),
+                 exchange_name(recorded));
 }
 
-ReplayVerdict host_replay(Board *board, Exchange *exchange) {
-    SimHost *host = board->host;
+ReplayVerdict host_replay(Rig *rig, Exchange *exchange) {
+    SimHost *host = rig->host;
     uint64_t end = host->leader ? host->leader->position : record_end(host->record);
     while (host->position < end) {
         Exchange recorded;
@@ -72,7 +72,7 @@ ReplayVerdict host_replay(Board *board, Exchange *exchange) {
             return REPLAY_ANSWERED;
         }
         if (host->checks_output || !(is_output(&recorded) || is_output(exchange))) {
-            diverge(board, exchange, &recorded);
+            diverge(rig, exchange, &recorded);
             return REPLAY_REFUSED;
         }
         if (is_output(&recorded))
@@ -90,19 +90,19 @@ void host_record(SimHost *host, const Exchange *exchange) {
     }
 }
 
-void host_poll(Board *board) {
-    const SimHost *host = board->host;
+void host_poll(Rig *rig) {
+    const SimHost *host = rig->host;
     int lost = host->files ? guest_flush(host->files) : 0;
     if (host->options.interrupted && *host->options.interrupted)
-        board_end(board, SIM_INTERRUPTED);
-    if (lost && !board->outcome.cause && board->outcome.state != SIM_INTERRUPTED) {
-        board->outcome.state = SIM_RUNNING; /* this outweighs a clean end */
-        board_fail(board, SIM_FAULT, "cannot write the program's output: %s", g_strerror(lost));
+        rig_end(rig, SIM_INTERRUPTED);
+    if (lost && !rig->outcome.cause && rig->outcome.state != SIM_INTERRUPTED) {
+        rig->outcome.state = SIM_RUNNING; /* this outweighs a clean end */
+        rig_fail(rig, SIM_FAULT, "cannot write the program's output: %s", g_strerror(lost));
     }
 }
 
-static SimPortAnswer use_raw_stream(Board *board, Opcode code, uint32_t *item) {
-    GuestFiles *files = board->host->files;
+static SimPortAnswer use_raw_stream(Rig *rig, Opcode code, uint32_t *item) {
+    GuestFiles *files = rig->host->files;
     uint8_t bytes[sizeof *item];
     if (code == OPCODE_SEND) {
         store_bytes(bytes, sizeof bytes, *item);
@@ -111,9 +111,9 @@ static SimPortAnswer use_raw_stream(Board *board, Opcode code, uint32_t *item) {
     for (uint32_t done = 0; done < sizeof bytes;) {
         int32_t size = guest_read(files, STDIN_FILENO, bytes + done, sizeof bytes - done);
         if (size <= 0) {
-            host_poll(board);
+            host_poll(rig);
             if (size < 0 || done)
-                board_fail(board, SIM_FAULT, "standard input %s", size ? "cannot be read" : "ends inside a word");
+                rig_fail(rig, SIM_FAULT, "standard input %s", size ? "cannot be read" : "ends inside a word");
             return SIM_PORT_ENDED;
         }
         done += (uint32_t)size;
@@ -122,39 +122,39 @@ static SimPortAnswer use_raw_stream(Board *board, Opcode code, uint32_t *item) {
     return SIM_PORT_DONE;
 }
 
-static bool use_stream(Board *board, Opcode code, int channel, uint32_t *item) {
-    const SimStreams *streams = &board->host->options.streams;
+static bool use_stream(Rig *rig, Opcode code, int channel, uint32_t *item) {
+    const SimStreams *streams = &rig->host->options.streams;
     SimPortAnswer answer = SIM_PORT_ENDED;
     if (code == OPCODE_SEND ? streams->send != NULL : streams->receive != NULL) {
-        guest_flush(board->host->files);
+        guest_flush(rig->host->files);
         answer = code == OPCODE_SEND ? streams->send(streams->context, channel, *item)
                                      : streams->receive(streams->context, channel, item);
     } else if (channel == 0) {
-        answer = use_raw_stream(board, code, item);
+        answer = use_raw_stream(rig, code, item);
     } else {
-        board_fail(board, SIM_FAULT, "'%s' is used, but no stream is connected to channel %d",
-                   base_operations[code].name, channel);
+        rig_fail(rig, SIM_FAULT, "'%s' is used, but no stream is connected to channel %d", base_operations[code].name,
+                 channel);
     }
     if (answer == SIM_PORT_ENDED)
-        board_end(board, SIM_STREAM_ENDED);
+        rig_end(rig, SIM_STREAM_ENDED);
     return answer == SIM_PORT_DONE;
 }
 
-bool host_port(Board *board, Opcode code, int channel, uint32_t *item) {
+bool host_port(Rig *rig, Opcode code, int channel, uint32_t *item) {
     Exchange exchange = code == OPCODE_RECEIVE ? (Exchange){.kind = EXCHANGE_RECEIVE}
                         : code == OPCODE_SEND  ? (Exchange){.kind = EXCHANGE_SEND, .digest = *item}
                                                : (Exchange){.kind = EXCHANGE_STDOUT, .digest = (uint8_t)*item};
-    ReplayVerdict verdict = host_replay(board, &exchange);
+    ReplayVerdict verdict = host_replay(rig, &exchange);
     if (verdict != REPLAY_PAST_END) {
         if (code == OPCODE_RECEIVE)
             *item = exchange.result;
         return verdict == REPLAY_ANSWERED;
     }
     if (code == OPCODE_STDOUT)
-        guest_write(board->host->files, STDOUT_FILENO, &(uint8_t){(uint8_t)*item}, 1);
-    else if (!use_stream(board, code, channel, item))
+        guest_write(rig->host->files, STDOUT_FILENO, &(uint8_t){(uint8_t)*item}, 1);
+    else if (!use_stream(rig, code, channel, item))
         return false;
     exchange.result = *item;
-    host_record(board->host, &exchange);
+    host_record(rig->host, &exchange);
     return true;
 }

@@ -13,7 +13,7 @@ static void stall(Core *core, const Micro *micro, int cycles) {
 }
 
 /* Stores fetch their lines as loads do. */
-static void use_cache(Core *core, const Micro *micro, BoardAccess access) {
+static void use_cache(Core *core, const Micro *micro, RigAccess access) {
     const MemoryCache *cache = &core->program->machine->memories[access.memory].cache;
     if (!cache->lines)
         return;
@@ -27,24 +27,24 @@ static void use_cache(Core *core, const Micro *micro, BoardAccess access) {
 }
 
 static bool may_exchange(Core *core, const Micro *micro) {
-    shadow_catch_up(&core->shadow, &core->board, cycle_of(core, micro));
-    return board_is_running(&core->board);
+    shadow_catch_up(&core->shadow, &core->rig, cycle_of(core, micro));
+    return rig_is_running(&core->rig);
 }
 
 static bool access_memory(Core *core, const Micro *micro, uint32_t *cells) {
     const Operation *operation = micro->operation;
-    BoardAccess access = {core->program->machine->units[micro->unit].memory, cells[micro->reads[0]],
-                          (uint32_t)operation_bytes(operation), operation->flags & OP_STORES, micro->low_is_meant};
+    RigAccess access = {core->program->machine->units[micro->unit].memory, cells[micro->reads[0]],
+                        (uint32_t)operation_bytes(operation), operation->flags & OP_STORES, micro->low_is_meant};
     if (access_calls_host(access))
-        return may_exchange(core, micro) && host_call(&core->board, cells[micro->reads[1]], cycle_of(core, micro));
+        return may_exchange(core, micro) && host_call(&core->rig, cells[micro->reads[1]], cycle_of(core, micro));
     if (access_is_of_bounds(access) && !access.reaches_low) {
         /* Its address may be a constant that came through a register, or a null pointer. */
         access.reaches_low = true;
         core->shadow.doubts |= line_is_users(micro->note.line);
     }
-    uint8_t *at = board_reach(&core->board, access);
+    uint8_t *at = rig_reach(&core->rig, access);
     if (!at && (access.stores || !micro->note.speculative)) {
-        board_fail_access(&core->board, access);
+        rig_fail_access(&core->rig, access);
         return false;
     }
     if (access.stores)
@@ -61,7 +61,7 @@ static bool access_memory(Core *core, const Micro *micro, uint32_t *cells) {
 static bool use_port(Core *core, const Micro *micro, uint32_t *cells) {
     uint32_t item = cells[micro->reads[0]];
     int channel = core->program->machine->units[micro->unit].channel;
-    if (!may_exchange(core, micro) || !host_port(&core->board, micro->operation->code, channel, &item))
+    if (!may_exchange(core, micro) || !host_port(&core->rig, micro->operation->code, channel, &item))
         return false;
     if (micro->operation->outputs)
         cells[micro->writes[0]] = item;
@@ -74,9 +74,9 @@ static bool attempt(Core *core, const Micro *micro, uint32_t *cells) {
     if (micro->kind == MICRO_PORT)
         return use_port(core, micro, cells);
     if (micro->failure.cause)
-        core->board.outcome = micro->failure;
+        core->rig.outcome = micro->failure;
     else
-        board_fail_stop(&core->board);
+        rig_fail_stop(&core->rig);
     return false;
 }
 
@@ -84,7 +84,7 @@ bool core_reach_out(Core *core, const Micro *micro, uint32_t *cells) {
     while (micro->offset < core->fuel) {
         if (attempt(core, micro, cells))
             return true;
-        if (!board_is_running(&core->board))
+        if (!rig_is_running(&core->rig))
             break;
         stall(core, micro, 1);
     }

@@ -48,7 +48,7 @@ typedef struct {
 } Place;
 
 struct SequentialSim {
-    Board board;
+    Rig rig;
     const Sequential *code;
     uint32_t *cells, cell_count;
     uint32_t *first_cell; /* for each subroutine */
@@ -124,14 +124,14 @@ static bool may_reach_bounds(const Step *step) {
 static __attribute__((noinline)) bool access_slowly(SequentialSim *sim, const Action *action, int64_t fuel) {
     const Step *step = action->step;
     uint32_t *cells = sim->cells;
-    BoardAccess access = {step->access.memory, cells[action->a], (uint32_t)operation_bytes(step->operation),
-                          step->operation->flags & OP_STORES, false};
+    RigAccess access = {step->access.memory, cells[action->a], (uint32_t)operation_bytes(step->operation),
+                        step->operation->flags & OP_STORES, false};
     if (access_calls_host(access))
-        return host_call(&sim->board, cells[action->b], sim->slice_end - (uint64_t)fuel);
+        return host_call(&sim->rig, cells[action->b], sim->slice_end - (uint64_t)fuel);
     access.reaches_low = access_is_of_bounds(access) && may_reach_bounds(step);
-    uint8_t *at = board_reach(&sim->board, access);
+    uint8_t *at = rig_reach(&sim->rig, access);
     if (!at && !step->speculative) {
-        board_fail_access(&sim->board, access);
+        rig_fail_access(&sim->rig, access);
         return false;
     }
     if (!access.stores)
@@ -159,7 +159,7 @@ static inline __attribute__((always_inline)) bool operate(Opcode code, unsigned 
         return false;
     if (flags & OP_LOADS)
         cells[action->out] = operation_result(code, load_bytes(memory + a, size), 0, 0);
-    else if (a - sim->board.memories->constant_start >= sim->board.memories->constant_size)
+    else if (a - sim->rig.memories->constant_start >= sim->rig.memories->constant_size)
         store_bytes(memory + a, size, cells[action->b]);
     else
         return false;
@@ -184,7 +184,7 @@ static ActionHandler *const operation_handlers[] = {
 /* The action's `c` is the channel. */
 static ACTION(run_port) {
     Opcode code = action->step->operation->code;
-    if (!host_port(&sim->board, code, (int)action->c, &cells[code == OPCODE_RECEIVE ? action->out : action->a]))
+    if (!host_port(&sim->rig, code, (int)action->c, &cells[code == OPCODE_RECEIVE ? action->out : action->a]))
         return pause_at(sim, action, fuel);
     GO_TO(action + 1);
 }
@@ -210,7 +210,7 @@ static Place place_at(const SequentialSim *sim, uint32_t address) {
 }
 
 static int64_t fail_jump(SequentialSim *sim, Action *action, int64_t fuel) {
-    board_fail_jump(&sim->board, sim->cells[action->a], action->step->kind == STEP_CALL);
+    rig_fail_jump(&sim->rig, sim->cells[action->a], action->step->kind == STEP_CALL);
     return pause_at(sim, action, fuel);
 }
 
@@ -243,7 +243,7 @@ static ACTION(run_call) {
     for (int i = 0; i < count; i++)
         variables[callee->parameters[i]] = sim->passed[i];
     variables[callee->return_address] = action->b;
-    board_enter(&sim->board, action->b, action->step->line);
+    rig_enter(&sim->rig, action->b, action->step->line);
     action[1].target = place.entry;
     TAIL run_jump(action + 1, cells, sim, memory, fuel);
 }
@@ -252,7 +252,7 @@ static ACTION(run_return) {
     Place place = place_at(sim, cells[action->a]);
     if (!place.call || !place.entry)
         return fail_jump(sim, action, fuel);
-    board_leave(&sim->board, cells[action->a]);
+    rig_leave(&sim->rig, cells[action->a]);
     const Step *call = place.call->step;
     int count = MIN(action->step->input_count - 1, call->output_count);
     gather(sim, action->list + 1, count);
@@ -264,7 +264,7 @@ static ACTION(run_return) {
 
 static ACTION(run_stop) {
     (void)cells, (void)memory;
-    board_fail_stop(&sim->board);
+    rig_fail_stop(&sim->rig);
     return pause_at(sim, action, fuel);
 }
 
@@ -332,7 +332,7 @@ static void decode_operation(const SequentialSim *sim, Action *action) {
 
 static Action action_with_operands(SequentialSim *sim, const Subroutine *subroutine, const Step *step) {
     int inputs = step->input_count;
-    uint32_t *list = NEW_ARRAY(sim->board.arena, uint32_t, inputs + step->output_count);
+    uint32_t *list = NEW_ARRAY(sim->rig.arena, uint32_t, inputs + step->output_count);
     for (int i = 0; i < inputs; i++)
         list[i] = cell_of(sim, subroutine, step->inputs[i]);
     for (int i = 0; i < step->output_count; i++)
@@ -373,7 +373,7 @@ static void decode_step(SequentialSim *sim, const Subroutine *subroutine, const 
     if (step->kind == STEP_OPERATE)
         decode_operation(sim, action);
     if (step->kind == STEP_SWITCH)
-        action->cases = NEW_ARRAY(sim->board.arena, uint64_t, step->target_count);
+        action->cases = NEW_ARRAY(sim->rig.arena, uint64_t, step->target_count);
     if (step->kind == STEP_CALL)
         action->b = place_new(sim, (Place){target, action});
     if (is_aimed(step))
@@ -384,7 +384,7 @@ static void decode_block(SequentialSim *sim, Entry *entry) {
     int count = 0;
     EACH_IN(Step, step, entry->block->steps)
         count += action_count(step);
-    Action *action = entry->actions = NEW_ARRAY(sim->board.arena, Action, count);
+    Action *action = entry->actions = NEW_ARRAY(sim->rig.arena, Action, count);
     uint32_t ordinal = 0;
     EACH_IN(Step, step, entry->block->steps) {
         decode_step(sim, entry->subroutine, step, ++ordinal, action);
@@ -395,7 +395,7 @@ static void decode_block(SequentialSim *sim, Entry *entry) {
 /* Cell 0 is no one's. Then come the units' state, the variables, and room for every constant. */
 static void lay_out(SequentialSim *sim) {
     const Sequential *code = sim->code;
-    Arena *arena = sim->board.arena;
+    Arena *arena = sim->rig.arena;
     size_t inputs = 0;
     int most_inputs = MAX_OPERATION_INPUTS + MAX_OPERATION_OUTPUTS;
     unit_with(code->machine, NULL, &sim->cell_count);
@@ -418,7 +418,7 @@ static void lay_out(SequentialSim *sim) {
 }
 
 static void fill_in_memory(SequentialSim *sim, uint32_t heap_start) {
-    const BoardMemory *memories = sim->board.memories;
+    const RigMemory *memories = sim->rig.memories;
     store_bytes(memories->bytes + HEAP_START_ADDRESS, 4, heap_start ? heap_start : sim->code->contents->size);
     for (guint i = 0; i < sim->code->code_addresses->len; i++) {
         const CodeAddress *word = &g_array_index(sim->code->code_addresses, CodeAddress, i);
@@ -428,15 +428,15 @@ static void fill_in_memory(SequentialSim *sim, uint32_t heap_start) {
 
 SequentialSim *sequential_sim_new(Arena *arena, const Sequential *code, SimHost *host, SequentialOptions options) {
     SequentialSim *sim = NEW(arena, SequentialSim);
-    board_start(&sim->board, arena, host, code->machine, code->contents, NULL);
-    board_protect(&sim->board, code->constants_start, code->constants_end);
+    rig_start(&sim->rig, arena, host, code->machine, code->contents, NULL);
+    rig_protect(&sim->rig, code->constants_start, code->constants_end);
     sim->code = code;
     sim->step_limit = options.step_limit ? options.step_limit : UINT64_MAX;
     sim->constants = arena_table(arena, NULL, NULL);
     sim->places = arena_array(arena, sizeof(Place));
     place_new(sim, (Place){0});
     lay_out(sim);
-    if (board_is_running(&sim->board))
+    if (rig_is_running(&sim->rig))
         fill_in_memory(sim, options.heap_start);
     Entry *start = sim->entries[0];
     decode_block(sim, start);
@@ -446,21 +446,20 @@ SequentialSim *sequential_sim_new(Arena *arena, const Sequential *code, SimHost 
 }
 
 const SimOutcome *sequential_sim_run(SequentialSim *sim, uint64_t steps) {
-    Board *board = &sim->board;
+    Rig *rig = &sim->rig;
     uint64_t end = sim->steps + MIN(steps, UINT64_MAX - sim->steps);
     sim->waits = false;
-    while (board_is_running(board) && !sim->waits && sim->steps < end) {
+    while (rig_is_running(rig) && !sim->waits && sim->steps < end) {
         int64_t fuel = (int64_t)MIN(MIN(end, sim->step_limit) - sim->steps, POLL_INTERVAL);
         sim->slice_end = sim->steps + (uint64_t)fuel;
-        fuel = sim->next->run(sim->next, sim->cells, sim, board->memories->bytes, fuel);
+        fuel = sim->next->run(sim->next, sim->cells, sim, rig->memories->bytes, fuel);
         sim->steps = sim->slice_end - (uint64_t)fuel;
         if (sim->steps >= sim->step_limit)
-            board_fail(board, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " steps",
-                       sim->step_limit);
-        host_poll(board);
+            rig_fail(rig, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " steps", sim->step_limit);
+        host_poll(rig);
     }
-    board_locate(board, sim->next->step->line);
-    return &board->outcome;
+    rig_locate(rig, sim->next->step->line);
+    return &rig->outcome;
 }
 
 uint64_t sequential_sim_steps(const SequentialSim *sim) {
@@ -479,7 +478,7 @@ static void count_block(const Entry *entry, BlockCounts *counts) {
 }
 
 Profile *sequential_sim_profile(const SequentialSim *sim) {
-    Profile *profile = profile_new(sim->board.arena, sim->code);
+    Profile *profile = profile_new(sim->rig.arena, sim->code);
     EACH_IN(Subroutine, subroutine, sim->code->subroutines)
         EACH_IN(CodeBlock, block, subroutine->blocks)
             if (entry_of(sim, subroutine, block)->actions)

@@ -2,9 +2,9 @@
 #ifndef WEIR_SIM_SERVICE_H
 #define WEIR_SIM_SERVICE_H
 
-#include "sim/board.h"
 #include "sim/files.h"
 #include "sim/record.h"
+#include "sim/rig.h"
 
 /* How often a run looks at the interrupt, and flushes its output. */
 enum { POLL_INTERVAL = 1 << 20 };
@@ -33,18 +33,18 @@ void host_unfollow(SimHost *follower);
 typedef enum { REPLAY_ANSWERED, REPLAY_REFUSED, REPLAY_PAST_END } ReplayVerdict;
 
 /* `exchange` comes with the result that output has if all goes well. Past the end, the caller serves and records it. */
-ReplayVerdict host_replay(Board *board, Exchange *exchange);
+ReplayVerdict host_replay(Rig *rig, Exchange *exchange);
 void host_record(SimHost *host, const Exchange *exchange);
 
 /* Flushes the output, and ends the run if that fails or it has been interrupted. */
-void host_poll(Board *board);
+void host_poll(Rig *rig);
 
 /* Carries out `stdout`, `receive` or `send`. Like host_call(), it returns false if the run has ended or must wait. */
-bool host_port(Board *board, Opcode code, int channel, uint32_t *item);
+bool host_port(Rig *rig, Opcode code, int channel, uint32_t *item);
 
 /* ---- calls.c ---- */
 
 /* Serves the word that was stored at HOST_CALL_ADDRESS. */
-bool host_call(Board *board, uint32_t word, uint64_t cycle);
+bool host_call(Rig *rig, uint32_t word, uint64_t cycle);
 
 #endif

@@ -11,11 +11,11 @@ enum {
     SPARE_STEPS = 1 << 20,
 };
 
-void shadow_start(Shadow *shadow, const Board *board, const Machine *machine, CoreOptions options) {
+void shadow_start(Shadow *shadow, const Rig *rig, const Machine *machine, CoreOptions options) {
     *shadow = (Shadow){.options = options, .buses = machine->bus_count};
-    if (options.reference && board_is_running(board)) {
-        shadow->host = host_follow(board->arena, board->host);
-        shadow->heap_start = load_bytes(board->memories->bytes + HEAP_START_ADDRESS, 4);
+    if (options.reference && rig_is_running(rig)) {
+        shadow->host = host_follow(rig->arena, rig->host);
+        shadow->heap_start = load_bytes(rig->memories->bytes + HEAP_START_ADDRESS, 4);
     }
 }
 
@@ -25,7 +25,7 @@ void shadow_stop(Shadow *shadow) {
     shadow->host = NULL;
 }
 
-static bool is_needed(Shadow *shadow, const Board *board) {
+static bool is_needed(Shadow *shadow, const Rig *rig) {
     if (!shadow->host || (!shadow->doubts && host_backlog(shadow->host) < MAX_BACKLOG_BYTES))
         return false;
     if (shadow->sim)
@@ -33,17 +33,17 @@ static bool is_needed(Shadow *shadow, const Board *board) {
     const Sequential *code = shadow->options.reference(shadow->options.context);
     if (code)
         shadow->sim =
-            sequential_sim_new(board->arena, code, shadow->host, (SequentialOptions){.heap_start = shadow->heap_start});
+            sequential_sim_new(rig->arena, code, shadow->host, (SequentialOptions){.heap_start = shadow->heap_start});
     else
         shadow_stop(shadow);
     return code != NULL;
 }
 
 /* Until it has made `steps` since reset. Returns whether it has caught up. */
-static bool run_shadow(Shadow *shadow, Board *board, uint64_t steps) {
+static bool run_shadow(Shadow *shadow, Rig *rig, uint64_t steps) {
     const SimOutcome *outcome = sequential_sim_run(shadow->sim, steps - MIN(steps, sequential_sim_steps(shadow->sim)));
     if (outcome->state == SIM_FAULT || outcome->state == SIM_INTERRUPTED)
-        board->outcome = *outcome;
+        rig->outcome = *outcome;
     if (outcome->state != SIM_RUNNING) {
         shadow_stop(shadow);
         return false;
@@ -54,12 +54,12 @@ static bool run_shadow(Shadow *shadow, Board *board, uint64_t steps) {
     return !shadow->doubts;
 }
 
-void shadow_catch_up(Shadow *shadow, Board *board, uint64_t cycle) {
-    if (is_needed(shadow, board) && !run_shadow(shadow, board, cycle * MAX_STEPS_A_CYCLE + SPARE_STEPS))
+void shadow_catch_up(Shadow *shadow, Rig *rig, uint64_t cycle) {
+    if (is_needed(shadow, rig) && !run_shadow(shadow, rig, cycle * MAX_STEPS_A_CYCLE + SPARE_STEPS))
         shadow_stop(shadow);
 }
 
-void shadow_advance(Shadow *shadow, Board *board, uint64_t cycle) {
-    if (is_needed(shadow, board))
-        run_shadow(shadow, board, cycle * (uint64_t)(shadow->buses + 2) + SPARE_STEPS);
+void shadow_advance(Shadow *shadow, Rig *rig, uint64_t cycle) {
+    if (is_needed(shadow, rig))
+        run_shadow(shadow, rig, cycle * (uint64_t)(shadow->buses + 2) + SPARE_STEPS);
 }

@@ -4,8 +4,8 @@
 #ifndef WEIR_SIM_SHADOW_H
 #define WEIR_SIM_SHADOW_H
 
-#include "sim/board.h"
 #include "sim/core.h"
+#include "sim/rig.h"
 #include "sim/sequential.h"
 
 typedef struct {
@@ -17,14 +17,14 @@ typedef struct {
     int buses;
 } Shadow;
 
-void shadow_start(Shadow *shadow, const Board *board, const Machine *machine, CoreOptions options);
+void shadow_start(Shadow *shadow, const Rig *rig, const Machine *machine, CoreOptions options);
 
-/* Each of these gives the board the shadow's fault, if it finds one. */
+/* Each of these gives the rig the shadow's fault, if it finds one. */
 
 /* Up to the program's next exchange with the host. */
-void shadow_catch_up(Shadow *shadow, Board *board, uint64_t cycle);
+void shadow_catch_up(Shadow *shadow, Rig *rig, uint64_t cycle);
 /* About as far as the core, which may be far from its next exchange. */
-void shadow_advance(Shadow *shadow, Board *board, uint64_t cycle);
+void shadow_advance(Shadow *shadow, Rig *rig, uint64_t cycle);
 
 /* Once the run has ended. */
 void shadow_stop(Shadow *shadow);

@@ -25,7 +25,7 @@ struct Core {
     uint64_t *stalls; /* by address */
     uint32_t **tags;  /* for each memory with a cache: for each line, 1 + the number of the line that it holds */
     Shadow shadow;
-    Board board;
+    Rig rig;
 };
 
 static inline uint32_t micro_address(const Micro *micro) {

@@ -1,7 +1,7 @@
 /* translate.c: plays a run of instructions on names of values, by the timing in machine.h, and notes what is computed.
  */
-#include "sim/board.h"
 #include "sim/program.h"
+#include "sim/rig.h"
 
 enum { MAX_RUN_INSTRUCTIONS = 64, MAX_RUN_MICROS = 256, WORD_BITS = 32 };
 

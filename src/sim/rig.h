@@ -1,70 +1,70 @@
-/* board.h: what both simulators have round them: memories, the host, and the calls that say where a fault is. */
-#ifndef WEIR_SIM_BOARD_H
-#define WEIR_SIM_BOARD_H
+/* rig.h: what both simulators have round them: memories, the host, and the calls that say where a fault is. */
+#ifndef WEIR_SIM_RIG_H
+#define WEIR_SIM_RIG_H
 
 #include "sim/host.h"
 
 #include <string.h>
 
-enum { BOARD_FRAMES = 256 };
+enum { RIG_FRAMES = 256 };
 
 typedef struct {
     uint8_t *bytes;
     uint64_t size;
     uint32_t constant_start, constant_size; /* what nothing may write */
-} BoardMemory;
+} RigMemory;
 
 typedef struct {
     uint32_t back; /* where it returns to */
     const SourceLine *line;
-} BoardFrame;
+} RigFrame;
 
 typedef struct {
     Arena *arena;
     SimHost *host;
-    BoardMemory *memories;
+    RigMemory *memories;
     SimOutcome outcome;
     /* The latest calls, in a ring. A longjmp leaves stale ones, but below all that are made afterwards. */
-    BoardFrame frames[BOARD_FRAMES];
+    RigFrame frames[RIG_FRAMES];
     unsigned depth;
-} Board;
+} Rig;
 
 typedef struct {
     int memory;
     uint32_t address, size;
     bool stores;
     bool reaches_low; /* it may be below LOW_MEMORY_END */
-} BoardAccess;
+} RigAccess;
 
 /* `supplied` is as in CoreOptions. */
-void board_start(Board *board, Arena *arena, SimHost *host, const Machine *machine, const Contents *contents,
-                 uint8_t *const *supplied);
+void rig_start(Rig *rig, Arena *arena, SimHost *host, const Machine *machine, const Contents *contents,
+               uint8_t *const *supplied);
 
 /* Each of these ends the run, unless it has ended. */
-void board_end(Board *board, SimState state);
-void board_fail(Board *board, SimState state, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void board_fail_access(Board *board, BoardAccess access);
-void board_fail_jump(Board *board, uint32_t target, bool is_call);
-void board_fail_stop(Board *board);
+void rig_end(Rig *rig, SimState state);
+void rig_fail(Rig *rig, SimState state, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void rig_fail_access(Rig *rig, RigAccess access);
+void rig_fail_jump(Rig *rig, uint32_t target, bool is_call);
+void rig_fail_stop(Rig *rig);
 
 /* Gives a failure the user's line, from the line that it happened on. */
-void board_locate(Board *board, const SourceLine *line);
+void rig_locate(Rig *rig, const SourceLine *line);
 
 /* The bytes of a load or a store, or NULL if it is wild or misaligned. */
-uint8_t *board_reach(const Board *board, BoardAccess access);
+uint8_t *rig_reach(const Rig *rig, RigAccess access);
 /* Likewise, for bytes of any alignment. */
-uint8_t *board_reach_bytes(const Board *board, BoardAccess access);
+uint8_t *rig_reach_bytes(const Rig *rig, RigAccess access);
 
-static inline bool board_is_running(const Board *board) {
-    return board->outcome.state == SIM_RUNNING;
+static inline bool rig_is_running(const Rig *rig) {
+    return rig->outcome.state == SIM_RUNNING;
 }
 
-static inline bool access_calls_host(BoardAccess access) {
+static inline bool access_calls_host(RigAccess access) {
     return access.stores && access.memory == 0 && access.address == HOST_CALL_ADDRESS && access.size == 4;
 }
 
 /* The words that say where the heap ends and the stack begins. A null pointer can lead to them too. */
-static inline bool access_is_of_bounds(BoardAccess access) {
+static inline bool access_is_of_bounds(RigAccess access) {
     return access.memory == 0 && access.size == 4 &&
            (access.address == HEAP_START_ADDRESS || access.address == STACK_POINTER_ADDRESS);
 }
@@ -73,18 +73,18 @@ static inline bool line_is_users(const SourceLine *line) {
     return line && line->file && !line->in_library;
 }
 
-static inline void board_protect(Board *board, uint32_t start, uint32_t end) {
-    board->memories->constant_start = start;
-    board->memories->constant_size = end - start;
+static inline void rig_protect(Rig *rig, uint32_t start, uint32_t end) {
+    rig->memories->constant_start = start;
+    rig->memories->constant_size = end - start;
 }
 
-static inline void board_enter(Board *board, uint32_t back, const SourceLine *line) {
-    board->frames[++board->depth % BOARD_FRAMES] = (BoardFrame){back, line};
+static inline void rig_enter(Rig *rig, uint32_t back, const SourceLine *line) {
+    rig->frames[++rig->depth % RIG_FRAMES] = (RigFrame){back, line};
 }
 
 /* For any jump to an address that was computed. */
-static inline void board_leave(Board *board, uint32_t target) {
-    board->depth -= board->frames[board->depth % BOARD_FRAMES].back == target;
+static inline void rig_leave(Rig *rig, uint32_t target) {
+    rig->depth -= rig->frames[rig->depth % RIG_FRAMES].back == target;
 }
 
 /* Accesses from `start` are in a memory of `size` bytes if aligned_index() is below this. */
