@@ -121,7 +121,6 @@ target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARI
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weir PRIVATE weir_compiler)
-target_link_options(weir PRIVATE -no-pie -Wl,--warn-unresolved-symbols) # TEMPORARY, until every part is built
 
 # ---- The Python package: installed for python/backend.py, and as links in python/ here, for PYTHONPATH ----
 
