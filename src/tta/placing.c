@@ -275,29 +275,47 @@ static void find_select_options(Placing *placing, Times allowed) {
     }
 }
 
-static bool commit_select(const Placing *placing, const Option *option, int time) {
+static bool route_guarded_choice(const Placing *placing, const Option *option, int time) {
+    MoveGuard guard = {route_guard(placing, time), option->swapped};
+    Reach reach;
+    reach_find(&reach, placing->board, kept_choice(placing, !option->swapped), placing->base);
+    return guard.cell != NONE && route_move(&reach, option->cell, time, guard);
+}
+
+/* The guarded move has only the one cycle, so it goes first, while the register is marked to keep it out. */
+static Stay *route_choices(const Placing *placing, const Option *option, int time) {
     Board *board = placing->board;
-    Attempt *attempt = placing->attempt;
-    Value *kept = kept_choice(placing, option->swapped), *result = placing->task->outputs[0];
+    Value *kept = kept_choice(placing, option->swapped);
+    int row = board->first_cell_row + option->cell;
     Reach reach;
     reach_find(&reach, board, kept, placing->base);
-    Stay *before = route_presence(&reach, option->cell, time);
-    if (!before)
+    bool is_there = reach_presence(&reach, option->cell, 0) & times_between(placing->base, time, time);
+    Stay *before = is_there ? route_presence(&reach, option->cell, time) : NULL;
+    if (before && before->is_fixed)
+        return route_guarded_choice(placing, option, time) ? before : NULL;
+    if (board_is_busy(board, row, time + 1))
+        return NULL;
+    board_mark(board, row, time + is_there, time + 1, true);
+    if (!route_guarded_choice(placing, option, time))
+        return NULL;
+    if (is_there)
+        return before;
+    board_mark(board, row, time, time, false);
+    reach_find(&reach, board, kept, placing->base);
+    return route_presence(&reach, option->cell, time);
+}
+
+static bool commit_select(const Placing *placing, const Option *option, int time) {
+    Board *board = placing->board;
+    Value *result = placing->task->outputs[0];
+    Stay *before = route_choices(placing, option, time);
+    if (!before || (before->is_fixed && !pipeline_carried(placing->attempt, before, result, time)))
         return false;
-    stay_close(board, before);
-    if (before->is_fixed) {
-        if (!pipeline_carried(attempt, before, result, time))
-            return false;
-    } else {
-        if (!cell_free_run(board, option->cell, time + 1, 1))
-            return false;
+    if (!before->is_fixed) {
+        stay_close(board, before);
+        SET(board, board->cost, board->cost + register_penalty(placing->attempt, result, option->cell, time));
         stay_open(board, stay_new(board, result, option->cell, time + 1, time + 1));
-        SET(board, board->cost, board->cost + register_penalty(attempt, result, option->cell, time));
     }
-    MoveGuard guard = {route_guard(placing, time), option->swapped};
-    reach_find(&reach, board, kept_choice(placing, !option->swapped), placing->base);
-    if (guard.cell == NONE || !route_move(&reach, option->cell, time, guard))
-        return false;
     use_inputs(placing);
     return true;
 }
