@@ -62,9 +62,7 @@ static Leaf take_earliest(GArray *leaves) {
 static Operand lasting(Balancer *balancer, Leaf leaf, const SourceLine *line) {
     if (leaf.position != NONE || !is_variable(leaf.value))
         return leaf.value;
-    int copy = shape_temporary(balancer->shaper);
-    shape_copy(balancer->shaper, shape_after(balancer->shaper, balancer->after, NONE), copy, leaf.value, line);
-    return variable_operand(copy);
+    return shape_hold(balancer->shaper, shape_after(balancer->shaper, balancer->after, NONE), leaf.value, line);
 }
 
 /* Joins the two earliest leaves until one is left. It makes the steps only if it is given the root. */

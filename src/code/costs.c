@@ -135,3 +135,15 @@ double recurrence_cycles(Arena *arena, const MachineCosts *costs, const CodeBloc
     }
     return (double)(latest - settled) / TIMED_TRIPS;
 }
+
+int count_inputs(Arena *arena, const CodeBlock *block) {
+    GHashTable *seen = arena_table(arena, NULL, NULL);
+    int count = 0;
+    EACH_IN(Step, step, block->steps) {
+        EACH_READ(variable, step)
+            count += g_hash_table_add(seen, GINT_TO_POINTER(variable));
+        for (int i = 0; i < step->output_count; i++)
+            g_hash_table_add(seen, GINT_TO_POINTER(step->outputs[i]));
+    }
+    return count;
+}

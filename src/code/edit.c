@@ -32,6 +32,10 @@ Step *shape_copy(Shaper *shaper, GPtrArray *steps, int to, Operand from, const S
     return append(steps, copy, line);
 }
 
+Operand shape_hold(Shaper *shaper, GPtrArray *steps, Operand value, const SourceLine *line) {
+    return variable_operand(shape_copy(shaper, steps, shape_temporary(shaper), value, line)->outputs[0]);
+}
+
 Operand shape_operate(Shaper *shaper, GPtrArray *steps, Opcode code, Operand a, Operand b, const SourceLine *line) {
     Step *step = append(steps, step_new(shaper->code, STEP_OPERATE, 2, 1, 0), line);
     step->operation = &base_operations[code];
@@ -79,6 +83,10 @@ Operand shape_recompute(Shaper *shaper, GPtrArray *steps, const CodeBlock *block
         clone->speculative = step_has(clone, OP_LOADS);
     }
     return operand;
+}
+
+bool shape_can_recompute(Shaper *shaper, const CodeBlock *block, int position, int slot) {
+    return shape_recompute(shaper, arena_list(shaper->scratch), block, position, step_at(block, position)->inputs[slot]).kind;
 }
 
 void shape_note(Shaper *shaper, CodeBlock *block, const char *note) {

@@ -83,7 +83,7 @@ static Operand keep_value(Forwarder *forwarder, int source, const Step *load) {
     Operand value = step_has(step, OP_STORES) ? step->inputs[1] : variable_operand(step->outputs[0]);
     Opcode code = opcode_of(load);
     if (code == OPCODE_LD32 || code == opcode_of(step))
-        return variable_operand(shape_copy(shaper, steps, shape_temporary(shaper), value, load->line)->outputs[0]);
+        return shape_hold(shaper, steps, value, load->line);
     Opcode extension = code == OPCODE_LD8 ? OPCODE_SXQW : code == OPCODE_LD16 ? OPCODE_SXHW : OPCODE_AND;
     uint32_t mask = code == OPCODE_LDU8 ? UINT8_MAX : UINT16_MAX;
     if (!shape_has(shaper, extension) || (extension == OPCODE_AND && !machine_has_immediate(shaper->code->machine, mask)))
@@ -135,19 +135,6 @@ bool shape_forward(Shaper *shaper) {
 }
 
 /* ---- From one trip to the next ---- */
-
-/* The variables that come into a block and are read there. */
-static int count_inputs(Arena *arena, const CodeBlock *block) {
-    GHashTable *seen = arena_table(arena, NULL, NULL);
-    int count = 0;
-    EACH_IN(Step, step, block->steps) {
-        EACH_READ(variable, step)
-            count += g_hash_table_add(seen, GINT_TO_POINTER(variable));
-        for (int i = 0; i < step->output_count; i++)
-            g_hash_table_add(seen, GINT_TO_POINTER(step->outputs[i]));
-    }
-    return count;
-}
 
 /* The load is made once, before the loop, for the first trip. */
 static bool carry_load(Forwarder *forwarder, int access, GPtrArray *before, GPtrArray *at_end) {

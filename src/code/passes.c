@@ -69,6 +69,7 @@ static const ShapePass passes[] = {
     {"sinking", shape_sink, 1},
     {"forwarding between trips", shape_carry, 1},
     {"balancing", shape_balance, 1},
+    {"strength reduction", shape_reduce, 1},
     {"unrolling", shape_unroll, 1},
     {"forwarding", shape_forward, 1},
     {"forwarding between trips", shape_carry, 1},

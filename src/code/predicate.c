@@ -47,8 +47,7 @@ static Operand pick(Predicator *predicator, Operand test, Operand yes, Operand n
 }
 
 static int held(Predicator *predicator, Operand value, const SourceLine *line) {
-    return shape_copy(predicator->shaper, predicator->steps, shape_temporary(predicator->shaper), value, line)
-        ->outputs[0];
+    return (int)shape_hold(predicator->shaper, predicator->steps, value, line).value;
 }
 
 /* Whether the route is taken, and the step's guard is as given. */

@@ -39,6 +39,9 @@ double demand_cycles(Demand demand);
 /* Its steps, but for copies. */
 int work_steps(const CodeBlock *block);
 
+/* The variables that come into it and are read there. */
+int count_inputs(Arena *arena, const CodeBlock *block);
+
 /* When the value of each variable is ready, if nothing but latencies held steps back. */
 typedef struct {
     const MachineCosts *costs;
@@ -90,12 +93,15 @@ static inline bool shape_has(const Shaper *shaper, Opcode code) {
 int shape_temporary(Shaper *shaper);
 Step *shape_clone(Shaper *shaper, GPtrArray *steps, const Step *step);
 Step *shape_copy(Shaper *shaper, GPtrArray *steps, int to, Operand from, const SourceLine *line);
+/* A copy to a new variable. */
+Operand shape_hold(Shaper *shaper, GPtrArray *steps, Operand value, const SourceLine *line);
 Operand shape_operate(Shaper *shaper, GPtrArray *steps, Opcode code, Operand a, Operand b, const SourceLine *line);
 Operand shape_select(Shaper *shaper, GPtrArray *steps, Operand test, Operand yes, Operand no, const SourceLine *line);
 Step *shape_jump(Shaper *shaper, GPtrArray *steps, CodeBlock *target, const SourceLine *line);
 /* Appends steps that compute, from the values at the top of a tidy block, what `operand` is before `position`.
  * Returns OPERAND_NONE if that takes more than functions. */
 Operand shape_recompute(Shaper *shaper, GPtrArray *steps, const CodeBlock *block, int position, Operand operand);
+bool shape_can_recompute(Shaper *shaper, const CodeBlock *block, int position, int slot);
 void shape_note(Shaper *shaper, CodeBlock *block, const char *note);
 /* The guarded jump just before a block's last step, if that is a jump too. */
 Step *final_branch(const CodeBlock *block);
@@ -145,6 +151,7 @@ bool shape_convert_tangles(Shaper *shaper);
 bool shape_superblocks(Shaper *shaper);
 bool shape_close_loops(Shaper *shaper);
 bool shape_flatten_loops(Shaper *shaper);
+bool shape_reduce(Shaper *shaper);
 bool shape_unroll(Shaper *shaper);
 bool shape_forward(Shaper *shaper);
 bool shape_carry(Shaper *shaper);

@@ -55,6 +55,8 @@ typedef struct {
 
 /* The loop ends when `guard`, as it stands at `position`, is `leaves_if`. */
 bool find_loop_test(const CodeBlock *block, BlockSums sums, int position, int guard, bool leaves_if, LoopTest *test);
+/* Whether a step only adds or scales values that change steadily from trip to trip. */
+bool step_counts(const CodeBlock *block, BlockSums sums, int position);
 /* The position of the step that made what `variable` holds at `position`, looking through copies, or NONE. */
 int maker_of(const CodeBlock *block, int position, int variable);
 

@@ -69,3 +69,13 @@ bool find_loop_test(const CodeBlock *block, BlockSums sums, int position, int gu
         test->trips = trips_to_cross(a, b, code == OPCODE_GT, leaves_if);
     return true;
 }
+
+bool step_counts(const CodeBlock *block, BlockSums sums, int position) {
+    const Step *step = step_at(block, position);
+    Opcode code = opcode_of(step);
+    bool scales = (code == OPCODE_SHL || code == OPCODE_MUL) && is_constant(step->inputs[1]);
+    if (!scales && code != OPCODE_ADD && code != OPCODE_SUB && code != OPCODE_SHL1ADD && code != OPCODE_SHL2ADD)
+        return false;
+    uint32_t a = 0, b = 0;
+    return sum_stride(sums.inputs[0][position], &a) && sum_stride(sums.inputs[1][position], &b) && (a || b);
+}

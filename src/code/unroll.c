@@ -22,22 +22,12 @@ typedef struct {
     int offsets; /* the counted values that the work uses, each of which takes an addition in each copy */
 } CountedLoop;
 
-static bool counts(const CountedLoop *loop, int position) {
-    const Step *step = step_at(loop->block, position);
-    Opcode code = opcode_of(step);
-    bool scales = (code == OPCODE_SHL || code == OPCODE_MUL) && is_constant(step->inputs[1]);
-    if (!scales && code != OPCODE_ADD && code != OPCODE_SUB && code != OPCODE_SHL1ADD && code != OPCODE_SHL2ADD)
-        return position == loop->test.compare || step == final_branch(loop->block);
-    uint32_t a = 0, b = 0;
-    return sum_stride(loop->sums.inputs[0][position], &a) && sum_stride(loop->sums.inputs[1][position], &b) && (a || b);
-}
-
 static void measure(CountedLoop *loop) {
     const MachineCosts *costs = &loop->shaper->costs;
     GHashTable *used = arena_table(loop->shaper->scratch, NULL, NULL);
     for (int position = 0; position < step_count(loop->block) - 1; position++) {
         const Step *step = step_at(loop->block, position);
-        bool works = step->kind != STEP_COPY && !counts(loop, position);
+        bool works = step->kind != STEP_COPY && !step_counts(loop->block, loop->sums, position) && position != loop->test.compare && step != final_branch(loop->block);
         demand_add(costs, works ? &loop->work : &loop->counting, step, 1);
         loop->work_size += works;
         uint32_t stride = 0;
@@ -126,12 +116,9 @@ static bool can_find_remainder(const CountedLoop *loop, int factor) {
     Shaper *shaper = loop->shaper;
     const Step *compare = step_at(loop->block, loop->test.compare);
     uint32_t mask = remainder_mask(loop, factor);
-    GPtrArray *unused = arena_list(shaper->scratch);
     return (step_is(compare, OPCODE_EQ) || step_is(compare, OPCODE_NE)) && !(factor & (factor - 1)) &&
            (loop->test.stride & UINT16_MAX) && machine_has_immediate(shaper->code->machine, mask) &&
-           machine_has_immediate(shaper->code->machine, loop->test.stride & mask) &&
-           shape_recompute(shaper, unused, loop->block, loop->test.compare, compare->inputs[0]).kind &&
-           shape_recompute(shaper, unused, loop->block, loop->test.compare, compare->inputs[1]).kind;
+           machine_has_immediate(shaper->code->machine, loop->test.stride & mask) && shape_can_recompute(shaper, loop->block, loop->test.compare, 0) && shape_can_recompute(shaper, loop->block, loop->test.compare, 1);
 }
 
 /* Ends a block with a jump to `equal` if the gap that `compare` tests, under the mask, is `expected`. */
@@ -164,8 +151,7 @@ static void unroll_unknown(const CountedLoop *loop, int factor) {
 
     for (int i = 0; i < 2; i++) {
         Operand input = shape_recompute(shaper, singles->steps, &old, loop->test.compare, compare->inputs[i]);
-        compare->inputs[i] = variable_operand(shape_temporary(shaper));
-        shape_copy(shaper, singles->steps, (int)compare->inputs[i].value, input, compare->line);
+        compare->inputs[i] = shape_hold(shaper, singles->steps, input, compare->line);
     }
     repeat(shaper, singles->steps, trip, 1);
     test_gap(shaper, singles, compare, mask, 0, between, singles)->probability = MIN(2.0 / factor, 0.9);
