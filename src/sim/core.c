@@ -65,17 +65,23 @@ static void run_to(Core *core, uint64_t deadline) {
     core->cycles = rig_is_running(&core->rig) ? deadline : core->run_start + (uint64_t)core->next->micro->offset + 1;
 }
 
-/* A run that ends between actions, by its limit, is placed by the cycle. */
-static const SourceLine *current_line(const Core *core) {
+static void locate(Core *core) {
     const Micro *micro = core->next->micro;
-    if (core->rig.outcome.state == SIM_LIMIT)
-        return program_line_near(core->program, micro->run->start + (uint32_t)MAX(core->fuel, 0));
-    return micro->note.line ? micro->note.line : program_line_near(core->program, micro_address(micro));
+    bool is_between_actions = core->rig.outcome.state == SIM_LIMIT;
+    uint32_t address = is_between_actions ? micro->run->start + (uint32_t)MAX(core->fuel, 0) : micro_address(micro);
+    /* A call's delay slots may hold the first moves of its subroutine. */
+    for (uint32_t back = 1; back <= (uint32_t)core->program->machine->delay_slots; back++) {
+        const SourceLine *call = program_line_of(core->program, address - back, &base_operations[OPCODE_CALL]);
+        if (call)
+            rig_enter(&core->rig, 0, call);
+    }
+    rig_locate(&core->rig,
+               micro->note.line && !is_between_actions ? micro->note.line : program_line_near(core->program, address));
 }
 
 static void finish(Core *core) {
     Rig *rig = &core->rig;
-    rig_locate(rig, current_line(core));
+    locate(core);
     /* A wild load that gave 0 may be what led here. */
     if (rig->outcome.state == SIM_LIMIT)
         shadow_advance(&core->shadow, rig, core->cycles);

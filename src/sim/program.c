@@ -105,6 +105,17 @@ const Run *program_run(CoreProgram *program, uint32_t address, GBytes *in_flight
     return program->runs[address] = run;
 }
 
+const SourceLine *program_line_of(const CoreProgram *program, uint32_t address, const Operation *operation) {
+    Move moves[MAX_BUSES];
+    Instruction instruction = {.moves = moves};
+    if (address >= program->image->instruction_count || !image_decode(program->image, address, &instruction))
+        return NULL;
+    for (int i = 0; i < instruction.move_count; i++)
+        if (moves[i].operation != NONE && triggered_by(program->machine, &moves[i])->operation == operation)
+            return moves[i].note.line;
+    return NULL;
+}
+
 const SourceLine *program_line_near(const CoreProgram *program, uint32_t address) {
     const Image *image = program->image;
     const Stretch *holder = NULL;

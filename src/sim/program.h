@@ -114,6 +114,8 @@ Cell program_pooled(CoreProgram *program, GArray *pool, guint index);
 GBytes *program_intern(CoreProgram *program, const void *flights, size_t size);
 /* Decodes it if need be. */
 const Run *program_run(CoreProgram *program, uint32_t address, GBytes *in_flight);
+/* Of the move at `address` that triggers `operation`; NULL if there is none. */
+const SourceLine *program_line_of(const CoreProgram *program, uint32_t address, const Operation *operation);
 /* A line for an instruction that may have none of its own. */
 const SourceLine *program_line_near(const CoreProgram *program, uint32_t address);
 

@@ -369,16 +369,6 @@ static void hand_over(Translator *t, GArray *keys) {
     }
 }
 
-static MoveNote note_of_jump(const Translator *t, uint32_t address) {
-    Move moves[MAX_BUSES];
-    Instruction instruction = {.moves = moves};
-    image_decode(t->program->image, address, &instruction);
-    for (int i = 0; i < instruction.move_count; i++)
-        if (moves[i].operation != NONE && triggered_by(t->machine, &moves[i])->operation->flags & OP_CONTROL)
-            return moves[i].note;
-    return (MoveNote){0};
-}
-
 /* The jumps in its delay slots must not be taken, so they are no longer in flight. */
 static void add_taken_exit(Translator *t, const Flight *jump, const GArray *keys) {
     uint32_t from = address_of(t) - (uint32_t)t->machine->delay_slots;
@@ -395,7 +385,7 @@ static void add_taken_exit(Translator *t, const Flight *jump, const GArray *keys
     exit->reads[0] = jump->value.cell;
     exit->target = jump->value.is_constant ? constant_value(t, jump->value) : 0;
     exit->in_flight = program_intern(t->program, keys->data, t->flights->len * sizeof(FlightKey));
-    exit->note = note_of_jump(t, from);
+    exit->note.line = program_line_of(t->program, from, exit->operation);
     exit->counter = t->run->exit_counters[1] =
         jump->key.is_guarded ? count_move(t, from, t->machine->control, false) : program_counter(t->program);
 }

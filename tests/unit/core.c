@@ -174,6 +174,7 @@ BENCH_TEST(a_fault_in_the_library_names_the_users_call) {
                                                "13>control.call library;;; 0>lsu.ld8 library",
                                                SIM_FAULT, "null pointer", 3);
     g_assert_cmpstr(outcome->within, ==, "helper");
+    expect_failure(bench, "; 4>control.call;; 0>lsu.ld8 library; stop", SIM_FAULT, "null pointer", 1);
 }
 
 BENCH_TEST(an_interrupt_ends_a_run) {
