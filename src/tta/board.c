@@ -105,14 +105,6 @@ static void mark_cell(Board *board, int cell, int first, int last, bool busy) {
         SET(board, board->last_busy[cell], busy ? last : find_last_busy(board, cell, first));
 }
 
-Times cell_free(const Board *board, int cell, int base) {
-    const Stay *holder = board->holders[cell];
-    Times free = ~board_busy(board, board->first_cell_row + cell, base);
-    if (!holder)
-        return free;
-    return board->period ? 0 : free & times_between(base, 0, holder->start - 1);
-}
-
 int cell_free_run(const Board *board, int cell, int time, int most) {
     if (!board->period && time > board->last_busy[cell])
         return most;

@@ -147,7 +147,14 @@ static inline Times times_onward(Times seeds, Times free) {
 
 void board_mark(Board *board, int row, int first, int last, bool busy);
 /* The cycles in which nothing has the cell, nor keeps it. */
-Times cell_free(const Board *board, int cell, int base);
+static inline Times cell_free(const Board *board, int cell, int base) {
+    const Stay *holder = board->holders[cell];
+    Times free = ~board_busy(board, board->first_cell_row + cell, base);
+    if (!holder)
+        return free;
+    return board->period ? 0 : free & times_between(base, 0, holder->start - 1);
+}
+
 /* How many cycles from `time` on the cell is not taken, up to `most`. */
 int cell_free_run(const Board *board, int cell, int time, int most);
 

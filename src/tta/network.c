@@ -29,7 +29,19 @@ static Place port_place(Arena *arena, const Machine *machine, int unit, int port
     const int *socket = &machine->units[unit].ports[port].socket;
     bool is_input = machine->sockets[*socket].is_input;
     Tap *tap = taps_new(arena, machine, socket, 1);
-    return (Place){is_input ? PLACE_OPERAND : PLACE_RESULT, unit, port, 0, 1, tap, tap, !is_input, is_input, false};
+    return (Place){is_input ? PLACE_OPERAND : PLACE_RESULT, unit, port, 0, 1, tap, tap, !is_input, .write_count = is_input};
+}
+
+static void sum_up_taps(Place *place) {
+    place->is_uniform = true;
+    for (int i = 0; i < place->read_count; i++) {
+        place->buses_out |= place->reads[i].buses;
+        place->is_uniform &= place->reads[i].buses == place->reads->buses;
+    }
+    for (int i = 0; i < place->write_count; i++) {
+        place->buses_in |= place->writes[i].buses;
+        place->is_uniform &= place->writes[i].buses == place->writes->buses;
+    }
 }
 
 /* A socket that can only ever carry one cell needs no keeping track of. */
@@ -61,6 +73,7 @@ static void add_places(Arena *arena, Network *network) {
     network->place_of = NEW_ARRAY(arena, const Place *, network->file_cell_count + network->place_count);
     network->files = arena_list(arena);
     for (Place *place = network->places; place < network->places + network->place_count; place++) {
+        sum_up_taps(place);
         place->first_cell = network->cell_count;
         for (int i = 0; i < place->cell_count; i++)
             network->place_of[network->cell_count++] = place;
@@ -69,13 +82,6 @@ static void add_places(Arena *arena, Network *network) {
     }
     network->return_cell = network->places[machine->return_address].first_cell;
     find_uncontended_reads(arena, network);
-}
-
-static BusSet buses_of(const Tap *taps, int count) {
-    BusSet buses = 0;
-    for (int i = 0; i < count; i++)
-        buses |= taps[i].buses;
-    return buses;
 }
 
 static void weigh_buses(Network *network) {
@@ -216,15 +222,15 @@ static BusSet through_files(const Network *network, BusSet buses) {
     for (BusSet before = 0; before != buses;) {
         before = buses;
         EACH_IN(Place, file, network->files)
-            if (!file->is_narrow && (buses_of(file->writes, file->write_count) & buses & network->word_buses))
-                buses |= buses_of(file->reads, file->read_count);
+            if (!file->is_narrow && (file->buses_in & buses & network->word_buses))
+                buses |= file->buses_out;
     }
     return buses;
 }
 
 static bool reaches_all(const Network *network, BusSet buses) {
     for (const Place *to = network->places; to < network->places + network->place_count; to++)
-        if (to->write_count && to->kind != PLACE_RETURN_ADDRESS && !(buses_of(to->writes, to->write_count) & buses))
+        if (to->write_count && to->kind != PLACE_RETURN_ADDRESS && !(to->buses_in & buses))
             return false;
     return true;
 }
@@ -253,7 +259,7 @@ static void study_connections(Arena *arena, Network *network) {
     GArray *sources = arena_array(arena, sizeof(BusSet));
     int word_files = 0;
     for (const Place *from = network->places; from < network->places + network->place_count; from++) {
-        BusSet buses = buses_of(from->reads, from->read_count);
+        BusSet buses = from->buses_out;
         if (from->read_count)
             g_array_append_val(sources, buses);
         word_files += from->kind == PLACE_REGISTERS && !from->is_narrow;

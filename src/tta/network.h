@@ -20,6 +20,8 @@ typedef struct {
     int first_cell, cell_count;
     Tap *reads, *writes;
     int read_count, write_count;
+    BusSet buses_out, buses_in;
+    bool is_uniform; /* each of its taps has all of those */
     bool is_narrow; /* registers that hold only flags */
 } Place;
 

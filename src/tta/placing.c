@@ -173,7 +173,7 @@ static bool route_inputs(const Placing *placing, const Option *option, int time)
         if (&way->ports[way->operation->inputs[i]] == way->trigger)
             triggering = task->inputs[input_for(option, i)];
     Reach reach;
-    reach_find(&reach, placing->board, triggering, placing->base);
+    reach_near(&reach, placing->board, triggering, placing->base);
     Transport *trigger = route_move(&reach, way->trigger->first_cell, time, guard);
     if (!trigger)
         return false;
@@ -183,7 +183,7 @@ static bool route_inputs(const Placing *placing, const Option *option, int time)
         const Place *port = &way->ports[way->operation->inputs[i]];
         if (port == way->trigger)
             continue;
-        reach_find(&reach, placing->board, task->inputs[input_for(option, i)], placing->base);
+        reach_near(&reach, placing->board, task->inputs[input_for(option, i)], placing->base);
         if (!route_presence(&reach, port->first_cell, time))
             return false;
     }
@@ -278,7 +278,7 @@ static void find_select_options(Placing *placing, Times allowed) {
 static bool route_guarded_choice(const Placing *placing, const Option *option, int time) {
     MoveGuard guard = {route_guard(placing, time), option->swapped};
     Reach reach;
-    reach_find(&reach, placing->board, kept_choice(placing, !option->swapped), placing->base);
+    reach_near(&reach, placing->board, kept_choice(placing, !option->swapped), placing->base);
     return guard.cell != NONE && route_move(&reach, option->cell, time, guard);
 }
 
@@ -288,7 +288,7 @@ static Stay *route_choices(const Placing *placing, const Option *option, int tim
     Value *kept = kept_choice(placing, option->swapped);
     int row = board->first_cell_row + option->cell;
     Reach reach;
-    reach_find(&reach, board, kept, placing->base);
+    reach_near(&reach, board, kept, placing->base);
     bool is_there = reach_presence(&reach, option->cell, 0) & times_between(placing->base, time, time);
     Stay *before = is_there ? route_presence(&reach, option->cell, time) : NULL;
     if (before && before->is_fixed)
@@ -301,7 +301,7 @@ static Stay *route_choices(const Placing *placing, const Option *option, int tim
     if (is_there)
         return before;
     board_mark(board, row, time, time, false);
-    reach_find(&reach, board, kept, placing->base);
+    reach_near(&reach, board, kept, placing->base);
     return route_presence(&reach, option->cell, time);
 }
 

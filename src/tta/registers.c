@@ -120,6 +120,16 @@ static void offer_file(const Attempt *attempt, const Wish *wish, const Reach *re
     }
 }
 
+static Choice choose_register(const Attempt *attempt, const Wish *wish, const Reach *reach) {
+    const Network *network = attempt->problem.network;
+    Choice best = {NONE, 0, NEVER};
+    if (wish->only != NONE)
+        offer_file(attempt, wish, reach, network->place_of[wish->only], &best);
+    for (guint i = 0; wish->only == NONE && i < network->files->len; i++)
+        offer_file(attempt, wish, reach, network->files->pdata[i], &best);
+    return best;
+}
+
 /* The first cycle in which any register on offer could be written, or NEVER. */
 static int first_chance(const Attempt *attempt, const Wish *wish) {
     const Board *board = attempt->board;
@@ -134,19 +144,16 @@ static int first_chance(const Attempt *attempt, const Wish *wish) {
 
 static Stay *grant(Attempt *attempt, const Wish *wish) {
     Board *board = attempt->board;
-    const Network *network = board->network;
     Stay *stay = reopen(attempt, wish);
     int first = stay ? NEVER : first_chance(attempt, wish);
     attempt->lacks_registers = !stay && first == NEVER;
     int base = MAX(MAX(first - LEAD, 0), board->period ? 0 : board->horizon - LOOK_BACK);
     for (; !stay && first != NEVER && base <= board->horizon; base += WINDOW - LEAD) {
         Reach reach;
-        reach_find(&reach, board, wish->value, base);
-        Choice best = {NONE, 0, NEVER};
-        if (wish->only != NONE)
-            offer_file(attempt, wish, &reach, network->place_of[wish->only], &best);
-        for (guint i = 0; wish->only == NONE && i < network->files->len; i++)
-            offer_file(attempt, wish, &reach, network->files->pdata[i], &best);
+        reach_near(&reach, board, wish->value, base);
+        Choice best = choose_register(attempt, wish, &reach);
+        if (best.cell == NONE && reach_further(&reach))
+            best = choose_register(attempt, wish, &reach);
         int mark = board->trail_length;
         stay = best.cell == NONE ? NULL : route_write(&reach, best.cell, best.time);
         if (stay)

@@ -36,7 +36,17 @@ static bool may_move(const Reach *reach, const Origin *origin, const Place *to) 
 }
 
 static Times origin_moves(const Reach *reach, const Origin *origin, const Place *to, BusSet buses) {
+    if (!(origin->place->buses_out & to->buses_in & buses) || !may_move(reach, origin, to))
+        return 0;
     Times times = 0;
+    if (origin->place->is_uniform && to->is_uniform) {
+        Times writable = 0;
+        for (int i = 0; i < origin->place->read_count; i++)
+            times |= read_free(reach, origin, &origin->place->reads[i]);
+        for (int i = 0; i < to->write_count; i++)
+            writable |= socket_free(reach, &to->writes[i]);
+        return origin->times & times & writable & any_bus_free(reach, origin->place->buses_out & to->buses_in & buses);
+    }
     for (const Tap *read = origin->place->reads; read < origin->place->reads + origin->place->read_count; read++) {
         Times arrivals = 0;
         for (const Tap *write = to->writes; write < to->writes + to->write_count; write++)
@@ -44,7 +54,7 @@ static Times origin_moves(const Reach *reach, const Origin *origin, const Place 
                 arrivals |= any_bus_free(reach, read->buses & write->buses & buses) & socket_free(reach, write);
         times |= arrivals ? arrivals & read_free(reach, origin, read) : 0;
     }
-    return may_move(reach, origin, to) ? times & origin->times : 0;
+    return times & origin->times;
 }
 
 static Times moves_from(const Reach *reach, int origins, const Place *to, BusSet buses) {
@@ -61,22 +71,26 @@ Times reach_moves(const Reach *reach, const Place *to, BusSet buses) {
     return moves_from(reach, reach->count, to, buses);
 }
 
-/* The cycles in which a cell could hold what arrives in one of `arrivals`. */
-static Times lasting(const Reach *reach, int cell, Times arrivals) {
-    Times times = times_onward(arrivals, cell_free(reach->board, cell, reach->base));
+/* In a pipeline, the next trip's value comes a period later. */
+static Times within_a_period(const Reach *reach, Times arrivals) {
     int period = reach->board->period;
-    if (!period || period >= WINDOW || !times)
-        return times;
+    if (!period || period >= WINDOW)
+        return ~(Times)0;
     for (int span = 1; span < period; span *= 2)
         arrivals |= arrivals << MIN(span, period - span);
-    return times & arrivals;
+    return arrivals;
+}
+
+/* The cycles in which a cell could hold what arrives in one of `arrivals`. */
+static Times lasting(const Reach *reach, int cell, Times arrivals) {
+    return times_onward(arrivals, cell_free(reach->board, cell, reach->base)) & within_a_period(reach, arrivals);
 }
 
 static Times lasting_in_any(const Reach *reach, const Place *place, Times arrivals) {
-    Times times = 0, all = arrivals ? ~(Times)0 << __builtin_ctzll(arrivals) : 0;
-    for (int i = place->cell_count - 1; i >= 0 && times != all; i--)
-        times |= lasting(reach, place->first_cell + i, arrivals);
-    return times;
+    Times times = 0, all = arrivals ? within_a_period(reach, arrivals) & ~(Times)0 << __builtin_ctzll(arrivals) : 0;
+    for (int i = place->cell_count - 1; i >= 0 && (all & ~times); i--)
+        times |= times_onward(arrivals, cell_free(reach->board, place->first_cell + i, reach->base));
+    return times & all;
 }
 
 static Times template_free(const Reach *reach, const Template *template) {
@@ -130,7 +144,7 @@ static void add_stays(Reach *reach, bool results) {
     }
 }
 
-static void find_origins(Reach *reach, Board *board, Value *value, int base) {
+void reach_near(Reach *reach, Board *board, Value *value, int base) {
     const Network *network = board->network;
     reach->board = board;
     reach->value = value;
@@ -164,15 +178,19 @@ static bool add_relay(Reach *reach, const Reach *zero, const Relay *relay, int f
     return add_origin(reach, (Origin){relay->output, times, NULL, triggers, feeders, relay});
 }
 
-static bool add_file_hops(Reach *reach) {
-    int feeders = reach->count;
+/* From the origins that the last call did not have. */
+static bool add_file_hops(Reach *reach, int *hopped) {
+    int first = *hopped, feeders = *hopped = reach->count;
     bool added = false;
     EACH_IN(Place, file, reach->board->network->files) {
         if (file->is_narrow && !reach->value->is_flag)
             continue;
-        Times writes = moves_from(reach, feeders, file, ANY_BUS);
-        added |=
-            add_origin(reach, (Origin){file, lasting_in_any(reach, file, writes << 1), NULL, writes, feeders, NULL});
+        Times writes = first ? 0 : moves_from(reach, 0, file, ANY_BUS);
+        for (const Origin *origin = reach->origins + first; origin < reach->origins + feeders; origin++)
+            if (origin->place != file || reach->board->period)
+                writes |= origin_moves(reach, origin, file, reach->buses);
+        if (writes)
+            added |= add_origin(reach, (Origin){file, lasting_in_any(reach, file, writes << 1), NULL, writes, feeders, NULL});
     }
     return added;
 }
@@ -190,20 +208,21 @@ static bool add_relay_hops(Reach *reach) {
     return added;
 }
 
-static void add_hops(Reach *reach) {
+bool reach_further(Reach *reach) {
     const Board *board = reach->board;
-    if (reach->has_hops)
-        return;
+    int before = reach->count, hopped = 0, hops = board->network->is_sparse || board->period ? MAX_HOPS : 1;
+    if (reach->has_hops || (board->network->is_direct && !board->period && (board->features & FEATURE_BYPASSING)))
+        return false;
     reach->has_hops = true;
-    int hops = board->network->is_sparse || board->period ? MAX_HOPS : 1;
-    while (hops-- && (add_file_hops(reach) || add_relay_hops(reach))) {
+    while (hops-- && (add_file_hops(reach, &hopped) || add_relay_hops(reach))) {
     }
+    return reach->count > before;
 }
 
 void reach_find(Reach *reach, Board *board, Value *value, int base) {
-    find_origins(reach, board, value, base);
-    if (!board->network->is_direct || board->period || !(board->features & FEATURE_BYPASSING))
-        add_hops(reach);
+    reach_near(reach, board, value, base);
+    if (!reach->immediate_buses || board->network->is_sparse)
+        reach_further(reach);
 }
 
 static Stay *stay_in(const Reach *reach, int cell, Times wanted, Times *times) {
@@ -402,7 +421,8 @@ static Transport *move_from(Reach *reach, int origins, int cell, int time, MoveG
 }
 
 Transport *route_move(Reach *reach, int cell, int time, MoveGuard guard) {
-    return move_from(reach, reach->count, cell, time, guard);
+    Transport *move = move_from(reach, reach->count, cell, time, guard);
+    return move || !reach_further(reach) ? move : move_from(reach, reach->count, cell, time, guard);
 }
 
 Stay *route_write(Reach *reach, int cell, int time) {
@@ -410,13 +430,14 @@ Stay *route_write(Reach *reach, int cell, int time) {
 }
 
 /* The moves that need least besides: from a result on its last use, or else from anywhere that the value is. */
-static Times best_moves(const Reach *reach, const Place *to, Times allowed) {
+static Times best_moves(Reach *reach, const Place *to, Times allowed) {
     int stays = 0, results = 0;
     for (; stays < reach->count && reach->origins[stays].stay; stays++)
         results += reach->origins[stays].place->kind == PLACE_RESULT;
     Times moves = results && reach->value->now.pending <= 1 ? moves_from(reach, results, to, ANY_BUS) & allowed : 0;
     moves = moves ? moves : moves_from(reach, stays, to, ANY_BUS) & allowed;
-    return moves ? moves : reach_moves(reach, to, ANY_BUS) & allowed;
+    moves = moves ? moves : reach_moves(reach, to, ANY_BUS) & allowed;
+    return moves || !reach_further(reach) ? moves : reach_moves(reach, to, ANY_BUS) & allowed;
 }
 
 Stay *route_presence(Reach *reach, int cell, int time) {

@@ -38,6 +38,11 @@ typedef struct {
 #define UNGUARDED ((MoveGuard){NONE, false})
 #define ANY_BUS (~(BusSet)0)
 
+/* Only where the value is, and immediates. Making a move looks further if it has to. */
+void reach_near(Reach *reach, Board *board, Value *value, int base);
+/* Adds the hops. Returns whether there were any to add. */
+bool reach_further(Reach *reach);
+/* Both of those. */
 void reach_find(Reach *reach, Board *board, Value *value, int base);
 /* The cycles in which a move on one of `buses` could take the value to `to`. */
 Times reach_moves(const Reach *reach, const Place *to, BusSet buses);
