@@ -28,6 +28,18 @@ static void append_terminal(GString *text, const Machine *machine, const Termina
                                machine->units[terminal->owner].ports[terminal->index].name);
 }
 
+/* A jump goes past the instructions at its target that were copied into its delay slots: "main+2". */
+static void append_address(GString *text, GHashTable *labels, uint32_t address) {
+    for (uint32_t past = 0; past <= MIN(address, MAX_DELAY_SLOTS); past++) {
+        const char *label = g_hash_table_lookup(labels, GUINT_TO_POINTER(address - past));
+        if (label) {
+            g_string_append_printf(text, past ? "%s+%u" : "%s", label, past);
+            return;
+        }
+    }
+    append_number(text, address);
+}
+
 /* `labels` has the names of addresses, for jumps and calls. It may be NULL. */
 static void append_move(GString *text, const Machine *machine, const Move *move, GHashTable *labels) {
     const Bus *bus = &machine->buses[move->bus];
@@ -38,9 +50,8 @@ static void append_move(GString *text, const Machine *machine, const Move *move,
     }
     bool triggers = move->to.kind == TERMINAL_PORT && move->operation != NONE;
     bool jumps = labels && triggers && move->to.owner == machine->control && move->from.kind == TERMINAL_IMMEDIATE;
-    const char *label = jumps ? g_hash_table_lookup(labels, GUINT_TO_POINTER(move->from.value)) : NULL;
-    if (label)
-        g_string_append(text, label);
+    if (jumps)
+        append_address(text, labels, move->from.value);
     else
         append_terminal(text, machine, &move->from);
     g_string_append(text, " -> ");

@@ -144,7 +144,7 @@ static Assembly *small_program(Arena *arena) {
     at[0].immediate = 0xdeadbeef;
     at[1].moves[at[1].move_count++] = (Move){0, NONE, r3, {.kind = TERMINAL_PORT}, 1, {.line = &call_line}};
     at[2].moves[at[2].move_count++] =
-        (Move){1, 3, {.value = 1}, {TERMINAL_PORT, .owner = tiny->control}, .operation = 0};
+        (Move){1, 3, {.value = 2}, {TERMINAL_PORT, .owner = tiny->control}, .operation = 0};
     at[3].is_stop = true;
 
     Sequential *code = (Sequential *)assembly->code;
@@ -180,7 +180,7 @@ static void test_listing(void) {
                     "main.1:\n"
                     "        # loop: 2 cycles a trip, 3 trips at once; bound by the unit 'alu'\n"
                     "     1  r.3 -> alu.in1.sub\n"
-                    "     2  ..., !flag.1 main.1 -> control.in1.jump\n"
+                    "     2  ..., !flag.1 main.1+1 -> control.in1.jump\n"
                     "main.3:\n"
                     "     3  (never reached)\n");
     arena_free(arena);
