@@ -435,6 +435,17 @@ class FastFormTest(LiveTest):
         self.assert_same(workload("peaking"), ["bands=3", "frequency=0.02", "q=1", "gain=6"], self.noise, changes,
                          r"reads\n.*block form of 8 states.*\n  the output")
 
+    def test_cascades_whose_states_fill_vectors_differently(self):
+        text = """import weir;
+        float->float pipeline Top(live float gain) { add Butterworth($N, low_pass(3000 + 100 * gain, 48000)); }"""
+        for order in 1, 3, 7, 13, 16:
+            written, *fast = (self.library(text.replace("$N", str(order)), "--set=gain=0", *options)
+                              for options in (["-O0"], [], ["--cpu", "sse2"]))
+            wanted, *results = (ragged_run(library, self.noise[:8000], [("gain", 1), ("gain", -1)])
+                                for library in (written, *fast))
+            for got in results:
+                self.assertLess(error_db(got, wanted), -100, order)
+
     def test_channels_that_come_together_share_a_vector(self):
         self.assert_same(CHANNELS, ["pole=0.5"], self.noise, [("pole", 0.9), ("pole", -0.3)], "across its 16 branches")
 

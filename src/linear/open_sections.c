@@ -6,6 +6,12 @@
 #include "linear/affine.h"
 
 enum { MOST_OPERATIONS = 400, MOST_SECTIONS = 32, LEAST_STATE_LIMIT = 8 };
+enum { MOST_VECTORS = 8, MOST_BLOCKS = 4 }; /* as in runtime/cascade.h */
+
+enum { SHORT_CALL = 64, MOST_STEPS = 24 };
+enum { BATCH = 32 }; /* which divides the usual sizes of call, so that the scheduler does not cut them in two */
+
+#define WAIT_CYCLES 8.0
 
 /* One firing of the sections in a row. */
 typedef struct {
@@ -150,7 +156,7 @@ typedef struct {
     const LinearFiring *firing;
     const Expr **twins; /* by Value id: the local that holds it. A signal's is a double */
     Var **states;
-    Var *outputs, *futures; /* as in weir_cascade */
+    Var *results, *futures; /* as in weir_cascade */
     int steps, padded_states;
 } Prober;
 
@@ -197,7 +203,7 @@ static Block probe_step(const Prober *p, const Expr *probe, const Expr *step) {
                 block_let(arena, &block, p->loc, value->name ? value->name : "signal",
                           signal_in_double(p, &value->expr, one_if(arena, row, cascade->state_count)));
     }
-    block_assign(arena, &block, p->loc, p->outputs, expr_scale_add(arena, probe, p->steps, step),
+    block_assign(arena, &block, p->loc, p->results, expr_scale_add(arena, probe, p->steps + cascade->state_count, step),
                  twin_of(p, cascade->trace->outputs[0], true));
     for (int i = 0, number = 0; number < cascade->state_count; i++) {
         if (cascade->numbers[i] < number)
@@ -205,7 +211,9 @@ static Block probe_step(const Prober *p, const Expr *probe, const Expr *step) {
         const Expr *next = twin_of(p, update_at(cascade->trace, (guint)i)->value, true);
         block_assign(arena, &block, p->loc, p->states[number], NULL, next);
         block_assign(arena, &block, p->loc, p->futures,
-                     expr_scale_add(arena, row, p->padded_states, expr_int(arena, number++)), next);
+                     expr_scale_add(arena, row, p->padded_states,
+                                    expr_int(arena, p->padded_states - cascade->state_count + number++)),
+                     next);
     }
     return block;
 }
@@ -220,34 +228,70 @@ static void write_probes(const Prober *p, Block *block) {
     block_repeat(arena, block, p->loc, probe->var, p->cascade->state_count + 1, run);
 }
 
-/* The row for each later input is the first one's, delayed. */
-static void write_delayed_rows(const Prober *p, Block *block) {
+/* Copies `count` cells into the results. */
+static void write_copy(const Prober *p, Block *block, const Expr *to, Var *table, const Expr *from, int count) {
     Arena *arena = p->arena;
-    const int first = p->cascade->state_count * p->steps;
-    for (int delay = 1; delay < p->steps; delay++) {
-        const Expr *step = new_loop_counter(arena, "step");
-        Block copy = {0};
-        block_assign(arena, &copy, p->loc, p->outputs,
-                     expr_binary(arena, OP_ADD, step, expr_int(arena, first + delay * (p->steps + 1))),
-                     expr_load(arena, p->outputs, expr_binary(arena, OP_ADD, step, expr_int(arena, first))));
-        block_repeat(arena, block, p->loc, step->var, p->steps - delay, copy);
-    }
+    const Expr *cell = new_loop_counter(arena, "cell");
+    Block copy = {0};
+    block_assign(arena, &copy, p->loc, p->results, expr_binary(arena, OP_ADD, cell, to),
+                 expr_load(arena, table, expr_binary(arena, OP_ADD, cell, from)));
+    block_repeat(arena, block, p->loc, cell->var, count, copy);
+}
+
+/* The outputs for each later input are the first one's, delayed. The state after a block is among the futures. */
+static void write_other_results(const Prober *p, Block *block) {
+    Arena *arena = p->arena;
+    const int states = p->cascade->state_count, width = p->steps + states, step_cells = (states + 1) * p->padded_states;
+    const int last = p->steps * step_cells - states; /* the state after the last step of the last probe */
+    for (int delay = 1; delay < p->steps; delay++)
+        write_copy(p, block, expr_int(arena, (states + delay) * width + delay), p->results,
+                   expr_int(arena, (int64_t)states * width), p->steps - delay);
+    const Expr *state = new_loop_counter(arena, "state"), *input = new_loop_counter(arena, "input");
+    Block of_state = {0}, of_input = {0};
+    write_copy(p, &of_state, expr_scale_add(arena, state, width, expr_int(arena, p->steps)), p->futures,
+               expr_scale_add(arena, state, p->padded_states, expr_int(arena, last - states * p->padded_states)),
+               states);
+    write_copy(p, &of_input, expr_scale_add(arena, input, width, expr_int(arena, states * width + p->steps)),
+               p->futures, expr_scale_add(arena, input, -step_cells, expr_int(arena, last)), states);
+    block_repeat(arena, block, p->loc, state->var, states, of_state);
+    block_repeat(arena, block, p->loc, input->var, p->steps, of_input);
+}
+
+/* Of vectors of `lanes` doubles, for one block. An input has no part in the outputs before it. */
+static int block_products(int states, int steps, int lanes) {
+    int products = (states + steps) * (states + steps) / lanes;
+    for (int step = 0; step < steps; step++)
+        products -= step / lanes;
+    return products;
+}
+
+/* A block also waits for the state from the one before, and what a short call has left over goes more slowly. */
+static double sample_cycles(int states, int steps, int lanes) {
+    return (block_products(states, steps, lanes) / 2.0 + WAIT_CYCLES) / steps *
+           (1 + (double)(SHORT_CALL % steps) / SHORT_CALL / 2);
+}
+
+static int best_steps(int states, int lanes) {
+    int best = lanes - states % lanes;
+    for (int steps = best; steps <= MIN(MOST_STEPS, MOST_VECTORS * lanes - states); steps += lanes)
+        best = sample_cycles(states, steps, lanes) < sample_cycles(states, best, lanes) ? steps : best;
+    return best;
 }
 
 static Prober write_setup(const Opener *opener, const Cascade *cascade, Loc loc) {
     Arena *arena = opener->arena;
     const int states = cascade->state_count, lanes = opener->target->lanes;
-    Prober p = {arena, loc, cascade, linear_firing(cascade->trace), .steps = lanes > 4 ? 16 : 8};
+    Prober p = {arena, loc, cascade, linear_firing(cascade->trace), .steps = best_steps(states, lanes / 2)};
     p.twins = NEW_ARRAY(arena, const Expr *, cascade->trace->values->len);
     p.states = NEW_ARRAY(arena, Var *, states);
     p.padded_states = (int)round_up(states, lanes / 2);
-    p.outputs = var_new(arena, "outputs", SCALAR_DOUBLE, STORAGE_OPEN, (states + p.steps) * p.steps);
+    p.results = var_new(arena, "results", SCALAR_DOUBLE, STORAGE_OPEN, (states + p.steps) * (states + p.steps));
     p.futures = var_new(arena, "futures", SCALAR_DOUBLE, STORAGE_OPEN, p.steps * (states + 1) * p.padded_states);
-    p.outputs->live = p.futures->live = p.firing->live;
+    p.results->live = p.futures->live = p.firing->live;
     Block *block = begin_setup_step(opener, loc);
     write_coefficients(&p, block);
     write_probes(&p, block);
-    write_delayed_rows(&p, block);
+    write_other_results(&p, block);
     return p;
 }
 
@@ -255,19 +299,21 @@ static const Routine *cascade_routine(const Opener *opener, const Cascade *casca
     Arena *arena = opener->arena;
     const Prober p = write_setup(opener, cascade, span->loc);
     const int states = cascade->state_count, half = opener->target->lanes / 2;
-    Routine routine = {
-        .runtime_file = "cascade.h", .pop = 1, .peek = 1, .push = 1, .batch = 2 * (int64_t)p.steps, .fickle = true};
+    const int vectors = (states + p.steps) / half,
+              blocks = CLAMP((opener->target->registers - 4) / vectors, 1, MIN(MOST_BLOCKS, SHORT_CALL / p.steps));
+    Routine routine = {.runtime_file = "cascade.h", .pop = 1, .peek = 1, .push = 1, .batch = BATCH, .fickle = true};
     routine.form = arena_printf(arena, "a block form of %d state%s, with weights from the setup code", states,
                                 states == 1 ? "" : "s");
     routine.call = arena_printf(
-        arena, "weir_run_cascade(block, (weir_cascade){%d, %d, %d, %d, (const weir_half *)$0, (const weir_half *)$1});",
-        states, p.padded_states / half, direct, span->input.cell == SCALAR_DOUBLE);
+        arena,
+        "weir_run_cascade(block, (weir_cascade){%d, %d, %d, %d, %d, (const weir_half *)$0, (const weir_half *)$1});",
+        states, p.steps, blocks, direct, span->input.cell == SCALAR_DOUBLE);
     routine.tables = arena_list(arena);
-    g_ptr_array_add(routine.tables, p.outputs);
+    g_ptr_array_add(routine.tables, p.results);
     g_ptr_array_add(routine.tables, p.futures);
-    routine.state_bytes = p.padded_states * (int64_t)sizeof(double);
-    routine.flops = p.steps + half + 2.0 * states + 2.0 * p.padded_states * (p.steps + states) / p.steps;
-    routine.cycles = routine.flops / (4 * half);
+    routine.state_bytes = (states + p.steps) * (int64_t)sizeof(double);
+    routine.flops = 2.0 * half * block_products(states, p.steps, half) / p.steps;
+    routine.cycles = sample_cycles(states, p.steps, half);
     return CLONE(arena, Routine, &routine);
 }
 
