@@ -89,6 +89,25 @@ class InductionTest(WeirTest):
         self.write("it.str", program(CLOSED + RECURRENT))
         self.weir("check", "it.str", "--set", "s=-987654321", "--set", "t=65535")
 
+    def test_the_standard_oscillators_whatever_words_their_steps_fill(self) -> None:
+        for block, frequency in itertools.product(["Mixer", "Oscillator"], [1000.1, 12000, -1e-6, 0.375]):
+            kind = "float" if block == "Mixer" else "void"
+            plan = self.plan(f"import weir; {kind}->complex pipeline Top {{ add {block}({frequency}, 48000); }}")
+            self.assertIn("vectorised across firings", plan)
+            self.assertNotIn("scalar", plan)
+
+    def test_filters_that_share_code_and_differ_in_their_steps(self) -> None:
+        plan = self.plan("""import weir;
+        complex->complex filter Turn(int step, int modulus) {
+            int x;
+            work pop 1 push 1 { push(pop() * sin(x * 0.01)); x = (x + step) % modulus; }
+        }
+        complex->complex pipeline Top {
+            add ComplexMixer(100.1, 48000); add ComplexMixer(-7777.7, 48000); add Turn(3, 100); add Turn(7, 441);
+        }""")
+        self.assertNotIn("scalar", plan)
+        self.weir("check", "it.str")
+
     def test_filters_that_share_code_and_start_apart(self) -> None:
         self.write("it.str", """int->int filter Ring(int first) {
             int x = first;

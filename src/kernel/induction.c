@@ -1,9 +1,11 @@
-/* induction.c: writes the next value of each int of state in terms of the last ones, and matches that against a counter,
- * a counter with a modulus, and the upper word of a longer number. */
+/* induction.c: writes the next value of each int of state in terms of the last ones, and matches that against a
+ * counter, a counter with a modulus, and the upper word of a longer number. */
 #include "kernel/induction.h"
 
 #include "kernel/passes.h"
 #include "kernel/walk.h"
+
+#include <string.h>
 
 enum { MOST_NODES = 96 }; /* in a formula */
 
@@ -11,6 +13,7 @@ enum { MOST_NODES = 96 }; /* in a formula */
 
 typedef struct {
     Arena *arena;
+    const GPtrArray *variables;
     guint count;
     const Expr **values; /* of scalars, by slot, in terms of those at the start; NULL where that is not known */
 } Formulas;
@@ -21,6 +24,16 @@ static int nodes_left(const Expr *expr, int budget) {
 
 static const Expr *if_small(const Expr *expr) {
     return nodes_left(expr, MOST_NODES) >= 0 ? expr : NULL;
+}
+
+/* Code that like filters share has a table for each mention of a constant. This is the first with the same numbers. */
+static Var *first_like(const Formulas *formulas, Var *table) {
+    EACH_IN(Var, var, formulas->variables) {
+        if (var->storage == STORAGE_TABLE && var->type == table->type && var->length == table->length && var->values &&
+            table->values && memcmp(var->values, table->values, sizeof(double) * (size_t)var->length) == 0)
+            return var;
+    }
+    return table;
 }
 
 static const Expr *formula_of(const Formulas *formulas, const Expr *expr) {
@@ -35,6 +48,12 @@ static const Expr *formula_of(const Formulas *formulas, const Expr *expr) {
         if (!operands[i])
             return NULL;
     }
+    if (var && var->storage == STORAGE_TABLE && var->type == SCALAR_INT)
+        return if_small(expr_load(formulas->arena, first_like(formulas, expr->var), operands[0]));
+    /* This is what is left of a test for a carry when the lower word's step is 0. */
+    if (op_info(expr->op)->class == CLASS_COMPARE && operands[0] && operands[0]->type == SCALAR_INT &&
+        expr_equal(operands[0], operands[1]))
+        return expr_int(formulas->arena, (int64_t)op_fold(expr->op, SCALAR_INT, 0, 0));
     return if_small(expr_rebuild(formulas->arena, expr, operands[0], operands[1], operands[2]));
 }
 
@@ -47,7 +66,7 @@ static void follow_block(Formulas *formulas, const Block *block);
 
 static void follow_if(Formulas *yes, const Stmt *stmt) {
     const Expr *condition = formula_of(yes, stmt->value);
-    Formulas no = {yes->arena, yes->count, g_memdup2(yes->values, sizeof(Expr *) * yes->count)};
+    Formulas no = {yes->arena, yes->variables, yes->count, g_memdup2(yes->values, sizeof(Expr *) * yes->count)};
     follow_block(yes, &stmt->body);
     follow_block(&no, &stmt->otherwise);
     for (guint slot = 0; slot < yes->count; slot++) {
@@ -73,7 +92,7 @@ static void follow_block(Formulas *formulas, const Block *block) {
 
 static const Expr **final_values(Arena *arena, Kernel *kernel) {
     GPtrArray *variables = kernel_variables(arena, kernel);
-    Formulas formulas = {arena, variables->len, NEW_ARRAY(arena, const Expr *, variables->len)};
+    Formulas formulas = {arena, variables, variables->len, NEW_ARRAY(arena, const Expr *, variables->len)};
     EACH_IN(Var, var, variables)
         formulas.values[var->slot] = var->length == 0 ? expr_load(arena, var, NULL) : NULL;
     follow_block(&formulas, &kernel->work.body);
@@ -248,7 +267,9 @@ GPtrArray *find_inductions(Arena *arena, Kernel *kernel, const Var **recurrent) 
         if (!is_candidate(kernel, var))
             return NULL;
     }
-    const Expr **values = state->len ? final_values(arena, kernel) : NULL;
+    if (state->len == 0)
+        return found;
+    const Expr **values = final_values(arena, kernel);
     EACH_IN(Var, var, state) {
         Induction *induction = CLONE(arena, Induction, &((Induction){.var = var}));
         *recurrent = var;

@@ -156,7 +156,7 @@ static void lay_out_planes(Arena *arena, const Target *target, const Kernel *ker
                                         (int)(round_up(work->push, target->lanes) * across->chunk));
 }
 
-const char *find_recurrence(Arena *arena, Kernel *kernel) {
+static const char *find_recurrence(Arena *arena, Kernel *kernel) {
     const Var *var;
     return find_inductions(arena, kernel, &var)
                ? NULL

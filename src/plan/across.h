@@ -28,8 +28,6 @@ typedef struct {
     Block catch_up;
 } Across;
 
-/* Why the state of the kernel has no closed form; NULL if it has. */
-const char *find_recurrence(Arena *arena, Kernel *kernel);
 /* NULL if it cannot be done or would not pay; `obstacle` then says why. */
 const Across *vectorise_across(Arena *arena, const Target *target, Kernel *kernel, const char **obstacle);
 

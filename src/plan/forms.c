@@ -3,6 +3,7 @@
 
 #include "kernel/alike.h"
 #include "kernel/cost.h"
+#include "kernel/induction.h"
 #include "kernel/vectorise.h"
 #include "kernel/walk.h"
 
@@ -30,13 +31,28 @@ static bool has_open_tables(const Routine *routine) {
     return false;
 }
 
+/* A closed form with a modulus holds only for some first values, and for numbers that the shared code still knows. */
+static const char *closed_forms_key(Arena *arena, Kernel *kernel) {
+    const Var *recurrent;
+    const GPtrArray *inductions = find_inductions(arena, kernel, &recurrent);
+    if (!inductions)
+        return "recurrent";
+    GString *key = arena_string(arena);
+    EACH_IN(Induction, induction, inductions) {
+        if (induction->modulus)
+            g_string_append_printf(key, " %.0f%%%.0f", induction->step->value, (double)induction->modulus);
+    }
+    return key->str;
+}
+
 /* Nodes with equal keys can share their code. */
 static const char *code_key(Arena *arena, const Node *node, const Task *task) {
     if (node->kind == NODE_ROUTINE ? has_open_tables(node->stream->routine) : bundle_of(node) != NULL)
         return arena_printf(arena, "%d", node->index);
     if (node->kind == NODE_ROUTINE)
         return node->stream->routine->call;
-    return arena_printf(arena, "%s %d", kernel_shape(arena, node_kernel(node)), task->tight);
+    return arena_printf(arena, "%s %d %s", kernel_shape(arena, node_kernel(node)), task->tight,
+                        closed_forms_key(arena, node_kernel(node)));
 }
 
 static Code *code_new(Arena *arena) {
@@ -90,10 +106,7 @@ static void vectorise_code(const Plan *plan, Code *code, const Node *first) {
         return;
     if (plan->tasks[first->index].tight)
         code->why_scalar = "a feedback loop, or a message that goes upstream, lets it fire only a few times in a row";
-    /* A closed form may hold only from some first values, which the shared code does not know. */
-    for (guint i = 0; code->nodes->len > 1 && i < code->nodes->len && !code->why_scalar; i++)
-        code->why_scalar = find_recurrence(plan->arena, node_kernel(code->nodes->pdata[i]));
-    if (!code->why_scalar)
+    else
         code->across = vectorise_across(plan->arena, target, code->kernel, &code->why_scalar);
     if (code->across && code->across->more_state->len)
         adopt_lagging_counters(plan, code);
