@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     Request *request;
+    const Command *command;
     GArray *options; /* Option: those of this command */
     GArray *uses;    /* Use */
     bool reported;   /* why parsing stopped */
@@ -63,6 +64,16 @@ static void print_help(GOptionContext *context, const Command *command) {
            g_ascii_toupper(command->summary[0]), command->summary + 1, options, command->examples);
 }
 
+static void report_unknown(const Parser *parser, const char *word) {
+    Arena *arena = parser->request->arena;
+    const char *name = arena_printf(arena, "%.*s", (int)strcspn(word, "="), word);
+    Suggestion near = {.wanted = name};
+    for (guint i = 0; i < parser->options->len; i++)
+        suggestion_offer(&near, arena_printf(arena, "--%s", g_array_index(parser->options, Option, i).text.name));
+    usage_error(parser->request->diags, "'weir %s' has no option '%s'%s", parser->command->name, name,
+                suggestion_text(arena, &near));
+}
+
 /* GLib wants a short option's value as a word of its own, but "-O0", "-n5" and "-DX" are written as one. */
 static bool has_value_attached(const char *word) {
     return word[0] == '-' && word[1] && word[2] &&
@@ -89,6 +100,8 @@ static char **option_words(const Parser *parser, char ***arguments) {
         } else if (**at == '-' && (*at)[1] != '-' && !has_letter(parser, *at) && front_takes_flag(*at)) {
             g_array_append_vals(parser->uses, &(Use){*at, NEEDS_C}, 1);
             g_ptr_array_add(parser->request->compile.c.flags, *at);
+        } else if (**at == '-' && (*at)[1] && (*at)[1] != '-' && (*at)[2]) {
+            report_unknown(parser, *at); /* GLib would take it letter by letter */
         } else {
             g_strv_builder_add(words, *at);
             if (value_follows(parser, *at) && at[1])
@@ -97,16 +110,6 @@ static char **option_words(const Parser *parser, char ***arguments) {
     }
     *arguments = *at ? at + 1 : at;
     return g_strv_builder_end(words);
-}
-
-static void report_unknown(const Parser *parser, const Command *command, const char *word) {
-    Arena *arena = parser->request->arena;
-    const char *name = arena_printf(arena, "%.*s", (int)strcspn(word, "="), word);
-    Suggestion near = {.wanted = name};
-    for (guint i = 0; i < parser->options->len; i++)
-        suggestion_offer(&near, arena_printf(arena, "--%s", g_array_index(parser->options, Option, i).text.name));
-    usage_error(parser->request->diags, "'weir %s' has no option '%s'%s", command->name, name,
-                suggestion_text(arena, &near));
 }
 
 static void take_source(Request *request, const char *word) {
@@ -126,12 +129,12 @@ static void take_source(Request *request, const char *word) {
 }
 
 /* `words` are what is left when the known options have been taken out, and `rest` is what follows "--". */
-static bool take_program(const Parser *parser, const Command *command, char **words, char **rest) {
+static bool take_program(const Parser *parser, char **words, char **rest) {
     Request *request = parser->request;
     const CompileOptions *compile = &request->compile;
     for (; *words && !request->diags->errors; words++) {
         if (**words == '-' && (*words)[1])
-            report_unknown(parser, command, *words);
+            report_unknown(parser, *words);
         else
             take_source(request, *words);
     }
@@ -139,7 +142,8 @@ static bool take_program(const Parser *parser, const Command *command, char **wo
         take_source(request, *rest++);
     request->arguments = rest;
     if (!compile->load.path && !compile->c.sources->len && !request->diags->errors)
-        usage_error(request->diags, "no program given; usage: weir %s %s", command->name, command->operands);
+        usage_error(request->diags, "no program given; usage: weir %s %s", parser->command->name,
+                    parser->command->operands);
     return !request->diags->errors;
 }
 
@@ -178,11 +182,11 @@ bool request_parse(Request *request, const Command *command, char **arguments) {
     request->compile.target.optimise = request->compile.target.linear = true;
     Arena *arena = request->arena;
     request->compile.c = (CSources){arena_list(arena), arena_list(arena), arena_list(arena)};
-    Parser parser = {request, options_of(arena, command), arena_array(arena, sizeof(Use)), false};
+    Parser parser = {request, command, options_of(arena, command), arena_array(arena, sizeof(Use)), false};
     g_autoptr(GOptionContext) context = new_context(&parser, command);
     g_auto(GStrv) words = option_words(&parser, &arguments);
     g_autoptr(GError) error = NULL;
-    if (!flags_have_no_values(&parser, words))
+    if (request->diags->errors || !flags_have_no_values(&parser, words))
         return false;
     if (!g_option_context_parse_strv(context, &words, &error)) {
         if (!parser.reported)
@@ -199,5 +203,5 @@ bool request_parse(Request *request, const Command *command, char **arguments) {
         request->compile.target.threads = request->host.threads;
     if (request->compile.mpi && request->emit && !g_str_equal(request->emit, "exe"))
         return !usage_error(request->diags, "--mpi makes an executable, and cannot go with --emit %s", request->emit);
-    return take_program(&parser, command, words + 1, arguments) && options_have_uses(&parser);
+    return take_program(&parser, words + 1, arguments) && options_have_uses(&parser);
 }

@@ -66,6 +66,7 @@ typedef struct {
     uint64_t objects; /* two accesses in one subroutine can overlap only if these share a bit */
     bool is_volatile; /* kept in order with other volatile accesses and effects, and never speculated */
     bool is_constant; /* a load of what nothing writes */
+    int base;         /* accesses with different ones never conflict, by `restrict`; 0 if it is not known */
 } Access;
 
 typedef struct {

@@ -66,6 +66,8 @@ bool may_overlap(const Addresses *addresses, int first, int second, int rounds) 
     const Step *a = step_at(addresses->block, first), *b = step_at(addresses->block, second);
     if (a->access.memory != b->access.memory || !(a->access.objects & b->access.objects))
         return false;
+    if (a->access.base && b->access.base && a->access.base != b->access.base)
+        return false;
     if ((a->access.is_constant && step_has(b, OP_STORES)) || (b->access.is_constant && step_has(a, OP_STORES)))
         return false;
     Distance distance = distance_between(addresses->sums[first], addresses->sums[second], rounds);

@@ -39,6 +39,8 @@ static void print_remarks(GString *text, const Step *step) {
             g_string_append_printf(text, " memory=%d", step->access.memory);
         if (step->access.objects != UINT64_MAX)
             g_string_append_printf(text, " objects=%" G_GINT64_MODIFIER "x", step->access.objects);
+        if (step->access.base)
+            g_string_append_printf(text, " base=%d", step->access.base);
         g_string_append(text, step->access.is_volatile ? " volatile" : "");
         g_string_append(text, step->access.is_constant ? " constant" : "");
     }

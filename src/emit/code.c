@@ -242,7 +242,10 @@ static const char *write_phase(const Writer *writer, const Phase *phase, const c
     const Code *code = writer->code;
     const Kernel *kernel = code->kernel;
     const char *name = function_name(writer, kernel->name, suffix);
-    Function function = begin_function(writer, arena_printf(writer->unit->arena, WORK_HEAD, name), "goto leave;");
+    /* On a machine, inlining would lose what `restrict` says. */
+    const char *head =
+        arena_printf(writer->unit->arena, "%s" WORK_HEAD, writer->unit->core ? "__attribute__((noinline)) " : "", name);
+    Function function = begin_function(writer, head, "goto leave;");
     write_pointers(writer, &function, "input", "output");
     load_state(writer, &function);
     if (kernel_is_dynamic(kernel))

@@ -48,7 +48,7 @@ static void number_stored_objects(SsaEmitter *emitter, const SsaNode *node) {
 static Access access_of(const SsaEmitter *emitter, const SsaNode *node) {
     const Reach *reach = node->reach;
     Access access = {reach->memory, reach->objects.count ? 0 : UINT64_MAX, reach->is_volatile,
-                     reach->is_constant && node->count == 1};
+                     reach->is_constant && node->count == 1, reach->base};
     for (int i = 0; i < reach->objects.count; i++)
         access.objects |= 1ULL << GPOINTER_TO_UINT(
                               g_hash_table_lookup(emitter->object_bits, GINT_TO_POINTER(reach->objects.objects[i])));

@@ -190,7 +190,7 @@ static SsaNode *place_in_word(Ssa *ssa, SsaNode *address) {
 /* It writes its neighbours' bytes back, and they may belong to any object. */
 static SsaNode *store_in_word(Ssa *ssa, SsaNode *address, SsaNode *value, uint32_t mask, const Reach *reach) {
     Reach *word = CLONE(ssa->arena, Reach, reach);
-    word->objects.count = 0;
+    word->objects.count = word->base = 0;
     SsaNode *aligned = OPK(AND, address, ~3U), *place = place_in_word(ssa, address);
     SsaNode *old = ssa_access(ssa, OPCODE_LD32, aligned, NULL, word);
     SsaNode *change = OP2(AND, OP2(XOR, old, OP2(SHL, value, place)), OP2(SHL, WORD(mask), place));

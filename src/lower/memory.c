@@ -24,8 +24,10 @@ Location location_of(Translator *t, LLVMValueRef pointer, unsigned alignment, bo
         refuse(t, "an access to address space %d: '%s' has no such memory", reach->memory, t->ssa->machine->name);
         reach->memory = 0;
     }
-    if (LLVMGetGlobalParent(t->plan->function) == t->lowering->program->module)
+    if (LLVMGetGlobalParent(t->plan->function) == t->lowering->program->module) {
         find_objects(t->lowering->aliases, pointer, reach);
+        reach->base = restrict_base(t->plan->function, pointer);
+    }
     return (Location){word_of(t, pointer, false), alignment, reach};
 }
 

@@ -46,6 +46,7 @@ typedef struct {
     int memory;
     ObjectSet objects; /* if there are none, it may touch anything */
     bool is_volatile, is_constant;
+    int base; /* as in Access */
 } Reach;
 
 typedef struct SsaNode {

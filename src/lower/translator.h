@@ -87,6 +87,8 @@ typedef struct {
 
 /* Memory 0, where it may be any object. */
 Location any_location(SsaNode *address, unsigned alignment);
+/* The `base` of an Access through `pointer`. */
+int restrict_base(LLVMValueRef function, LLVMValueRef pointer);
 Location location_of(Translator *t, LLVMValueRef pointer, unsigned alignment, bool is_volatile);
 Location location_at(Ssa *ssa, Location location, uint32_t offset);
 SsaNode **load_value(Translator *t, LLVMTypeRef type, Location from);

@@ -29,6 +29,8 @@ static void charge(Census *census, const SourceLine *inner, double cycles) {
     Arena *arena = census->usage->arena;
     const SourceLine *line = user_line(census, inner), *named = line ? line : inner;
     const char *function = named && named->function ? named->function : census->stretch->subroutine->name;
+    if (!line && named && named->file && !g_strcmp0(named->file, census->generated))
+        function = "weir's run-time support";
     g_autofree char *place =
         line ? g_strdup_printf("%s:%d", line->file, line->line) : g_strdup_printf("(in %s)", function);
     spend(arena, census->functions, function, NULL, cycles);
