@@ -156,6 +156,12 @@ foreach(path ${unit_tests})
     weir_test(unit/${name} unit_${name})
 endforeach()
 
+# The parts of the machines' runtime that can also be built for the host, and compared with it.
+file(GLOB soft_arithmetic CONFIGURE_DEPENDS runtime/tta/arithmetic/*.c)
+target_sources(unit_soft_arithmetic PRIVATE ${soft_arithmetic})
+target_compile_definitions(unit_soft_arithmetic PRIVATE WEIR_FACT=int)
+target_sources(unit_soft_format PRIVATE runtime/tta/format.c runtime/tta/format_float.c)
+
 file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
 if(WEIR_SANITIZE)
     # These spend their time in other compilers, on what the plain build has given them already.

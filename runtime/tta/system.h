@@ -7,7 +7,10 @@
 #include <stddef.h>
 
 /* Whether the machine has an operation. The compiler makes each a constant. */
-extern const int __weir_has_stdout, __weir_has_mul, __weir_has_mulhiu, __weir_has_shl, __weir_has_shru;
+#ifndef WEIR_FACT
+#define WEIR_FACT const int
+#endif
+extern WEIR_FACT __weir_has_stdout, __weir_has_mul, __weir_has_mulhiu, __weir_has_shl, __weir_has_shru;
 
 void __weir_host_call(void *block);
 void weir_op_stdout(unsigned byte);

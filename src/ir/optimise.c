@@ -5,39 +5,49 @@
 #include "ir/optimise.h"
 
 #include "ir/clang.h"
-#include "ir/ir.h"
+#include "ir/inline.h"
+#include "ir/library.h"
 
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
+/* A move a cycle, and a few moves an operation, is the least that a machine does. */
+enum { INSTRUCTIONS_PER_OPERATION = 8 };
+
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define TIDY "simplifycfg<switch-range-to-icmp>," COMBINE
 
-#define EARLY_PASSES                                                                                                   \
-    "globaldce,inferattrs,function(lower-atomic,lower-expect,simplifycfg,sroa<modify-cfg>,early-cse),ipsccp,"          \
-    "globalopt,function(mem2reg," COMBINE ",simplifycfg),globaldce"
+/* With -O0, only what the back end relies on. */
+static const char plain_passes[] =
+    "always-inline,globaldce,function(lower-atomic,lower-expect,sroa<preserve-cfg>,lower-constant-intrinsics,sccp,"
+    "simplifycfg),elim-avail-extern,globaldce";
 
-#define SIMPLIFY                                                                                                       \
-    "sroa<modify-cfg>,early-cse<memssa>,jump-threading,correlated-propagation," TIDY ",aggressive-instcombine,"        \
-    "tailcallelim,simplifycfg,reassociate,constraint-elimination,"                                                     \
-    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch)"    \
-    "," TIDY ",loop(indvars,loop-deletion,loop-unroll-full),sroa<modify-cfg>,mldst-motion,gvn,sccp,bdce," COMBINE      \
-    ",jump-threading,correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm)," TIDY
+/* Enough to see the sizes of functions and the trips of loops. */
+static const char early_passes[] =
+    "globaldce,inferattrs,function(lower-atomic,lower-expect,simplifycfg,sroa<modify-cfg>,early-cse),ipsccp,"
+    "globalopt,function(mem2reg," COMBINE ",simplifycfg),globaldce";
 
-#define MAIN_PASSES                                                                                                    \
-    "require<globals-aa>,function(invalidate<aa>),cgscc(devirt<4>(inline,function-attrs,argpromotion,"                 \
-    "function<eager-inv;no-rerun>(" SIMPLIFY "),function-attrs,function(require<should-not-run-function-passes>))),"   \
-    "function(invalidate<should-not-run-function-passes>),deadargelim,elim-avail-extern,rpo-function-attrs,"           \
-    "function(lower-constant-intrinsics),ipsccp,globalopt,globaldce"
+/* Each function is simplified once its callees are inlined, and before it is inlined itself. */
+static const char main_passes[] =
+    "require<globals-aa>,function(invalidate<aa>),"
+    "cgscc(devirt<4>(inline,function-attrs,argpromotion,function<eager-inv;no-rerun>("
+    "sroa<modify-cfg>,early-cse<memssa>,jump-threading,correlated-propagation," TIDY ","
+    "aggressive-instcombine,tailcallelim,simplifycfg,reassociate,constraint-elimination,"
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch)"
+    "," TIDY ",loop(indvars,loop-deletion,loop-unroll-full),sroa<modify-cfg>,mldst-motion,gvn,sccp,bdce," COMBINE ","
+    "jump-threading,correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm)," TIDY
+    "),function-attrs,function(require<should-not-run-function-passes>))),"
+    "function(invalidate<should-not-run-function-passes>),deadargelim,elim-avail-extern,rpo-function-attrs,"
+    "function(lower-constant-intrinsics),ipsccp,globalopt,globaldce";
 
-#define LIBRARY_PASSES                                                                                                 \
-    "globaldce,ipsccp,globalopt,function(sroa<modify-cfg>,instsimplify,simplifycfg),globaldce,deadargelim,"            \
-    "cgscc(inline,function-attrs,function(sroa<modify-cfg>,early-cse,simplifycfg)),ipsccp,globalopt,globaldce,"        \
-    "constmerge,recompute-globalsaa,function(invalidate<aa>,sroa<modify-cfg>," COMBINE                                 \
-    ",loop-mssa(loop-rotate,licm),gvn,dse,"                                                                            \
-    "float2int,div-rem-pairs,adce,simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops>," COMBINE           \
-    "),globaldce"
+/* The library's members come optimised, so they need only lose what this program does not use. */
+static const char library_passes[] =
+    "globaldce,ipsccp,globalopt,function(sroa<modify-cfg>,instsimplify,simplifycfg),globaldce,deadargelim,"
+    "cgscc(inline,function-attrs,function(sroa<modify-cfg>,early-cse,simplifycfg)),ipsccp,globalopt,globaldce,"
+    "constmerge,recompute-globalsaa,"
+    "function(invalidate<aa>," COMBINE ",loop-mssa(loop-rotate,licm),gvn,dse,float2int,div-rem-pairs,adce,"
+    "simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops>," COMBINE "),globaldce";
 
 static void *start_llvm(G_GNUC_UNUSED void *unused) {
     static const char *const options[] = {"weir", "-unroll-allow-peeling=false", "-unroll-peel-max-count=0"};
@@ -64,14 +74,46 @@ void front_run_passes(LLVMModuleRef module, const char *passes) {
     LLVMDisposeTargetMachine(machine);
 }
 
-void optimise_program(G_GNUC_UNUSED Arena *arena, const CProgram *program) {
-    front_run_passes(program->module, EARLY_PASSES);
-    front_run_passes(program->module, MAIN_PASSES);
+static bool is_optimised(const CProgram *program) {
+    const GPtrArray *flags = program->request->flags;
+    for (guint i = flags ? flags->len : 0; i-- > 0;)
+        if (g_str_has_prefix(flags->pdata[i], "-O"))
+            return !g_str_equal(flags->pdata[i], "-O0");
+    return true;
+}
+
+/* Tells LLVM that the machine's operations touch no variable, so that those can stay in registers round them. */
+static void describe_operations(const CProgram *program) {
+    enum { CHANGES_INACCESSIBLE_MEMORY = 3 << 2 };
+    LLVMAttributeRef memory = LLVMCreateEnumAttribute(
+        program->context, LLVMGetEnumAttributeKindForName("memory", strlen("memory")), CHANGES_INACCESSIBLE_MEMORY);
+    EACH_FUNCTION(function, program->module) {
+        bool is_operation = operation_leaves_memory(ir_name(function));
+        if (!LLVMIsDeclaration(function) || !(is_operation || g_str_equal(ir_name(function), HOST_CALL_NAME)))
+            continue;
+        ir_add_attribute(function, "nocallback");
+        ir_add_attribute(function, "nosync");
+        if (is_operation)
+            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, memory);
+    }
+}
+
+void optimise_program(Arena *arena, const CProgram *program) {
+    if (!is_optimised(program)) {
+        front_run_passes(program->module, plain_passes);
+        return;
+    }
+    uint32_t instructions = program->request->instructions ? program->request->instructions : UINT32_MAX;
+    describe_operations(program);
+    front_run_passes(program->module, early_passes);
+    mark_hot_calls(arena, program->module, (double)instructions / INSTRUCTIONS_PER_OPERATION);
+    front_run_passes(program->module, main_passes);
 }
 
 void optimise_with_library(const CProgram *program) {
     EACH_FUNCTION(function, program->module)
         if (!LLVMIsDeclaration(function))
             ir_add_attribute(function, "no-builtins");
-    front_run_passes(program->module, LIBRARY_PASSES);
+    describe_operations(program);
+    front_run_passes(program->module, is_optimised(program) ? library_passes : plain_passes);
 }

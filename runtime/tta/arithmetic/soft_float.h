@@ -203,7 +203,7 @@ INLINE SignedBits rank(Bits a) {
 }
 
 uint32_t NAMED(unordered)(Bits a, Bits b) {
-    return is_nan(a) | is_nan(b);
+    return is_nan(a) || is_nan(b);
 }
 
 uint32_t NAMED(eq)(Bits a, Bits b) {
@@ -211,11 +211,11 @@ uint32_t NAMED(eq)(Bits a, Bits b) {
 }
 
 uint32_t NAMED(gt)(Bits a, Bits b) {
-    return (rank(a) > rank(b)) & (rank(a) <= (SignedBits)INFINITE) & (rank(b) >= -(SignedBits)INFINITE);
+    return rank(a) > rank(b) && rank(a) <= (SignedBits)INFINITE && rank(b) >= -(SignedBits)INFINITE;
 }
 
 uint32_t NAMED(ge)(Bits a, Bits b) {
-    return (rank(a) >= rank(b)) & (rank(a) <= (SignedBits)INFINITE) & (rank(b) >= -(SignedBits)INFINITE);
+    return rank(a) >= rank(b) && rank(a) <= (SignedBits)INFINITE && rank(b) >= -(SignedBits)INFINITE;
 }
 
 /* `aligned` has its leading 1 in bit 63, which stands for 2 to the `power`. */
