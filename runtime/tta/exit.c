@@ -10,7 +10,7 @@ __attribute__((weak)) void __weir_run_destructors(void);
 __attribute__((weak)) void _cleanup(void); /* newlib's, which flushes every FILE */
 #pragma weak raise
 
-void _exit(int status) {
+__attribute__((always_inline)) void _exit(int status) {
     HostCall call;
     call.number = HOST_EXIT;
     call.arguments[0] = status;
@@ -19,7 +19,7 @@ void _exit(int status) {
 }
 
 /* A return from `main` comes here, even if the program has a function of its own named `exit`. */
-void __weir_exit(int status) {
+__attribute__((always_inline)) void __weir_exit(int status) {
     if (__weir_run_atexit)
         __weir_run_atexit();
     if (__weir_run_destructors)
@@ -34,7 +34,8 @@ void exit(int status) {
     __builtin_unreachable();
 }
 
-void abort(void) {
+/* Inlined, it has the line of its call. */
+__attribute__((always_inline)) void abort(void) {
     if (raise)
         raise(SIGABRT);
     __weir_host_call((void *)HOST_ABORT);

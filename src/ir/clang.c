@@ -17,6 +17,14 @@ bool front_takes_flag(const char *flag) {
         flag, G_REGEX_DOTALL | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
+bool is_optimised(const FrontRequest *request) {
+    const GPtrArray *flags = request->flags;
+    for (guint i = flags ? flags->len : 0; i-- > 0;)
+        if (g_str_has_prefix(flags->pdata[i], "-O"))
+            return !g_str_equal(flags->pdata[i], "-O0");
+    return true;
+}
+
 bool require_program(Diags *diags, const char *program, const char *package) {
     g_autofree char *path = g_find_program_in_path(program);
     if (!path)
@@ -84,6 +92,8 @@ static GPtrArray *user_command(Arena *arena, const Workspace *workspace, const F
               "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int", "-Wno-error=int-conversion",
               "-Wno-error=incompatible-function-pointer-types", "-Wno-error=return-mismatch",
               "-Wno-deprecated-non-prototype", "-Wno-atomic-alignment", "-Wno-unknown-warning-option", NULL);
+    if (!is_optimised(request))
+        add_words(command, "-U__OPTIMIZE__", NULL);
     if (request->flags)
         EACH_IN(char, flag, request->flags)
             if (!strchr("lgO", flag[1]))

@@ -8,6 +8,8 @@
 #define CLANG "clang-19"
 #define TARGET_TRIPLE "riscv32-unknown-elf"
 
+/* False if the last -O is -O0. */
+bool is_optimised(const FrontRequest *request);
 /* Returns false, having named its package, if `program` is not on the PATH. */
 bool require_program(Diags *diags, const char *program, const char *package);
 /* Appends the words up to a NULL. */

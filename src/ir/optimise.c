@@ -74,14 +74,6 @@ void front_run_passes(LLVMModuleRef module, const char *passes) {
     LLVMDisposeTargetMachine(machine);
 }
 
-static bool is_optimised(const CProgram *program) {
-    const GPtrArray *flags = program->request->flags;
-    for (guint i = flags ? flags->len : 0; i-- > 0;)
-        if (g_str_has_prefix(flags->pdata[i], "-O"))
-            return !g_str_equal(flags->pdata[i], "-O0");
-    return true;
-}
-
 /* Tells LLVM that the machine's operations touch no variable, so that those can stay in registers round them. */
 static void describe_operations(const CProgram *program) {
     enum { CHANGES_INACCESSIBLE_MEMORY = 3 << 2 };
@@ -99,7 +91,7 @@ static void describe_operations(const CProgram *program) {
 }
 
 void optimise_program(Arena *arena, const CProgram *program) {
-    if (!is_optimised(program)) {
+    if (!is_optimised(program->request)) {
         front_run_passes(program->module, plain_passes);
         return;
     }
@@ -115,5 +107,5 @@ void optimise_with_library(const CProgram *program) {
         if (!LLVMIsDeclaration(function))
             ir_add_attribute(function, "no-builtins");
     describe_operations(program);
-    front_run_passes(program->module, is_optimised(program) ? library_passes : plain_passes);
+    front_run_passes(program->module, is_optimised(program->request) ? library_passes : plain_passes);
 }
