@@ -123,6 +123,8 @@ int next_use(const Attempt *attempt, Value *value);
 /* ---- spilling.c ---- */
 
 Slot *slot_at(Attempt *attempt, uint32_t address);
+/* In the registers that are free, on a board that is not a pipeline's. */
+bool place_somehow(Attempt *attempt, Task *task, int earliest);
 /* Each of these makes room as need be, and fails only if the machine lacks something. They settle the board. */
 bool place_surely(Attempt *attempt, Task *task, int earliest);
 /* With `cell` NONE, in any register of that `need`. */

@@ -143,7 +143,7 @@ Times stay_times(const Board *board, const Stay *stay, int base) {
     int last = stay->end;
     if (stay->is_open && !board->period)
         last = NEVER;
-    else if (!stay->is_fixed)
+    else if (!stay->is_fixed && !board->is_wary)
         last += cell_free_run(board, stay->cell, last + 1, base + WINDOW - last);
     return times_between(base, stay->start, last);
 }

@@ -98,8 +98,9 @@ typedef struct {
     Stay **holders; /* by cell: its open stay */
     int *last_busy; /* by cell: the last cycle in which it is taken, or NONE. Not kept in a pipeline */
     Transport *transports;
-    int horizon; /* the first cycle after everything */
-    int cost;    /* of the transports */
+    int horizon;  /* the first cycle after everything */
+    int cost;     /* of the transports */
+    bool is_wary; /* routes take no more than they must: closed stays end where they are, and hops are late */
     Value *zero;
     const struct Task *task; /* that is being placed */
     struct Undo *trail;

@@ -223,7 +223,7 @@ static bool place_jump(Attempt *attempt, Exit *exit, Departure *departure) {
         earliest = MAX(earliest, ready_time(attempt, exit) - delay_slots - 1);
         earliest =
             MAX(earliest, MAX(exit->clobbers ? free_return_address(attempt) : 0, fills ? 0 : board->horizon - 1));
-        if (place_task(attempt, task, earliest, NEVER))
+        if (place_somehow(attempt, task, earliest))
             break;
         if (!evict_any(attempt))
             return false;

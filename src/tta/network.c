@@ -29,7 +29,8 @@ static Place port_place(Arena *arena, const Machine *machine, int unit, int port
     const int *socket = &machine->units[unit].ports[port].socket;
     bool is_input = machine->sockets[*socket].is_input;
     Tap *tap = taps_new(arena, machine, socket, 1);
-    return (Place){is_input ? PLACE_OPERAND : PLACE_RESULT, unit, port, 0, 1, tap, tap, !is_input, .write_count = is_input};
+    return (Place){
+        is_input ? PLACE_OPERAND : PLACE_RESULT, unit, port, 0, 1, tap, tap, !is_input, .write_count = is_input};
 }
 
 static void sum_up_taps(Place *place) {
@@ -203,18 +204,6 @@ static bool choose_guards(Arena *arena, Network *network) {
     return best && take_guards(network, best);
 }
 
-/* Where the guards are registers of words, one is kept for that alone. */
-static void find_general_registers(Arena *arena, Network *network) {
-    network->is_general = NEW_ARRAY(arena, bool, network->cell_count);
-    bool has_guard = network->guards->is_narrow;
-    EACH_IN(Place, file, network->files)
-        for (int cell = file->first_cell; !file->is_narrow && cell < file->first_cell + file->cell_count; cell++) {
-            network->is_general[cell] = has_guard || !network->is_guard[cell];
-            network->registers += network->is_general[cell];
-            has_guard |= network->is_guard[cell];
-        }
-}
-
 /* ---- Connections ---- */
 
 /* The buses that a value on `buses` can get to through register files. */
@@ -251,6 +240,7 @@ static void add_relays(Network *network) {
                 g_array_append_vals(network->relays,
                                     &(Relay){way, &way->ports[inputs[i]], &way->ports[inputs[1 - i]], output}, 1);
             done |= (uint64_t)1 << way->unit;
+            network->places[output - network->places].relays = true;
         }
     }
 }
@@ -283,6 +273,21 @@ static void study_connections(Arena *arena, Network *network) {
         add_relays(network);
 }
 
+/* Where the guards are registers of words, one is kept for that alone. On a sparse machine so is one of each file, for
+ * values on their way: otherwise there might be no way left to spill anything. */
+static void find_general_registers(Arena *arena, Network *network) {
+    network->is_general = NEW_ARRAY(arena, bool, network->cell_count);
+    bool has_guard = network->guards->is_narrow;
+    EACH_IN(Place, file, network->files) {
+        int end = file->is_narrow ? 0 : file->first_cell + file->cell_count - network->is_sparse;
+        for (int cell = file->first_cell; cell < end; cell++) {
+            network->is_general[cell] = has_guard || !network->is_guard[cell];
+            network->registers += network->is_general[cell];
+            has_guard |= network->is_guard[cell];
+        }
+    }
+}
+
 const Network *network_new(Arena *arena, Diags *diags, const Machine *machine) {
     Network *network = NEW(arena, Network);
     network->machine = machine;
@@ -293,7 +298,7 @@ const Network *network_new(Arena *arena, Diags *diags, const Machine *machine) {
         diag_error(diags, (Loc){0}, "machine '%s' has no register that can guard a jump in both senses", machine->name);
         return NULL;
     }
-    find_general_registers(arena, network);
     study_connections(arena, network);
+    find_general_registers(arena, network);
     return network;
 }

@@ -22,7 +22,8 @@ typedef struct {
     int read_count, write_count;
     BusSet buses_out, buses_in;
     bool is_uniform; /* each of its taps has all of those */
-    bool is_narrow; /* registers that hold only flags */
+    bool relays;     /* it is the output of a Relay, so no result may wait in it */
+    bool is_narrow;  /* registers that hold only flags */
 } Place;
 
 /* One unit's way to carry out an operation. */
@@ -53,7 +54,7 @@ typedef struct {
     int registers;    /* how many do */
     int return_cell;
     bool is_direct; /* it has one file of words, and one move joins any two places */
-    bool is_sparse; /* some values must pass through a register on their way, so each file needs one to spare */
+    bool is_sparse; /* some values must pass through a register on their way */
 
     const Place *guards;   /* the file whose registers guard moves */
     bool *is_guard;        /* by cell */

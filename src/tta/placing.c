@@ -154,7 +154,7 @@ static Value *claim_result(const Placing *placing, const Way *way, int output, i
         stay_close(board, holder);
     Value *value = placing->task->outputs[output];
     Stay *stay = stay_new(board, value, cell, start, start);
-    if (is_last && value->now.pending)
+    if (is_last && value->now.pending && !board->network->place_of[cell]->relays)
         stay_open(board, stay);
     return holder && is_last ? holder->value : NULL;
 }

@@ -20,7 +20,8 @@ bool register_suits(const Attempt *attempt, const Value *value, int cell, Regist
     if (need == REGISTER_SAFE && attempt->clobbers[cell])
         return false;
     return network->is_general[cell] ||
-           (need == REGISTER_ANY && value->is_flag && network->place_of[cell]->kind == PLACE_REGISTERS);
+           (need == REGISTER_ANY && value->is_flag && (network->is_guard[cell] || network->place_of[cell]->is_narrow) &&
+            network->place_of[cell]->read_count);
 }
 
 static int holders_in(const Board *board, const Place *file) {

@@ -190,7 +190,8 @@ static bool add_file_hops(Reach *reach, int *hopped) {
             if (origin->place != file || reach->board->period)
                 writes |= origin_moves(reach, origin, file, reach->buses);
         if (writes)
-            added |= add_origin(reach, (Origin){file, lasting_in_any(reach, file, writes << 1), NULL, writes, feeders, NULL});
+            added |= add_origin(reach,
+                                (Origin){file, lasting_in_any(reach, file, writes << 1), NULL, writes, feeders, NULL});
     }
     return added;
 }
@@ -342,8 +343,8 @@ static Stay *write_stay(Reach *reach, int origins, int cell, int time, int until
 
 /* A result is best moved early, to free its port. Anything else is best moved late, to free the register. */
 static Stay *make_hop(Reach *reach, const Origin *origin, int time) {
-    bool early = reach->count && reach->origins[0].place->kind == PLACE_RESULT && origin->feeders &&
-                 !reach->origins[origin->feeders - 1].feeders;
+    bool early = !reach->board->is_wary && reach->count && reach->origins[0].place->kind == PLACE_RESULT &&
+                 origin->feeders && !reach->origins[origin->feeders - 1].feeders;
     int best_cell = NONE, best_time = 0, best_score = -NEVER;
     for (int cell = origin->place->first_cell; cell < origin->place->first_cell + origin->place->cell_count; cell++) {
         Times free = free_until(reach, cell, time), writes = free >> 1 & origin->writes;

@@ -35,7 +35,7 @@ static void set_open_convention(Scheduling *scheduling, int most_passed) {
     Spot *spots = NEW_ARRAY(scheduling->arena, Spot, most_passed);
     int count = 0, wanted = MIN(most_passed, MIN(OPEN_REGISTERS, network->registers / 2));
     EACH_IN(Place, file, network->files)
-        for (int cell = file->first_cell; cell < file->first_cell + file->cell_count - network->is_sparse; cell++)
+        for (int cell = file->first_cell; cell < file->first_cell + file->cell_count; cell++)
             if (network->is_general[cell] && count < wanted)
                 spots[count++] = (Spot){.cell = cell};
     for (; count < most_passed; scheduling->frames_start.high += sizeof(uint32_t))

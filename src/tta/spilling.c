@@ -57,7 +57,7 @@ static bool store(Attempt *attempt, Value *value, Slot *slot, bool may_evict) {
     if (value->now.open_stays)
         earliest = MAX(earliest, first_stay(value));
     value->now.pending++;
-    if (!(may_evict ? place_surely(attempt, task, earliest) : place_task(attempt, task, earliest, NEVER))) {
+    if (!(may_evict ? place_surely(attempt, task, earliest) : place_somehow(attempt, task, earliest))) {
         value->now.pending--;
         return false;
     }
@@ -230,11 +230,72 @@ static bool spill_operands(Attempt *attempt, const Task *task) {
     return true;
 }
 
+/* Puts the value in a free register that one move on `buses` can read, unless it is in one. */
+static void stage(Attempt *attempt, Value *value, BusSet buses) {
+    const Board *board = attempt->board;
+    int free = NONE;
+    for (int cell = 0; cell < board->network->file_cell_count; cell++) {
+        if (!board->network->is_general[cell] || !(board->network->place_of[cell]->buses_out & buses))
+            continue;
+        if (board->holders[cell] && board->holders[cell]->value == value)
+            return;
+        free = board->holders[cell] ? free : cell;
+    }
+    if (free != NONE)
+        keep_in(attempt, value, free);
+}
+
+/* The buses on which one of the task's inputs could make its last move. */
+static BusSet buses_for(const Network *network, const Task *task, int input) {
+    BusSet guarded = network->guard_buses[0] & network->guard_buses[1];
+    if (task->kind == TASK_SELECT) {
+        BusSet buses = 0;
+        EACH_IN(Place, file, network->files)
+            buses = buses || file->is_narrow ? buses : file->buses_in & guarded;
+        return buses;
+    }
+    const Way *way = network_ways(network, task->operation)->pdata[0];
+    const Place *port = &way->ports[way->operation->inputs[input]];
+    return port->buses_in & (task->guard && port == way->trigger ? guarded : ANY_BUS);
+}
+
+/* Routes that are made together can get in each other's way in every cycle, as when two need the one immediate
+ * register. Made one at a time, they cannot. */
+static bool place_staged(Attempt *attempt, Task *task, int earliest) {
+    Board *board = attempt->board;
+    const Network *network = board->network;
+    board_settle(board);
+    board->is_wary = true;
+    for (int i = 0; i < task->input_count; i++)
+        stage(attempt, task->inputs[i], buses_for(network, task, i));
+    const Place *guards = network->guards;
+    for (int cell = guards->first_cell; task->guard && cell < guards->first_cell + guards->cell_count; cell++)
+        if (network->is_guard[cell] &&
+            (board->holders[cell] ? board->holders[cell]->value == task->guard : !!keep_in(attempt, task->guard, cell)))
+            break;
+    bool placed = place_task(attempt, task, earliest, NEVER);
+    board->is_wary = false;
+    if (!placed) {
+        board_undo(board, 0);
+        return false;
+    }
+    Value *operands[MAX_OPERATION_INPUTS + 1];
+    for (int i = operands_of(task, operands); i-- > 0;)
+        if (operands[i]->is_constant)
+            release_registers(attempt, operands[i]);
+    return true;
+}
+
+bool place_somehow(Attempt *attempt, Task *task, int earliest) {
+    return place_task(attempt, task, earliest, NEVER) ||
+           ((!attempt->lacks_registers || attempt->board->network->is_sparse) && place_staged(attempt, task, earliest));
+}
+
 bool place_surely(Attempt *attempt, Task *task, int earliest) {
     protect_operands(task, 1);
     bool placed = false;
     for (int fresh_starts = 0; !placed && fresh_starts < 2;) {
-        placed = gather_operands(attempt, task, earliest) && place_task(attempt, task, earliest, NEVER);
+        placed = gather_operands(attempt, task, earliest) && place_somehow(attempt, task, earliest);
         if (!placed && !evict_any(attempt))
             fresh_starts += spill_operands(attempt, task) ? 1 : 2;
     }

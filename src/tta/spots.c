@@ -80,7 +80,7 @@ static int choose_cell(const Dealer *dealer, const Claim *claim) {
     double least = INFINITY;
     EACH_IN(Place, file, network->files) {
         int size = general_count(network, file);
-        if (dealer->taken[file->owner] >= size - network->is_sparse)
+        if (dealer->taken[file->owner] == size)
             continue;
         double chance = dealer->random ? g_rand_double_range(dealer->random, 0.7, 1.3) : 1;
         double crowding = chance * (dealer->loads[file->owner] / file->read_count + 0.1 * dealer->taken[file->owner]) /

@@ -80,7 +80,8 @@ static Operand any_address(Maker *maker) {
 static Opcode any_arithmetic(Maker *maker) {
     for (;;) {
         Opcode code = below(maker, OPCODE_LD8);
-        if (machine_latency(maker->code->machine, code) && (!(base_operations[code].flags & OP_FLOAT) || !below(maker, 4)))
+        if (machine_latency(maker->code->machine, code) &&
+            (!(base_operations[code].flags & OP_FLOAT) || !below(maker, 4)))
             return code;
     }
 }
@@ -206,7 +207,8 @@ static void add_ending(Maker *maker) {
         return;
     }
     for (int i = 0; i < maker->word_count; i++)
-        add_operation(maker, OPCODE_ST32, NONE, constant_operand(DATA + 128 + 4 * i), variable_operand(maker->words[i]));
+        add_operation(maker, OPCODE_ST32, NONE, constant_operand(DATA + 128 + 4 * i),
+                      variable_operand(maker->words[i]));
     add_host_call(maker, CALLS);
     add_host_call(maker, CALLS + sizeof(HostCall));
     add_step(maker, STEP_STOP, 0, NONE, 0);
