@@ -162,18 +162,15 @@ bool shape_coalesce(Shaper *shaper) {
     const Subroutine *subroutine = shaper->subroutine;
     int count = (int)subroutine->variables->len;
     Coalescer coalescer = {.shaper = shaper,
-                           .live = live_at_entries(arena, subroutine),
+                           .live = shape_live(shaper),
                            .leader = NEW_ARRAY(arena, int, count),
                            .wanted = NEW_ARRAY(arena, GArray *, count),
                            .affinities = arena_array(arena, sizeof(Affinity)),
-                           .outlives = NEW_ARRAY(arena, bool, count),
+                           .outlives = shape_outliving(shaper),
                            .last_given = NEW_ARRAY(arena, int, count),
                            .copied = arena_table(arena, NULL, NULL)};
     for (int i = 0; i < count; i++)
         coalescer.leader[i] = i;
-    EACH_IN(CodeBlock, block, subroutine->blocks)
-        for (int i = 0; i < coalescer.live[block->index].count; i++)
-            coalescer.outlives[coalescer.live[block->index].variables[i]] = true;
     EACH_IN(CodeBlock, block, subroutine->blocks)
         find_affinities(&coalescer, block);
     for (int i = 0; i < subroutine->parameter_count; i++)

@@ -5,6 +5,7 @@
 #include "code/shaper.h"
 
 enum { MAX_REGION_BLOCKS = 24, MAX_COPIED_SIZE = 24, COLD_ARM_SIZE = 6, SURE_ARM_SIZE = 200, SELECT_MOVES = 2 };
+static const double RARE_EXIT = 0.05;
 
 typedef struct {
     Shaper *shaper;
@@ -84,7 +85,7 @@ static bool may_take(const Converter *converter, const Region *region, const Fro
     if (region->blocks->len && block->index <= ((CodeBlock *)region->blocks->pdata[region->blocks->len - 1])->index)
         return false;
     bool is_shared = entry->ways < converter->ways_in[block->index];
-    return (!is_shared || (converter->may_copy && size <= MAX_COPIED_SIZE)) && can_predicate(block, 0);
+    return (!is_shared || (converter->may_copy && size <= MAX_COPIED_SIZE)) && can_predicate(converter->shaper, block, 0);
 }
 
 static bool grow(const Converter *converter, Region *region) {
@@ -111,13 +112,18 @@ static bool grow(const Converter *converter, Region *region) {
 static double saving(const Converter *converter, const Region *region) {
     const MachineCosts *costs = &converter->shaper->costs;
     double busy = demand_cycles(region->demand), height = region->height, exits = 0, likeliest = 0;
+    int likely_exits = 0;
     /* Some of the height overlaps what follows, or in a loop the next trip. */
     height *= converter->innermost[region->head->index] ? 0.7 : 0.9;
     for (guint i = 0; i < region->frontier->len; i++) {
         double share = g_array_index(region->frontier, Frontier, i).share;
         exits += branch_cycles(costs, share);
         likeliest = MAX(likeliest, share);
+        likely_exits += share > RARE_EXIT;
     }
+    /* Plain side exits do better than the logic that sorts out three ways or more. */
+    if (likely_exits > 2)
+        return 0;
     return region->apart - MAX(busy, height) - (exits - branch_cycles(costs, likeliest));
 }
 
@@ -166,14 +172,14 @@ static void join_follower(Converter *converter, CodeBlock *head) {
 static bool convert_all(Shaper *shaper, bool may_copy) {
     Arena *arena = shaper->scratch;
     const Subroutine *subroutine = shaper->subroutine;
-    if (!shape_may(shaper, FEATURE_IF_CONVERSION))
+    if (!shape_may(shaper, FEATURE_IF_CONVERSION) || !shaper->costs.can_select)
         return false;
     Converter converter = {shaper, innermost_loops(arena, subroutine), live_at_entries(arena, subroutine),
                            count_ways_in(arena, subroutine), may_copy};
     bool changed = false;
     for (int i = (int)subroutine->blocks->len; i-- > 0;) {
         CodeBlock *head = block_at(subroutine, i);
-        if (!final_branch(head) || !can_predicate(head, first_exit(head)))
+        if (!final_branch(head) || !can_predicate(shaper, head, first_exit(head)))
             continue;
         const GPtrArray *blocks = choose_region(&converter, head);
         if (!blocks)

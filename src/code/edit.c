@@ -190,3 +190,41 @@ void shape_append_target(Shaper *shaper, CodeBlock *block, bool take) {
     EACH_IN(Step, step, target->steps)
         shape_clone(shaper, block->steps, step);
 }
+
+double share_reaching(const CodeBlock *block, int position) {
+    double share = 1;
+    for (int i = 0; i < position; i++)
+        share *= is_branch(step_at(block, i)) ? 1 - step_at(block, i)->probability : 1;
+    return share;
+}
+
+const LiveSet *shape_live(Shaper *shaper) {
+    if (!shaper->live)
+        shaper->live = live_at_entries(shaper->scratch, shaper->subroutine);
+    return shaper->live;
+}
+
+bool *shape_outliving(Shaper *shaper) {
+    bool *outlives = NEW_ARRAY(shaper->scratch, bool, shaper->subroutine->variables->len);
+    const LiveSet *live = shape_live(shaper);
+    EACH_IN(CodeBlock, block, shaper->subroutine->blocks)
+        for (int i = 0; i < live[block->index].count; i++)
+            outlives[live[block->index].variables[i]] = true;
+    return outlives;
+}
+
+bool shape_each_loop(Shaper *shaper, double probability, bool (*change)(Shaper *shaper, const SimpleLoop *loop)) {
+    const BlockFlow *flow = block_flow(shaper->scratch, shaper->subroutine);
+    bool changed = false;
+    /* Last first, since where a loop starts is read from the blocks before it. */
+    for (guint rank = flow->order->len; rank-- > 0;) {
+        CodeBlock *block = flow->order->pdata[rank];
+        const Step *branch = final_branch(block);
+        if (!is_simple_loop(block) || branch->probability < probability)
+            continue;
+        SimpleLoop loop = {block, .sums = block_sums(shaper->scratch, block, flow->into[block->index])};
+        loop.has_test = find_loop_test(block, loop.sums, step_count(block) - 2, branch->guard, branch->inverted, &loop.test);
+        changed |= change(shaper, &loop);
+    }
+    return changed;
+}

@@ -49,8 +49,8 @@ static CodeBlock *straighten(const Estimator *estimator, const CodeLoop *loop, G
     return trip;
 }
 
-static const Way *way_into(const Estimator *estimator, const CodeLoop *loop) {
-    return estimator->flow->into[loop->header->index].ways;
+static Ways way_into(const Estimator *estimator, const CodeLoop *loop) {
+    return (Ways){estimator->flow->into[loop->header->index].ways, 1};
 }
 
 typedef struct {

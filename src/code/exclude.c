@@ -23,17 +23,6 @@ static Truth truth_of_test(int test) {
     return truth;
 }
 
-static bool contradict(const Step *a, const Step *b) {
-    bool a_orders = step_is(a, OPCODE_GT) || step_is(a, OPCODE_GTU), a_equates = step_is(a, OPCODE_EQ);
-    if (!(a_orders || a_equates) || !(step_is(b, OPCODE_EQ) || step_is(b, opcode_of(a))))
-        return false;
-    bool swapped = same_operand(a->inputs[0], b->inputs[1]) && same_operand(a->inputs[1], b->inputs[0]);
-    bool same_first = same_operand(a->inputs[0], b->inputs[0]), same_second = same_operand(a->inputs[1], b->inputs[1]);
-    if (a_equates)
-        return same_first && is_constant(a->inputs[1]) && is_constant(b->inputs[1]) && !same_second;
-    return swapped || (step_is(b, OPCODE_EQ) && same_first && same_second);
-}
-
 static bool as_test(Logic *logic, int variable, const Step *maker, Truth *truth) {
     int test = 0;
     while (test < logic->test_count && logic->tests[test] != variable)
@@ -44,7 +33,7 @@ static bool as_test(Logic *logic, int variable, const Step *maker, Truth *truth)
     if (test < logic->test_count)
         return true;
     for (int other = 0; other < test; other++)
-        if (contradict(maker, logic->makers[other]) || contradict(logic->makers[other], maker))
+        if (tests_contradict(maker, logic->makers[other]))
             logic->possible &= ~(*truth & truth_of_test(other));
     logic->tests[test] = variable;
     logic->makers[logic->test_count++] = maker;

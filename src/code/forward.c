@@ -16,21 +16,15 @@ typedef struct {
     bool *gone; /* by position */
 } Forwarder;
 
-static Forwarder forwarder_new(Shaper *shaper, CodeBlock *block, const Way *entry) {
+static Forwarder forwarder_new(Shaper *shaper, CodeBlock *block, BlockSums sums) {
     Arena *arena = shaper->scratch;
-    Forwarder forwarder = {shaper, block, .accesses = NEW_ARRAY(arena, int, step_count(block)),
+    Forwarder forwarder = {shaper, block, addresses_of_sums(arena, block, sums), .accesses = NEW_ARRAY(arena, int, step_count(block)),
                            .after = shape_insertions(shaper, block), .gone = NEW_ARRAY(arena, bool, step_count(block))};
-    int moves = 0;
     for (int position = 0; position < step_count(block); position++) {
         const Step *step = step_at(block, position);
-        moves += step_has(step, OP_LOADS | OP_STORES) && !step->access.is_constant;
         if (step_has(step, OP_LOADS | OP_STORES | OP_EFFECT) || is_branch(step))
             forwarder.accesses[forwarder.count++] = position;
     }
-    if (moves > 1 || is_simple_loop(block))
-        forwarder.addresses = addresses_of_sums(arena, block, block_sums(arena, block, entry));
-    else
-        forwarder.count = 0;
     return forwarder;
 }
 
@@ -114,7 +108,12 @@ static bool is_overwritten(const Forwarder *forwarder, int access) {
 }
 
 static bool forward_block(Shaper *shaper, CodeBlock *block) {
-    Forwarder forwarder = forwarder_new(shaper, block, NULL);
+    int accesses = 0;
+    EACH_IN(Step, step, block->steps)
+        accesses += step_has(step, OP_LOADS | OP_STORES) && !step->access.is_constant;
+    if (accesses < 2)
+        return false;
+    Forwarder forwarder = forwarder_new(shaper, block, trip_sums(shaper->scratch, block));
     for (int access = 0; access < forwarder.count; access++) {
         int position = forwarder.accesses[access], source = find_source(&forwarder, access, 0);
         Operand value = source == NONE ? (Operand){0} : keep_value(&forwarder, source, step_at(block, position));
@@ -152,8 +151,9 @@ static bool carry_load(Forwarder *forwarder, int access, GPtrArray *before, GPtr
     return true;
 }
 
-static bool carry_loads(Shaper *shaper, CodeBlock *block, const Way *entry) {
-    Forwarder forwarder = forwarder_new(shaper, block, entry);
+static bool carry_loads(Shaper *shaper, const SimpleLoop *loop) {
+    CodeBlock *block = loop->block;
+    Forwarder forwarder = forwarder_new(shaper, block, loop->sums);
     GPtrArray *before = arena_list(shaper->scratch), *at_end = arena_list(shaper->scratch);
     int room = (int)(CARRIED_SHARE * shaper->costs.registers) - count_inputs(shaper->scratch, block);
     for (int access = 0; access < forwarder.count && room > 0; access++)
@@ -163,14 +163,5 @@ static bool carry_loads(Shaper *shaper, CodeBlock *block, const Way *entry) {
 }
 
 bool shape_carry(Shaper *shaper) {
-    if (!shape_may(shaper, FEATURE_PIPELINING))
-        return false;
-    const BlockFlow *flow = block_flow(shaper->scratch, shaper->subroutine);
-    bool changed = false;
-    for (guint rank = flow->order->len; rank-- > 0;) {
-        CodeBlock *block = flow->order->pdata[rank];
-        if (is_simple_loop(block) && final_branch(block)->probability > 0.7)
-            changed |= carry_loads(shaper, block, only_entry(flow, block));
-    }
-    return changed;
+    return shape_may(shaper, FEATURE_PIPELINING) && shape_each_loop(shaper, 0.7, carry_loads);
 }

@@ -178,13 +178,12 @@ static bool count_outlives(const Reducer *reducer, const LiveSet *live) {
     return false;
 }
 
-static bool reduce(Shaper *shaper, const LiveSet *live, CodeBlock *block, const Way *entry) {
+static bool reduce(Shaper *shaper, const SimpleLoop *loop) {
     Arena *arena = shaper->scratch;
-    const Step *branch = final_branch(block);
-    Reducer reducer = {shaper, block, block_sums(arena, block, entry), .inductions = arena_array(arena, sizeof(Induction)),
+    CodeBlock *block = loop->block;
+    Reducer reducer = {shaper, block, loop->sums, loop->test, loop->has_test, .inductions = arena_array(arena, sizeof(Induction)),
                        .uses = arena_array(arena, sizeof(CountedUse)),
                        .room = (int)(ROOMY_SHARE * shaper->costs.registers) - count_inputs(arena, block) / 2};
-    reducer.has_test = find_loop_test(block, reducer.sums, step_count(block) - 2, branch->guard, branch->inverted, &reducer.test);
     int old = find_uses(&reducer), inductions = (int)reducer.inductions->len;
     if (!old || !inductions || inductions > MAX(shaper->costs.registers / 3, 2))
         return false;
@@ -192,7 +191,7 @@ static bool reduce(Shaper *shaper, const LiveSet *live, CodeBlock *block, const 
         if (!shape_can_recompute(shaper, block, induction_at(&reducer, i)->position, induction_at(&reducer, i)->slot))
             return false;
     const Induction *tested = choose_tested(&reducer);
-    bool old_stays = (reducer.has_test && !tested) || count_outlives(&reducer, live);
+    bool old_stays = (reducer.has_test && !tested) || count_outlives(&reducer, shape_live(shaper));
     if (count_additions(&reducer) + old_stays >= old)
         return false;
     replace(&reducer, tested);
@@ -200,15 +199,5 @@ static bool reduce(Shaper *shaper, const LiveSet *live, CodeBlock *block, const 
 }
 
 bool shape_reduce(Shaper *shaper) {
-    if (!shape_may(shaper, FEATURE_UNROLLING))
-        return false;
-    const BlockFlow *flow = block_flow(shaper->scratch, shaper->subroutine);
-    const LiveSet *live = live_at_entries(shaper->scratch, shaper->subroutine);
-    bool changed = false;
-    for (guint rank = flow->order->len; rank-- > 0;) {
-        CodeBlock *block = flow->order->pdata[rank];
-        if (is_simple_loop(block) && final_branch(block)->probability > 0.7)
-            changed |= reduce(shaper, live, block, only_entry(flow, block));
-    }
-    return changed;
+    return shape_may(shaper, FEATURE_UNROLLING) && shape_live(shaper) && shape_each_loop(shaper, 0.7, reduce);
 }

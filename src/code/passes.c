@@ -57,6 +57,9 @@ typedef struct {
 } ShapePass;
 
 static const ShapePass passes[] = {
+    {"splitting variables", shape_split_webs, 1},
+    {"dropping idle loops", shape_drop_idle_loops, 4},
+    {"cancelling", shape_cancel, 1},
     {"if-conversion", shape_convert_ifs, 4},
     {"coalescing", shape_coalesce, 1},
     {"full unrolling", shape_flatten_loops, 2},
@@ -69,13 +72,16 @@ static const ShapePass passes[] = {
     {"sinking", shape_sink, 1},
     {"forwarding between trips", shape_carry, 1},
     {"balancing", shape_balance, 1},
+    {"testing for equality", shape_test_equality, 1},
     {"strength reduction", shape_reduce, 1},
+    {"splitting variables", shape_split_webs, 1},
     {"unrolling", shape_unroll, 1},
     {"forwarding", shape_forward, 1},
     {"forwarding between trips", shape_carry, 1},
     {"balancing", shape_balance, 1},
     {"sinking", shape_sink, 1},
     {"coalescing", shape_coalesce, 1},
+    {"copying dispatch", shape_copy_dispatch, 1},
     {"layout", lay_out, 1},
 };
 
@@ -83,8 +89,12 @@ static void run_pass(Shaper *shaper, const GPtrArray *subroutines, const ShapePa
     EACH_IN(Subroutine, subroutine, subroutines) {
         shaper->subroutine = subroutine;
         shaper->scratch = arena_new();
-        for (int round = 0; round < pass->rounds && pass->run(shaper); round++)
+        for (int round = 0; round < pass->rounds; round++) {
+            shaper->live = NULL;
+            if (!pass->run(shaper))
+                break;
             shape_tidy(shaper);
+        }
         arena_free(shaper->scratch);
     }
     if (shaper->options->after_pass)

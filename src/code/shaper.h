@@ -27,11 +27,14 @@ typedef struct {
     double move;                      /* the cycles of all the buses that a move takes */
     int jump;                         /* cycles from a jump to its target */
     int guard;                        /* cycles from a result to a move that it guards */
-    int registers, flags;
+    int registers;
+    bool can_select;
 } MachineCosts;
 
 MachineCosts machine_costs(const Machine *machine);
 bool is_short_immediate(const Machine *machine, uint32_t value);
+/* Whether a guard, of either sense, can hold back the move that triggers a step. */
+bool can_guard(const Machine *machine, const Step *step);
 int step_latency(const MachineCosts *costs, const Step *step);
 void demand_add(const MachineCosts *costs, Demand *demand, const Step *step, double times);
 void demand_add_arithmetic(const MachineCosts *costs, Demand *demand, double times);
@@ -70,6 +73,8 @@ typedef struct {
     int64_t room;           /* steps that may still be added to it */
     GHashTable *code_words; /* the addresses in memory 0 that hold addresses of code */
     GPtrArray *spare_copies;
+    const LiveSet *live;    /* see shape_live */
+    bool keeps_frequencies; /* passes now keep them right by themselves */
 } Shaper;
 
 /* The scheduler's time grows faster than its blocks do, so they are not grown past this many steps. */
@@ -90,6 +95,10 @@ static inline bool shape_has(const Shaper *shaper, Opcode code) {
 
 /* ---- edit.c. What makes a step appends it to `steps` ---- */
 
+/* Of the code as it was when the pass first asked, which it must do before it changes anything. */
+const LiveSet *shape_live(Shaper *shaper);
+/* By variable: whether it is live at the top of any block. */
+bool *shape_outliving(Shaper *shaper);
 int shape_temporary(Shaper *shaper);
 Step *shape_clone(Shaper *shaper, GPtrArray *steps, const Step *step);
 Step *shape_copy(Shaper *shaper, GPtrArray *steps, int to, Operand from, const SourceLine *line);
@@ -108,6 +117,18 @@ Step *final_branch(const CodeBlock *block);
 void swap_final_jumps(CodeBlock *block);
 /* Whether it ends in a guarded jump to itself and a jump out, and has no other way back to its top. */
 bool is_simple_loop(const CodeBlock *block);
+
+typedef struct {
+    CodeBlock *block;
+    BlockSums sums;
+    LoopTest test;
+    bool has_test;
+} SimpleLoop;
+
+/* Of the simple loops that go round again with at least this probability. Returns whether any call did. */
+bool shape_each_loop(Shaper *shaper, double probability, bool (*change)(Shaper *shaper, const SimpleLoop *loop));
+/* The probability that none of the steps before `position` leaves by a guarded jump. */
+double share_reaching(const CodeBlock *block, int position);
 /* The position of its first step that has a target, or of its last. */
 int first_exit(const CodeBlock *block);
 /* By block index. */
@@ -145,6 +166,11 @@ void shape_renumber_variables(Shaper *shaper);
 /* `merged` is NULL, or gives the variable that takes each one's place. Returns whether less may now be live. */
 bool shape_rewrite(Shaper *shaper, const LiveSet *live, const int *merged);
 
+bool shape_split_webs(Shaper *shaper);
+bool shape_cancel(Shaper *shaper);
+bool shape_drop_idle_loops(Shaper *shaper);
+bool shape_test_equality(Shaper *shaper);
+bool shape_copy_dispatch(Shaper *shaper);
 bool shape_coalesce(Shaper *shaper);
 bool shape_convert_ifs(Shaper *shaper);
 bool shape_convert_tangles(Shaper *shaper);
@@ -163,7 +189,7 @@ void shape_exclude(Shaper *shaper);
 /* ---- predicate.c ---- */
 
 /* Of its steps from `position` on. */
-bool can_predicate(const CodeBlock *block, int position);
+bool can_predicate(const Shaper *shaper, const CodeBlock *block, int position);
 /* Makes `head`, from `position` on, do the work of `blocks` too, and leave only by jumps at its end, one for each
  * target. Those blocks stay as they are. Each must come after all in the region that lead to it. */
 void shape_predicate(Shaper *shaper, const LiveSet *live, CodeBlock *head, int position, const GPtrArray *blocks);

@@ -54,7 +54,7 @@ static const Sum *value_of(Reading *reading, Operand operand) {
     const Sum *sum =
         is_variable(operand) ? g_hash_table_lookup(reading->values, GUINT_TO_POINTER(operand.value)) : NULL;
     if (!sum)
-        sum = unknown_sum(reading->arena, (Unknown){.bounds = any_word, .unit = 1});
+        sum = unknown_sum(reading->arena, (Unknown){.bounds = any_word, .unit = 1, .holder = operand, .position = NONE});
     if (is_variable(operand))
         g_hash_table_insert(reading->values, GUINT_TO_POINTER(operand.value), (void *)sum);
     return sum;
@@ -150,28 +150,32 @@ static bool result_varies(Reading *reading, const Step *step) {
     return !is_function(step);
 }
 
-static void read_step(Reading *reading, const Step *step, const Sum **a, const Sum **b) {
+/* Returns its result, if it adds or scales. */
+static const Sum *read_step(Reading *reading, const CodeBlock *block, int position, const Sum **a, const Sum **b) {
+    const Step *step = step_at(block, position);
     *a = value_of(reading, step->input_count > 0 ? step->inputs[0] : constant_operand(0));
     *b = step->input_count > 1 ? value_of(reading, step->inputs[1]) : *a;
+    Sum sum;
+    if (step->kind == STEP_COPY || linear_result(step, *a, *b, &sum)) {
+        const Sum *result = step->kind == STEP_COPY ? *a : CLONE(reading->arena, Sum, &sum);
+        g_hash_table_insert(reading->values, GINT_TO_POINTER(step->outputs[0]), (void *)result);
+        return result;
+    }
     bool varies = step->output_count && result_varies(reading, step);
     for (int i = 0; i < step->output_count; i++) {
-        const Sum *result = *a;
-        Sum sum;
-        if (linear_result(step, *a, *b, &sum)) {
-            result = CLONE(reading->arena, Sum, &sum);
-        } else if (step->kind != STEP_COPY) {
-            Unknown unknown = opaque_result(step, *a, *b);
-            unknown.varies = varies;
-            result = unknown_sum(reading->arena, unknown);
-        }
-        g_hash_table_insert(reading->values, GINT_TO_POINTER(step->outputs[i]), (void *)result);
+        Unknown unknown = opaque_result(step, *a, *b);
+        unknown.varies = varies;
+        unknown.holder = variable_operand(step->outputs[i]);
+        unknown.position = position;
+        g_hash_table_insert(reading->values, GINT_TO_POINTER(step->outputs[i]), (void *)unknown_sum(reading->arena, unknown));
     }
+    return NULL;
 }
 
 static void read_steps(Reading *reading, const CodeBlock *block, int count) {
     const Sum *a = NULL, *b = NULL;
     for (int i = 0; i < count; i++)
-        read_step(reading, step_at(block, i), &a, &b);
+        read_step(reading, block, i, &a, &b);
 }
 
 /* The number of steps up to the last way back to its top, and the number of such ways. */
@@ -206,34 +210,52 @@ static void start_trip(Reading *reading, const CodeBlock *block, const Sum *trip
         bool steady = one_way_back && sum_add(value_of(&first, variable), UINT32_MAX, old, &growth) && !growth.count;
         const Sum *value = steady && sum_add(value_of(reading, variable), growth.constant, trip, &start)
                                ? CLONE(arena, Sum, &start)
-                               : unknown_sum(arena, (Unknown){any_word, 1, !steady, growth.constant});
+                               : unknown_sum(arena, (Unknown){any_word, 1, !steady, .stride = growth.constant});
         g_hash_table_insert(reading->values, key, (void *)value);
     }
 }
 
-BlockSums block_sums(Arena *arena, const CodeBlock *block, const Way *entry) {
-    Reading reading = {arena, arena_table(arena, NULL, NULL), false};
-    const Sum *trip = unknown_sum(arena, (Unknown){any_word, 1, false, 1});
-    int ways_back = 0, length = trip_length(block, &ways_back), count = step_count(block);
-    if (entry)
-        read_steps(&reading, entry->from, entry->position + 1);
-    if (ways_back)
-        start_trip(&reading, block, trip, length, ways_back == 1);
-    reading.in_loop = ways_back;
-    BlockSums sums = {{NEW_ARRAY(arena, const Sum *, count), NEW_ARRAY(arena, const Sum *, count)},
-                      trip->addends[0].unknown};
-    for (int i = 0; i < count; i++)
-        read_step(&reading, step_at(block, i), &sums.inputs[0][i], &sums.inputs[1][i]);
+static gboolean is_unlike(void *variable, void *value, void *others) {
+    const Sum *sum = value, *other = g_hash_table_lookup(others, variable);
+    return !other || sum->count || other->count || sum->constant != other->constant;
+}
+
+/* One way in gives all its sums. Several give the constants that they agree on. */
+static void read_entries(Reading *reading, const CodeBlock *block, Ways into) {
+    bool is_first = true;
+    EACH_WAY(way, into) {
+        if (way->from == block || (!is_first && !g_hash_table_size(reading->values)))
+            continue;
+        Reading other = {reading->arena, is_first ? reading->values : arena_table(reading->arena, NULL, NULL), false};
+        read_steps(&other, way->from, way->position + 1);
+        if (!is_first)
+            g_hash_table_foreach_remove(reading->values, is_unlike, other.values);
+        is_first = false;
+    }
+}
+
+static BlockSums read_block(Reading *reading, const CodeBlock *block) {
+    BlockSums sums = {.results = NEW_ARRAY(reading->arena, const Sum *, step_count(block))};
+    for (int i = 0; i < 2; i++)
+        sums.inputs[i] = NEW_ARRAY(reading->arena, const Sum *, step_count(block));
+    for (int i = 0; i < step_count(block); i++)
+        sums.results[i] = read_step(reading, block, i, &sums.inputs[0][i], &sums.inputs[1][i]);
     return sums;
 }
 
-const Way *only_entry(const BlockFlow *flow, const CodeBlock *block) {
-    const Way *entry = NULL;
-    EACH_WAY(way, flow->into[block->index])
-        if (way->from != block) {
-            if (entry)
-                return NULL;
-            entry = way;
-        }
-    return entry;
+BlockSums trip_sums(Arena *arena, const CodeBlock *block) {
+    return read_block(&(Reading){arena, arena_table(arena, NULL, NULL), false}, block);
+}
+
+BlockSums block_sums(Arena *arena, const CodeBlock *block, Ways into) {
+    Reading reading = {arena, arena_table(arena, NULL, NULL), false};
+    const Sum *trip = unknown_sum(arena, (Unknown){any_word, 1, .stride = 1});
+    int ways_back = 0, length = trip_length(block, &ways_back);
+    read_entries(&reading, block, into);
+    if (ways_back)
+        start_trip(&reading, block, trip, length, ways_back == 1);
+    reading.in_loop = ways_back;
+    BlockSums sums = read_block(&reading, block);
+    sums.trip = trip->addends[0].unknown;
+    return sums;
 }

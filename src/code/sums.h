@@ -16,6 +16,8 @@ typedef struct {
     uint32_t unit; /* a power of two that divides it */
     bool varies;   /* from trip to trip, in some other way than by `stride` */
     uint32_t stride;
+    Operand holder; /* it has the value after the step at `position`, or at the top for NONE */
+    int position;
 } Unknown;
 
 typedef struct {
@@ -32,11 +34,14 @@ typedef struct {
 
 typedef struct {
     const Sum **inputs[2]; /* by position: the first two inputs of each step */
+    const Sum **results;   /* by position: of the steps that add or scale; else NULL */
     const Unknown *trip;   /* how many trips round the block came before this one */
 } BlockSums;
 
-/* `entry` may be NULL. Otherwise it is the only way in, but for the block's own jumps. */
-BlockSums block_sums(Arena *arena, const CodeBlock *block, const Way *entry);
+/* `into` is all the ways into the block, or none. */
+BlockSums block_sums(Arena *arena, const CodeBlock *block, Ways into);
+/* Of one pass through it alone, so that each unknown has a holder. */
+BlockSums trip_sums(Arena *arena, const CodeBlock *block);
 /* a + factor * b, unless that has too many addends. */
 bool sum_add(const Sum *a, uint32_t factor, const Sum *b, Sum *result);
 /* How much it grows with each trip, unless it varies in another way. */
@@ -57,11 +62,11 @@ typedef struct {
 bool find_loop_test(const CodeBlock *block, BlockSums sums, int position, int guard, bool leaves_if, LoopTest *test);
 /* Whether a step only adds or scales values that change steadily from trip to trip. */
 bool step_counts(const CodeBlock *block, BlockSums sums, int position);
+/* Whether two steps of a tidy block, which may be NULL, are comparisons that never both hold. */
+bool tests_contradict(const Step *a, const Step *b);
 /* The position of the step that made what `variable` holds at `position`, looking through copies, or NONE. */
 int maker_of(const CodeBlock *block, int position, int variable);
 
-/* The only way into a block but for its own jumps, if there is just one. */
-const Way *only_entry(const BlockFlow *flow, const CodeBlock *block);
 Addresses *addresses_of_sums(Arena *arena, const CodeBlock *block, BlockSums sums);
 /* As may_overlap, but whether they are sure to have the same address and size. */
 bool must_coincide(const Addresses *addresses, int first, int second, int rounds);

@@ -14,13 +14,6 @@ typedef struct {
     int size;
 } Grower;
 
-static double share_of_end(const CodeBlock *block, int end) {
-    double share = 1;
-    for (int i = 0; i < end; i++)
-        share *= is_branch(step_at(block, i)) ? 1 - step_at(block, i)->probability : 1;
-    return share;
-}
-
 static bool may_append(Grower *grower, const CodeBlock *block, const CodeBlock *next, double share) {
     Shaper *shaper = grower->shaper;
     int size = work_steps(next);
@@ -54,12 +47,12 @@ static bool grow(Grower *grower, CodeBlock *block) {
     bool grew = false;
     grower->size = work_steps(block);
     for (int appended = 0; appended < MAX_BLOCK_SIZE; appended++) {
-        grower->reached = block->frequency * share_of_end(block, step_count(block) - 2);
+        grower->reached = block->frequency * share_reaching(block, step_count(block) - 2);
         if (!choose_next(grower, block))
             break;
         CodeBlock *next = last_step(block)->targets[0];
         bool is_last_way = --grower->ways_in[next->index] == 0;
-        next->frequency -= MIN(next->frequency, block->frequency * share_of_end(block, step_count(block)));
+        next->frequency -= MIN(next->frequency, block->frequency * share_reaching(block, step_count(block)));
         grower->size += work_steps(next);
         if (!is_last_way)
             count_ways_from(grower->ways_in, next, 0, 1);
@@ -100,14 +93,14 @@ static int position_to_close(Shaper *shaper, const CodeBlock *block) {
         return NONE;
     demand_add_arithmetic(&shaper->costs, &demand, branches - 1);
     if (branches > 1 && demand_cycles(demand) < branches * shaper->costs.jump &&
-        can_predicate(block, first_exit(block)))
+        can_predicate(shaper, block, first_exit(block)))
         return first_exit(block);
     int position = MIN(first_back, last_branch);
-    return !is_simple_loop(block) && can_predicate(block, position) ? position : NONE;
+    return !is_simple_loop(block) && can_predicate(shaper, block, position) ? position : NONE;
 }
 
 bool shape_close_loops(Shaper *shaper) {
-    if (!shape_may(shaper, FEATURE_IF_CONVERSION))
+    if (!shape_may(shaper, FEATURE_IF_CONVERSION) || !shaper->costs.can_select)
         return false;
     const LiveSet *live = NULL;
     EACH_IN(CodeBlock, block, shaper->subroutine->blocks) {

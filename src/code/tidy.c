@@ -100,5 +100,6 @@ void shape_tidy(Shaper *shaper) {
         if (round > MAX_ROUNDS || !(shape_prune_flow(shaper) || freed))
             break;
     }
-    spread_frequencies(shaper->scratch, shaper->subroutine);
+    if (!shaper->keeps_frequencies)
+        spread_frequencies(shaper->scratch, shaper->subroutine);
 }

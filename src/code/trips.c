@@ -79,3 +79,18 @@ bool step_counts(const CodeBlock *block, BlockSums sums, int position) {
     uint32_t a = 0, b = 0;
     return sum_stride(sums.inputs[0][position], &a) && sum_stride(sums.inputs[1][position], &b) && (a || b);
 }
+
+static bool rules_out(const Step *a, const Step *b) {
+    bool a_orders = step_is(a, OPCODE_GT) || step_is(a, OPCODE_GTU), a_equates = step_is(a, OPCODE_EQ);
+    if (!(a_orders || a_equates) || !(step_is(b, OPCODE_EQ) || step_is(b, opcode_of(a))))
+        return false;
+    bool swapped = same_operand(a->inputs[0], b->inputs[1]) && same_operand(a->inputs[1], b->inputs[0]);
+    bool same_first = same_operand(a->inputs[0], b->inputs[0]), same_second = same_operand(a->inputs[1], b->inputs[1]);
+    if (a_equates)
+        return same_first && is_constant(a->inputs[1]) && is_constant(b->inputs[1]) && !same_second;
+    return swapped || (step_is(b, OPCODE_EQ) && same_first && same_second);
+}
+
+bool tests_contradict(const Step *a, const Step *b) {
+    return rules_out(a, b) || rules_out(b, a);
+}

@@ -39,22 +39,16 @@ static void measure(CountedLoop *loop) {
     loop->height = block_cycles(costs, loop->block);
 }
 
-static bool read_loop(Shaper *shaper, const BlockFlow *flow, CodeBlock *block, CountedLoop *loop) {
-    if (!is_simple_loop(block))
-        return false;
-    const Step *branch = final_branch(block);
-    *loop = (CountedLoop){shaper, block, .sums = block_sums(shaper->scratch, block, only_entry(flow, block))};
-    if (!find_loop_test(block, loop->sums, step_count(block) - 2, branch->guard, branch->inverted, &loop->test))
-        return false;
-    double staying = 1;
-    EACH_IN(Step, step, block->steps)
-        staying *= step == branch ? step->probability : is_branch(step) ? 1 - step->probability : 1;
+static const CountedLoop *read_loop(Shaper *shaper, const SimpleLoop *simple) {
+    CodeBlock *block = simple->block;
+    CountedLoop *loop = CLONE(shaper->scratch, CountedLoop, (&(CountedLoop){shaper, block, simple->sums, .test = simple->test}));
+    double staying = share_reaching(block, step_count(block) - 2) * final_branch(block)->probability;
     loop->trips = 1 / MAX(1 - staying, 1e-9);
     loop->entries = block->frequency / loop->trips;
     if (loop->test.trips && (loop->trips > loop->test.trips || first_exit(block) == step_count(block) - 2))
         loop->trips = loop->test.trips;
     measure(loop);
-    return true;
+    return loop;
 }
 
 /* The cycles for each of the old trips. One of the new pays a cycle for its values to pass through registers. */
@@ -197,7 +191,10 @@ static int choose_factor(const CountedLoop *loop) {
     return best;
 }
 
-static bool unroll(const CountedLoop *loop) {
+static bool unroll(Shaper *shaper, const SimpleLoop *simple) {
+    if (!simple->has_test)
+        return false;
+    const CountedLoop *loop = read_loop(shaper, simple);
     int factor = choose_factor(loop);
     if (factor == 1 || added_steps(loop, factor) > loop->shaper->room)
         return false;
@@ -207,12 +204,14 @@ static bool unroll(const CountedLoop *loop) {
 }
 
 /* In full. Counted values that start as constants all become constants. */
-static bool flatten(const CountedLoop *loop) {
-    Shaper *shaper = loop->shaper;
+static bool flatten(Shaper *shaper, const SimpleLoop *simple) {
+    if (!simple->has_test || !simple->test.trips)
+        return false;
+    const CountedLoop *loop = read_loop(shaper, simple);
     const MachineCosts *costs = &shaper->costs;
     uint32_t trips = loop->test.trips;
     int size = MAX(loop->work_size + loop->offsets / 2, 1);
-    if (!trips || trips > (uint32_t)(MAX_BLOCK_SIZE / size))
+    if (trips > (uint32_t)(MAX_BLOCK_SIZE / size))
         return false;
     Demand demand = loop->work;
     demand_add_arithmetic(costs, &demand, loop->offsets / 2.0);
@@ -227,24 +226,10 @@ static bool flatten(const CountedLoop *loop) {
     return true;
 }
 
-static bool each_counted_loop(Shaper *shaper, bool (*change)(const CountedLoop *loop)) {
-    if (!shape_may(shaper, FEATURE_UNROLLING))
-        return false;
-    const BlockFlow *flow = block_flow(shaper->scratch, shaper->subroutine);
-    bool changed = false;
-    /* Last first, since a loop's count is read from the block before it. */
-    for (guint rank = flow->order->len; rank-- > 0;) {
-        CountedLoop loop;
-        if (read_loop(shaper, flow, flow->order->pdata[rank], &loop))
-            changed |= change(&loop);
-    }
-    return changed;
-}
-
 bool shape_unroll(Shaper *shaper) {
-    return each_counted_loop(shaper, unroll);
+    return shape_may(shaper, FEATURE_UNROLLING) && shape_each_loop(shaper, 0, unroll);
 }
 
 bool shape_flatten_loops(Shaper *shaper) {
-    return each_counted_loop(shaper, flatten);
+    return shape_may(shaper, FEATURE_UNROLLING) && shape_each_loop(shaper, 0, flatten);
 }
