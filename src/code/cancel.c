@@ -1,4 +1,5 @@
-/* cancel.c: works out again the sums in which something cancels, as the row does in the address of a[i / 16][i % 16]. */
+/* cancel.c: works out again the sums in which something cancels, as the row does in the address of a[i / 16][i % 16].
+ */
 #include "code/shaper.h"
 
 static bool mentions(const Sum *sum, const Unknown *unknown) {

@@ -54,7 +54,7 @@ typedef enum {
     STEP_SELECT,  /* outputs[0] = inputs[0] ? inputs[1] : inputs[2], where inputs[0] is 0 or 1 */
     STEP_JUMP,    /* to targets[0] */
     /* These, and an unguarded jump, end a block. */
-    STEP_SWITCH, /* to the address inputs[0], which is that of one of `targets`. Nothing else leads to those */
+    STEP_SWITCH, /* to the address inputs[0], which is that of one of `targets`. Only it and its copies lead there */
     STEP_CALL,   /* inputs[0] is the subroutine, and the rest its parameters; then on to targets[0], if it returns */
     STEP_RETURN, /* to the address inputs[0], with the rest as the subroutine's results */
     STEP_STOP,   /* never reached; a simulation that gets here fails */

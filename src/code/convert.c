@@ -85,7 +85,8 @@ static bool may_take(const Converter *converter, const Region *region, const Fro
     if (region->blocks->len && block->index <= ((CodeBlock *)region->blocks->pdata[region->blocks->len - 1])->index)
         return false;
     bool is_shared = entry->ways < converter->ways_in[block->index];
-    return (!is_shared || (converter->may_copy && size <= MAX_COPIED_SIZE)) && can_predicate(converter->shaper, block, 0);
+    return (!is_shared || (converter->may_copy && size <= MAX_COPIED_SIZE)) &&
+           can_predicate(converter->shaper, block, 0);
 }
 
 static bool grow(const Converter *converter, Region *region) {

@@ -86,7 +86,8 @@ Operand shape_recompute(Shaper *shaper, GPtrArray *steps, const CodeBlock *block
 }
 
 bool shape_can_recompute(Shaper *shaper, const CodeBlock *block, int position, int slot) {
-    return shape_recompute(shaper, arena_list(shaper->scratch), block, position, step_at(block, position)->inputs[slot]).kind;
+    return shape_recompute(shaper, arena_list(shaper->scratch), block, position, step_at(block, position)->inputs[slot])
+        .kind;
 }
 
 void shape_note(Shaper *shaper, CodeBlock *block, const char *note) {
@@ -223,7 +224,8 @@ bool shape_each_loop(Shaper *shaper, double probability, bool (*change)(Shaper *
         if (!is_simple_loop(block) || branch->probability < probability)
             continue;
         SimpleLoop loop = {block, .sums = block_sums(shaper->scratch, block, flow->into[block->index])};
-        loop.has_test = find_loop_test(block, loop.sums, step_count(block) - 2, branch->guard, branch->inverted, &loop.test);
+        loop.has_test =
+            find_loop_test(block, loop.sums, step_count(block) - 2, branch->guard, branch->inverted, &loop.test);
         changed |= change(shaper, &loop);
     }
     return changed;

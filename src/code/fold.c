@@ -198,7 +198,8 @@ static Operand fold_greater(BlockValues *values, Opcode code, Operand a, Operand
         return constant(values, 0);
     if (is_constant(a) && a.value > most_b)
         return constant(values, 1);
-    if (is_variable(a) && is_variable(b) && tests_contradict(value_facts(values, a)->maker, value_facts(values, b)->maker))
+    if (is_variable(a) && is_variable(b) &&
+        tests_contradict(value_facts(values, a)->maker, value_facts(values, b)->maker))
         return a;
     if (most_a == 1 && is(b, 0))
         return a;

@@ -18,8 +18,12 @@ typedef struct {
 
 static Forwarder forwarder_new(Shaper *shaper, CodeBlock *block, BlockSums sums) {
     Arena *arena = shaper->scratch;
-    Forwarder forwarder = {shaper, block, addresses_of_sums(arena, block, sums), .accesses = NEW_ARRAY(arena, int, step_count(block)),
-                           .after = shape_insertions(shaper, block), .gone = NEW_ARRAY(arena, bool, step_count(block))};
+    Forwarder forwarder = {shaper,
+                           block,
+                           addresses_of_sums(arena, block, sums),
+                           .accesses = NEW_ARRAY(arena, int, step_count(block)),
+                           .after = shape_insertions(shaper, block),
+                           .gone = NEW_ARRAY(arena, bool, step_count(block))};
     for (int position = 0; position < step_count(block); position++) {
         const Step *step = step_at(block, position);
         if (step_has(step, OP_LOADS | OP_STORES | OP_EFFECT) || is_branch(step))
@@ -80,7 +84,8 @@ static Operand keep_value(Forwarder *forwarder, int source, const Step *load) {
         return shape_hold(shaper, steps, value, load->line);
     Opcode extension = code == OPCODE_LD8 ? OPCODE_SXQW : code == OPCODE_LD16 ? OPCODE_SXHW : OPCODE_AND;
     uint32_t mask = code == OPCODE_LDU8 ? UINT8_MAX : UINT16_MAX;
-    if (!shape_has(shaper, extension) || (extension == OPCODE_AND && !machine_has_immediate(shaper->code->machine, mask)))
+    if (!shape_has(shaper, extension) ||
+        (extension == OPCODE_AND && !machine_has_immediate(shaper->code->machine, mask)))
         return (Operand){0};
     return shape_operate(shaper, steps, extension, value, constant_operand(mask), load->line);
 }

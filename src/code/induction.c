@@ -42,7 +42,8 @@ static CountedUse classify(Reducer *reducer, int position, int slot, uint32_t st
     CountedUse far = {.induction = NONE};
     for (int i = 0; i < (int)reducer->inductions->len; i++) {
         Sum gap;
-        if (!sum_add(sum, UINT32_MAX, induction_at(reducer, i)->sum, &gap) || gap.count || !can_add(reducer, gap.constant))
+        if (!sum_add(sum, UINT32_MAX, induction_at(reducer, i)->sum, &gap) || gap.count ||
+            !can_add(reducer, gap.constant))
             continue;
         far = (CountedUse){position, slot, i, gap.constant};
         if (is_short_immediate(reducer->shaper->code->machine, gap.constant))
@@ -107,7 +108,9 @@ static bool can_test(const Reducer *reducer, const Induction *induction) {
                can_add(reducer, (reducer->test.trips - 1) * induction->stride);
     int shift = scale_of(reducer, induction);
     bool cannot_wrap = induction->is_touched && first_exit(reducer->block) == step_count(reducer->block) - 2;
-    return (step_is(compare, OPCODE_EQ) || step_is(compare, OPCODE_NE)) && shift != NONE && (!shift || cannot_wrap) && shape_can_recompute(reducer->shaper, reducer->block, reducer->test.compare, 0) && shape_can_recompute(reducer->shaper, reducer->block, reducer->test.compare, 1);
+    return (step_is(compare, OPCODE_EQ) || step_is(compare, OPCODE_NE)) && shift != NONE && (!shift || cannot_wrap) &&
+           shape_can_recompute(reducer->shaper, reducer->block, reducer->test.compare, 0) &&
+           shape_can_recompute(reducer->shaper, reducer->block, reducer->test.compare, 1);
 }
 
 static const Induction *choose_tested(const Reducer *reducer) {
@@ -127,7 +130,8 @@ static Operand last_value(const Reducer *reducer, GPtrArray *before, const Induc
     for (int i = 0; i < 2; i++)
         shape_recompute(shaper, before, reducer->block, reducer->test.compare, compare->inputs[i]);
     int shift = scale_of(reducer, induction), ahead = reducer->test.stride << shift == induction->stride;
-    Operand span = shape_operate(shaper, before, OPCODE_SUB, compare->inputs[ahead], compare->inputs[!ahead], compare->line);
+    Operand span =
+        shape_operate(shaper, before, OPCODE_SUB, compare->inputs[ahead], compare->inputs[!ahead], compare->line);
     if (shift)
         span = shape_operate(shaper, before, OPCODE_SHL, span, constant_operand((uint32_t)shift), compare->line);
     return shape_operate(shaper, before, OPCODE_ADD, induction->start, span, compare->line);
@@ -142,21 +146,26 @@ static void replace(Reducer *reducer, const Induction *tested) {
     for (int i = 0; i < (int)reducer->inductions->len; i++) {
         Induction *induction = induction_at(reducer, i);
         Operand first = step_at(block, induction->position)->inputs[induction->slot];
-        induction->start = shape_hold(shaper, before, shape_recompute(shaper, before, block, induction->position, first), branch->line);
+        induction->start = shape_hold(shaper, before,
+                                      shape_recompute(shaper, before, block, induction->position, first), branch->line);
         induction->now = shape_hold(shaper, top, induction->start, branch->line);
-        shape_copy(shaper, end, (int)induction->start.value,
-                   shape_operate(shaper, top, OPCODE_ADD, induction->now, constant_operand(induction->stride), branch->line),
-                   branch->line);
+        shape_copy(
+            shaper, end, (int)induction->start.value,
+            shape_operate(shaper, top, OPCODE_ADD, induction->now, constant_operand(induction->stride), branch->line),
+            branch->line);
     }
     if (tested) {
-        branch->guard = (int)shape_operate(shaper, top, OPCODE_EQ, tested->now, last_value(reducer, before, tested), branch->line).value;
+        branch->guard =
+            (int)shape_operate(shaper, top, OPCODE_EQ, tested->now, last_value(reducer, before, tested), branch->line)
+                .value;
         branch->inverted = true;
     }
     for (guint i = 0; i < reducer->uses->len; i++) {
         CountedUse use = g_array_index(reducer->uses, CountedUse, i);
         Step *step = step_at(block, use.position);
-        step->inputs[use.slot] = shape_operate(shaper, shape_after(shaper, after, use.position - 1), OPCODE_ADD,
-                                               induction_at(reducer, use.induction)->now, constant_operand(use.offset), step->line);
+        step->inputs[use.slot] =
+            shape_operate(shaper, shape_after(shaper, after, use.position - 1), OPCODE_ADD,
+                          induction_at(reducer, use.induction)->now, constant_operand(use.offset), step->line);
     }
     shape_insert(shaper, block, after);
     shape_preheader(shaper, block, before);
@@ -181,7 +190,12 @@ static bool count_outlives(const Reducer *reducer, const LiveSet *live) {
 static bool reduce(Shaper *shaper, const SimpleLoop *loop) {
     Arena *arena = shaper->scratch;
     CodeBlock *block = loop->block;
-    Reducer reducer = {shaper, block, loop->sums, loop->test, loop->has_test, .inductions = arena_array(arena, sizeof(Induction)),
+    Reducer reducer = {shaper,
+                       block,
+                       loop->sums,
+                       loop->test,
+                       loop->has_test,
+                       .inductions = arena_array(arena, sizeof(Induction)),
                        .uses = arena_array(arena, sizeof(CountedUse)),
                        .room = (int)(ROOMY_SHARE * shaper->costs.registers) - count_inputs(arena, block) / 2};
     int old = find_uses(&reducer), inductions = (int)reducer.inductions->len;

@@ -136,7 +136,8 @@ int *count_ways_in(Arena *arena, const Subroutine *subroutine);
 void count_ways_from(int *ways_in, const CodeBlock *block, int position, int change);
 /* Moves a block's steps from `position` on to a new block, which it then jumps to. */
 CodeBlock *shape_split(Shaper *shaper, CodeBlock *block, int position);
-/* Puts the steps of `after[p]`, where it is not NULL, after the step at each position p from -1, and drops NULL steps. */
+/* Puts the steps of `after[p]`, where it is not NULL, after the step at each position p from -1, and drops NULL steps.
+ */
 void shape_insert(Shaper *shaper, CodeBlock *block, GPtrArray *const *after);
 GPtrArray **shape_insertions(Shaper *shaper, const CodeBlock *block);
 GPtrArray *shape_after(Shaper *shaper, GPtrArray **after, int position);

@@ -76,8 +76,9 @@ static void note_setters(Sinker *sinker, bool forget) {
     }
     for (int position = 0; position < sinker->exit && !forget; position++) {
         const Step *step = step_at(sinker->block, position);
-        if (step->kind == STEP_COPY && sinker->owners[position] == SHARED && step == setter(sinker, step->outputs[0]) && is_variable(step->inputs[0]) &&
-            !is_temporary(sinker, step->outputs[0]) && !variable_at(sinker->shaper->subroutine, step->outputs[0])->home)
+        if (step->kind == STEP_COPY && sinker->owners[position] == SHARED && step == setter(sinker, step->outputs[0]) &&
+            is_variable(step->inputs[0]) && !is_temporary(sinker, step->outputs[0]) &&
+            !variable_at(sinker->shaper->subroutine, step->outputs[0])->home)
             sinker->holders[original(sinker, variable_read(step, 0))] = 1 + step->outputs[0];
     }
 }
@@ -92,7 +93,8 @@ static const Step *stepper(const Sinker *sinker, int variable) {
     return adds && is_variable(step->inputs[0]) && original(sinker, variable_read(step, 0)) == variable ? step : NULL;
 }
 
-/* Appends steps that make a value again after the exit, at no cost before it. Returns OPERAND_NONE if there are none. */
+/* Appends steps that make a value again after the exit, at no cost before it. Returns OPERAND_NONE if there are none.
+ */
 static Operand remake(const Sinker *sinker, GPtrArray *steps, Operand value, int depth) {
     Shaper *shaper = sinker->shaper;
     if (!is_variable(value))
@@ -107,8 +109,7 @@ static Operand remake(const Sinker *sinker, GPtrArray *steps, Operand value, int
         return forth ? shape_operate(shaper, steps, step_is(forth, OPCODE_ADD) ? OPCODE_SUB : OPCODE_ADD,
                                      variable_operand(variable), forth->inputs[1], forth->line)
                      : (Operand){0};
-    if (depth == MAX_REMADE_DEPTH || step->kind != STEP_OPERATE || !is_function(step) ||
-        opcode_of(step) >= OPCODE_MUL)
+    if (depth == MAX_REMADE_DEPTH || step->kind != STEP_OPERATE || !is_function(step) || opcode_of(step) >= OPCODE_MUL)
         return (Operand){0};
     Operand a = remake(sinker, steps, step->inputs[0], depth + 1);
     Operand b = remake(sinker, steps, step->inputs[step->input_count - 1], depth + 1);
@@ -137,7 +138,8 @@ static double plan(const Sinker *sinker, GPtrArray *steps, GPtrArray *handovers)
                 g_hash_table_insert(made, GINT_TO_POINTER(variable),
                                     GINT_TO_POINTER(shape_hold(shaper, inputs, value, step->line).value));
             }
-            set_variable_read(clone, variable_slot, GPOINTER_TO_INT(g_hash_table_lookup(made, GINT_TO_POINTER(variable))));
+            set_variable_read(clone, variable_slot,
+                              GPOINTER_TO_INT(g_hash_table_lookup(made, GINT_TO_POINTER(variable))));
         }
         EACH_IN(Step, input, inputs)
             g_ptr_array_insert(steps, (int)at++, input);
@@ -162,13 +164,16 @@ static bool sink_to_exit(Sinker *sinker, double share, GPtrArray **after, bool *
         int variable = variable_read(copy, 0);
         variable_at(shaper->subroutine, copy->outputs[0])->is_flag = variable_at(shaper->subroutine, variable)->is_flag;
         if (pays)
-            g_ptr_array_add(shape_after(shaper, after, is_temporary(sinker, variable) ? sinker->positions[variable] - 1 : NONE), copy);
+            g_ptr_array_add(
+                shape_after(shaper, after, is_temporary(sinker, variable) ? sinker->positions[variable] - 1 : NONE),
+                copy);
     }
     note_setters(sinker, true);
     if (!pays)
         return false;
     for (int position = 0; position < sinker->exit; position++)
-        gone[position] |= sinker->owners[position] == sinker->exit && !is_temporary(sinker, step_at(sinker->block, position)->outputs[0]);
+        gone[position] |= sinker->owners[position] == sinker->exit &&
+                          !is_temporary(sinker, step_at(sinker->block, position)->outputs[0]);
     CodeBlock *stub = block_new(shaper->code, shaper->subroutine);
     g_ptr_array_extend(stub->steps, steps, NULL, NULL);
     shape_jump(shaper, stub->steps, jump->targets[0], jump->line);
@@ -214,7 +219,7 @@ bool shape_sink(Shaper *shaper) {
     Sinker sinker = {.shaper = shaper,
                      .ways_in = count_ways_in(shaper->scratch, subroutine),
                      .outlives = shape_outliving(shaper),
-.wanted_by = arena_table(shaper->scratch, NULL, NULL),
+                     .wanted_by = arena_table(shaper->scratch, NULL, NULL),
                      .positions = NEW_ARRAY(shaper->scratch, int, subroutine->variables->len),
                      .holders = NEW_ARRAY(shaper->scratch, int, subroutine->variables->len)};
     bool changed = false;

@@ -54,7 +54,8 @@ static const Sum *value_of(Reading *reading, Operand operand) {
     const Sum *sum =
         is_variable(operand) ? g_hash_table_lookup(reading->values, GUINT_TO_POINTER(operand.value)) : NULL;
     if (!sum)
-        sum = unknown_sum(reading->arena, (Unknown){.bounds = any_word, .unit = 1, .holder = operand, .position = NONE});
+        sum =
+            unknown_sum(reading->arena, (Unknown){.bounds = any_word, .unit = 1, .holder = operand, .position = NONE});
     if (is_variable(operand))
         g_hash_table_insert(reading->values, GUINT_TO_POINTER(operand.value), (void *)sum);
     return sum;
@@ -167,7 +168,8 @@ static const Sum *read_step(Reading *reading, const CodeBlock *block, int positi
         unknown.varies = varies;
         unknown.holder = variable_operand(step->outputs[i]);
         unknown.position = position;
-        g_hash_table_insert(reading->values, GINT_TO_POINTER(step->outputs[i]), (void *)unknown_sum(reading->arena, unknown));
+        g_hash_table_insert(reading->values, GINT_TO_POINTER(step->outputs[i]),
+                            (void *)unknown_sum(reading->arena, unknown));
     }
     return NULL;
 }

@@ -27,7 +27,8 @@ static void measure(CountedLoop *loop) {
     GHashTable *used = arena_table(loop->shaper->scratch, NULL, NULL);
     for (int position = 0; position < step_count(loop->block) - 1; position++) {
         const Step *step = step_at(loop->block, position);
-        bool works = step->kind != STEP_COPY && !step_counts(loop->block, loop->sums, position) && position != loop->test.compare && step != final_branch(loop->block);
+        bool works = step->kind != STEP_COPY && !step_counts(loop->block, loop->sums, position) &&
+                     position != loop->test.compare && step != final_branch(loop->block);
         demand_add(costs, works ? &loop->work : &loop->counting, step, 1);
         loop->work_size += works;
         uint32_t stride = 0;
@@ -41,7 +42,8 @@ static void measure(CountedLoop *loop) {
 
 static const CountedLoop *read_loop(Shaper *shaper, const SimpleLoop *simple) {
     CodeBlock *block = simple->block;
-    CountedLoop *loop = CLONE(shaper->scratch, CountedLoop, (&(CountedLoop){shaper, block, simple->sums, .test = simple->test}));
+    CountedLoop *loop =
+        CLONE(shaper->scratch, CountedLoop, (&(CountedLoop){shaper, block, simple->sums, .test = simple->test}));
     double staying = share_reaching(block, step_count(block) - 2) * final_branch(block)->probability;
     loop->trips = 1 / MAX(1 - staying, 1e-9);
     loop->entries = block->frequency / loop->trips;
@@ -112,7 +114,9 @@ static bool can_find_remainder(const CountedLoop *loop, int factor) {
     uint32_t mask = remainder_mask(loop, factor);
     return (step_is(compare, OPCODE_EQ) || step_is(compare, OPCODE_NE)) && !(factor & (factor - 1)) &&
            (loop->test.stride & UINT16_MAX) && machine_has_immediate(shaper->code->machine, mask) &&
-           machine_has_immediate(shaper->code->machine, loop->test.stride & mask) && shape_can_recompute(shaper, loop->block, loop->test.compare, 0) && shape_can_recompute(shaper, loop->block, loop->test.compare, 1);
+           machine_has_immediate(shaper->code->machine, loop->test.stride & mask) &&
+           shape_can_recompute(shaper, loop->block, loop->test.compare, 0) &&
+           shape_can_recompute(shaper, loop->block, loop->test.compare, 1);
 }
 
 /* Ends a block with a jump to `equal` if the gap that `compare` tests, under the mask, is `expected`. */

@@ -62,10 +62,12 @@ static int tries_for(const Joiner *joiner, const CodeBlock *block) {
 
 /* ---- Exits ---- */
 
-/* The block that a jump or a return goes to, or NONE. */
+/* The block that a jump or a return goes to, or that speaks for all the targets of a shared switch; or NONE. */
 static int direct_target(const Joiner *joiner, const Exit *exit) {
     const Step *step = exit->step;
-    return step->kind == STEP_RETURN ? joiner->caller : step->kind == STEP_JUMP ? step->targets[0]->index : NONE;
+    if (step->kind == STEP_JUMP || is_shared_switch(&joiner->survey, step))
+        return step->targets[0]->index;
+    return step->kind == STEP_RETURN ? joiner->caller : NONE;
 }
 
 static void set_wishes(Exit *exit, const LiveSet *live, const Spot *entry) {
@@ -161,7 +163,9 @@ static void follow_exit(Joiner *joiner, const Attempt *attempt, int index) {
         if (step->kind != STEP_SWITCH)
             arrive(joiner, arrival_by(joiner, attempt, index, target));
         else if (!joiner->states[target].entry)
-            set_entry(joiner, target, arrival_by(joiner, attempt, index, target)->spots);
+            set_entry(joiner, target,
+                      exit->has_wishes ? joiner->states[step->targets[0]->index].entry
+                                       : arrival_by(joiner, attempt, index, target)->spots);
     }
 }
 
@@ -272,7 +276,7 @@ static bool settle_entry(Joiner *joiner, int block, const Arrival *arrival) {
         arrival = !arrival || other->frequency > arrival->frequency ? other : arrival;
     const CodeLoop *loop = block == joiner->caller ? NULL : survey->loops[block];
     bool is_header = loop && loop->header->index == block;
-    if (is_header && loop->blocks->len == 1)
+    if (is_header && loop->blocks->len == 1 && last_step(loop->header)->kind != STEP_SWITCH)
         return schedule_loop(joiner, loop->header, arrival);
     set_entry(joiner, block,
               is_header ? spots_for_loop(survey, block, arrival->spots, (LoopChoice){NONE, 0})
@@ -483,16 +487,17 @@ static void publish(Joiner *joiner, Convention convention) {
 
 static Joiner *joiner_new(Arena *arena, Scheduling *scheduling, const Subroutine *subroutine) {
     Joiner *joiner = NEW(arena, Joiner);
-    *joiner = (Joiner){scheduling,
-                       arena,
-                       subroutine,
-                       .survey = {arena, scheduling->network, subroutine, scheduling->conventions, .open = &scheduling->open},
-                       .states = NEW_ARRAY(arena, BlockState, subroutine->blocks->len + 1),
-                       .pieces = scheduling->pieces[subroutine->index],
-                       .ready = arena_adopt(arena, g_sequence_new(NULL), (GDestroyNotify)g_sequence_free),
-                       .waiting = arena_adopt(arena, g_sequence_new(NULL), (GDestroyNotify)g_sequence_free),
-                       .stubs = arena_list(arena),
-                       .caller = (int)subroutine->blocks->len};
+    *joiner =
+        (Joiner){scheduling,
+                 arena,
+                 subroutine,
+                 .survey = {arena, scheduling->network, subroutine, scheduling->conventions, .open = &scheduling->open},
+                 .states = NEW_ARRAY(arena, BlockState, subroutine->blocks->len + 1),
+                 .pieces = scheduling->pieces[subroutine->index],
+                 .ready = arena_adopt(arena, g_sequence_new(NULL), (GDestroyNotify)g_sequence_free),
+                 .waiting = arena_adopt(arena, g_sequence_new(NULL), (GDestroyNotify)g_sequence_free),
+                 .stubs = arena_list(arena),
+                 .caller = (int)subroutine->blocks->len};
     survey_subroutine(&joiner->survey);
     joiner->survey.frame.end = scheduling->frames_start;
     joiner->survey.frame.busy_weight = scheduling->busy_weight;

@@ -66,11 +66,37 @@ static void measure_block(const Survey *survey, const CodeBlock *block) {
     }
 }
 
+bool is_shared_switch(const Survey *survey, const Step *step) {
+    return step->kind == STEP_SWITCH && survey->ways_in[step->targets[0]->index] > 1;
+}
+
+/* No stub can stand between a switch and its targets. So where several switches have the same targets, those are taken
+ * to have the same variables live, and all find them in the same spots. */
+static void unite_targets(Survey *survey, const Step *step) {
+    GArray *variables = arena_array(survey->arena, sizeof(int));
+    g_autoptr(GHashTable) live = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < step->target_count; i++)
+        for (int j = 0; j < survey->live[step->targets[i]->index].count; j++)
+            g_hash_table_add(live, GINT_TO_POINTER(survey->live[step->targets[i]->index].variables[j]));
+    for (int variable = 0; variables->len < g_hash_table_size(live); variable++)
+        if (g_hash_table_contains(live, GINT_TO_POINTER(variable)))
+            g_array_append_val(variables, variable);
+    int *distances = NEW_ARRAY(survey->arena, int, variables->len);
+    for (int i = 0; i < step->target_count; i++) {
+        survey->live[step->targets[i]->index] = (LiveSet){(int *)variables->data, (int)variables->len};
+        survey->distances[step->targets[i]->index] = distances;
+    }
+}
+
 static void measure_distances(Survey *survey) {
     const GPtrArray *blocks = survey->subroutine->blocks;
     survey->distances = NEW_ARRAY(survey->arena, int *, blocks->len + 1);
+    EACH_IN(CodeBlock, block, blocks)
+        if (is_shared_switch(survey, last_step(block)) && !survey->distances[last_step(block)->targets[0]->index])
+            unite_targets(survey, last_step(block));
     for (guint i = 0; i <= blocks->len; i++) {
-        survey->distances[i] = NEW_ARRAY(survey->arena, int, survey->live[i].count);
+        if (!survey->distances[i])
+            survey->distances[i] = NEW_ARRAY(survey->arena, int, survey->live[i].count);
         for (int j = 0; j < survey->live[i].count && i < blocks->len; j++)
             survey->distances[i][j] = FAR;
     }

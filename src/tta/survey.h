@@ -34,6 +34,8 @@ typedef struct {
 void survey_subroutine(Survey *survey);
 const Convention *convention_of_call(const Survey *survey, const Step *call);
 /* The position of a variable in a set that has it; or NONE. */
+/* Whether other switches lead to its targets too. */
+bool is_shared_switch(const Survey *survey, const Step *step);
 int live_position(const LiveSet *live, int variable);
 
 /* ---- spots.c: each gives a spot for every variable that is live at the top of the block ---- */
