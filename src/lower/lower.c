@@ -14,6 +14,8 @@ static void improve_ssa(Ssa *ssa) {
     ssa_simplify(ssa);
     ssa_drop_unused_bits(ssa);
     ssa_simplify(ssa);
+    ssa_reduce_strength(ssa);
+    ssa_simplify(ssa);
     ssa_fit_machine(ssa);
     ssa_hoist(ssa);
 }
@@ -41,6 +43,8 @@ static bool lower_all(Lowering *lowering) {
     if (lowering->diags->errors || !data_fits(lowering))
         return false;
     finish_data(lowering);
+    if (lowering->features & FEATURE_GLOBALS)
+        keep_globals_in_variables(lowering);
     EACH_IN(Subroutine, subroutine, lowering->code->subroutines)
         build_wide_constants(lowering->code, subroutine);
     return true;

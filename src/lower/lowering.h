@@ -90,7 +90,7 @@ const SourceLine *source_line(Lowering *lowering, LLVMValueRef value);
 
 Ssa *translate_function(Arena *arena, Lowering *lowering, const FunctionPlan *plan);
 
-/* ---- emit.c, saves.c, immediates.c, homes.c ---- */
+/* ---- emit.c, saves.c, layout.c, homes.c, immediates.c ---- */
 
 /* A block that ends in a call that may come back into its subroutine, or return twice. */
 typedef struct {
@@ -102,6 +102,7 @@ typedef struct {
 GArray *emit_subroutine(Ssa *ssa, Subroutine *subroutine);
 void save_across_calls(Arena *arena, Lowering *lowering, const FunctionPlan *plan, const GArray *reentries);
 void skip_empty_blocks(Arena *arena, Subroutine *subroutine);
+void keep_globals_in_variables(const Lowering *lowering);
 void build_wide_constants(Sequential *code, Subroutine *subroutine);
 
 int general_registers(const Machine *machine);

@@ -45,9 +45,8 @@ static void clear_uses(const GPtrArray *nodes) {
         node->uses = 0;
 }
 
-void ssa_tidy(Ssa *ssa) {
+void ssa_count_uses(Ssa *ssa) {
     g_autoptr(GPtrArray) work = g_ptr_array_new();
-    g_hash_table_remove_all(ssa->known);
     clear_uses(ssa->parameters);
     EACH_IN(SsaBlock, block, ssa->blocks) {
         clear_uses(block->phis);
@@ -59,6 +58,11 @@ void ssa_tidy(Ssa *ssa) {
                 count_uses(node, work);
         count_uses(block->end, work);
     }
+}
+
+void ssa_tidy(Ssa *ssa) {
+    g_hash_table_remove_all(ssa->known);
+    ssa_count_uses(ssa);
     ssa->node_count = 0;
     EACH_IN(SsaNode, parameter, ssa->parameters)
         parameter->number = ssa->node_count++;

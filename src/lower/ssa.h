@@ -172,7 +172,9 @@ bool ssa_loop_holds(const SsaLoop *loop, const SsaBlock *block);
 
 /* ---- simplify.c, and a file for each other pass ---- */
 
-/* Applies replacements, removes what is dead, and counts uses. */
+/* Applies replacements, and counts the uses by nodes that are not dead. */
+void ssa_count_uses(Ssa *ssa);
+/* The same, and then removes what is dead. */
 void ssa_tidy(Ssa *ssa);
 /* Makes every node again, in order, as `remake` says. It returns NULL to have the node made as it is. */
 void ssa_rebuild(Ssa *ssa, SsaNode *(*remake)(Ssa *ssa, SsaNode *node));
