@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-LLVMModuleRef front_helpers(Arena *arena, CProgram *program);
-
 SsaNode **ssa_call_helper(Ssa *ssa, const char *name, SsaNode *const *arguments, int count) {
     Lowering *lowering = ssa->lowering;
     if (!lowering->helpers)

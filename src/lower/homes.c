@@ -29,12 +29,14 @@ typedef struct {
 } Promoter;
 
 #define EACH_BIT(bit, set)                                                                                             \
-    for (HomeSet bit##_rest = (set), bit; bit##_rest && (bit = __builtin_ctzll(bit##_rest), true); bit##_rest &= bit##_rest - 1)
+    for (HomeSet bit##_rest = (set), bit; bit##_rest && (bit = __builtin_ctzll(bit##_rest), true);                     \
+         bit##_rest &= bit##_rest - 1)
 
 static void find_candidates(Promoter *promoter, const Lowering *lowering) {
     EACH_GLOBAL(global, lowering->program->module) {
         const Datum *datum = g_hash_table_lookup(lowering->addresses, global);
-        if (!datum || datum->memory || (datum->bytes != 4 && datum->bytes != 8) || LLVMIsGlobalConstant(global) || alias_address_taken(global))
+        if (!datum || datum->memory || (datum->bytes != 4 && datum->bytes != 8) || LLVMIsGlobalConstant(global) ||
+            alias_address_taken(global))
             continue;
         for (uint32_t address = datum->address; address < datum->address + datum->bytes; address += 4) {
             Home *home = CLONE(promoter->arena, Home, (&(Home){.address = address, .bit = NONE}));
@@ -44,14 +46,16 @@ static void find_candidates(Promoter *promoter, const Lowering *lowering) {
     }
     const GArray *words = promoter->code->code_addresses;
     for (guint i = 0; i < words->len; i++) {
-        Home *home = g_hash_table_lookup(promoter->by_address, GUINT_TO_POINTER(g_array_index(words, CodeAddress, i).address));
+        Home *home =
+            g_hash_table_lookup(promoter->by_address, GUINT_TO_POINTER(g_array_index(words, CodeAddress, i).address));
         if (home)
             home->is_barred = true;
     }
 }
 
 static Home *home_accessed(const Promoter *promoter, const Step *step) {
-    if (!step->operation || !operation_bytes(step->operation) || step->access.memory || step->inputs[0].kind != OPERAND_CONSTANT)
+    if (!step->operation || !operation_bytes(step->operation) || step->access.memory ||
+        step->inputs[0].kind != OPERAND_CONSTANT)
         return NULL;
     return g_hash_table_lookup(promoter->by_address, GUINT_TO_POINTER(step->inputs[0].value & ~3U));
 }
@@ -83,7 +87,8 @@ static void weigh_accesses(Promoter *promoter, const Subroutine *subroutine, dou
 
 static int busier_first(gconstpointer first, gconstpointer second) {
     const Home *a = *(Home *const *)first, *b = *(Home *const *)second;
-    return a->is_barred != b->is_barred ? a->is_barred - b->is_barred : (a->accesses < b->accesses) - (a->accesses > b->accesses);
+    return a->is_barred != b->is_barred ? a->is_barred - b->is_barred
+                                        : (a->accesses < b->accesses) - (a->accesses > b->accesses);
 }
 
 static void choose_homes(Promoter *promoter) {
@@ -178,7 +183,8 @@ static void rewrite_subroutine(const Promoter *promoter, Subroutine *subroutine)
         set_at_reset(promoter, subroutine, variables);
         return;
     }
-    subroutine->parameters = lengthened(promoter, subroutine->parameters, subroutine->parameter_count, touched, sizeof(int));
+    subroutine->parameters =
+        lengthened(promoter, subroutine->parameters, subroutine->parameter_count, touched, sizeof(int));
     EACH_BIT(bit, touched)
         subroutine->parameters[subroutine->parameter_count++] = variables[bit];
 }
@@ -190,8 +196,13 @@ void keep_globals_in_variables(const Lowering *lowering) {
             return;
     Arena *arena = lowering->scratch;
     Sequential *code = lowering->code;
-    Promoter promoter = {code, arena, arena_table(arena, NULL, NULL), arena_list(arena), subroutines_callees_first(arena, code),
-                         NEW_ARRAY(arena, HomeSet, code->subroutines->len), NEW_ARRAY(arena, HomeSet, code->subroutines->len)};
+    Promoter promoter = {code,
+                         arena,
+                         arena_table(arena, NULL, NULL),
+                         arena_list(arena),
+                         subroutines_callees_first(arena, code),
+                         NEW_ARRAY(arena, HomeSet, code->subroutines->len),
+                         NEW_ARRAY(arena, HomeSet, code->subroutines->len)};
     find_candidates(&promoter, lowering);
     choose_homes(&promoter);
     EACH_IN(Subroutine, subroutine, promoter.callees_first)

@@ -44,14 +44,21 @@ static const Affine *form_of(const Reducer *reducer, SsaNode *node) {
     if (ssa_loop_holds(reducer->loop, node->block))
         return g_hash_table_lookup(reducer->forms, node);
     bool is_sum = is_by_constant(node, OPCODE_ADD) && node->uses == 1;
-    Affine form = {NULL, WORD(0), is_constant(node) ? WORD(0) : is_sum ? node->in[0] : node,
-                   is_constant(node) ? node->value : is_sum ? node->in[1]->value : 0, false};
+    Affine form = {NULL, WORD(0),
+                   is_constant(node) ? WORD(0)
+                   : is_sum          ? node->in[0]
+                                     : node,
+                   is_constant(node) ? node->value
+                   : is_sum          ? node->in[1]->value
+                                     : 0,
+                   false};
     return CLONE(ssa->arena, Affine, &form);
 }
 
 static Affine scaled(Ssa *ssa, const Affine *a, SsaNode *factor, bool multiplies) {
     if (is_constant(factor))
-        return (Affine){a->counter, OP2(MUL, a->scale, factor), OP2(MUL, a->base, factor), a->offset * factor->value, a->multiplies || multiplies};
+        return (Affine){a->counter, OP2(MUL, a->scale, factor), OP2(MUL, a->base, factor), a->offset * factor->value,
+                        a->multiplies || multiplies};
     return (Affine){a->counter, OP2(MUL, a->scale, factor), OP2(MUL, OPK(ADD, a->base, a->offset), factor), 0, true};
 }
 
@@ -66,8 +73,8 @@ static void find_form(Reducer *reducer, SsaNode *node) {
     Affine form;
     if (is_sum)
         form = (Affine){a->counter ? a->counter : b->counter, ssa_operate(ssa, node->code, a->scale, b->scale),
-                        ssa_operate(ssa, node->code, a->base, b->base), operation_result(node->code, a->offset, b->offset, 0),
-                        a->multiplies || b->multiplies};
+                        ssa_operate(ssa, node->code, a->base, b->base),
+                        operation_result(node->code, a->offset, b->offset, 0), a->multiplies || b->multiplies};
     else if (node->code == OPCODE_SHL)
         form = scaled(ssa, a, WORD(1U << (b->offset & 31)), false);
     else
@@ -78,7 +85,8 @@ static void find_form(Reducer *reducer, SsaNode *node) {
 
 static Pointer *pointer_for(Reducer *reducer, const Affine *form) {
     EACH_IN(Pointer, pointer, reducer->pointers)
-        if (pointer->start.counter == form->counter && pointer->start.scale == form->scale && pointer->start.base == form->base)
+        if (pointer->start.counter == form->counter && pointer->start.scale == form->scale &&
+            pointer->start.base == form->base)
             return pointer;
     Pointer *pointer = NEW(reducer->ssa->arena, Pointer);
     pointer->start = *form;
@@ -98,7 +106,8 @@ static void find_members(Reducer *reducer, const SsaNode *user, bool is_innermos
     for (int i = 0; i < user->count && !g_hash_table_contains(reducer->forms, user); i++) {
         const Affine *form = g_hash_table_lookup(reducer->forms, user->in[i]);
         bool is_address = user->reach && i == 0;
-        if (!form || !form->counter || !(form->multiplies || (is_address && is_innermost)) || is_own_pointer(reducer, form))
+        if (!form || !form->counter || !(form->multiplies || (is_address && is_innermost)) ||
+            is_own_pointer(reducer, form) || user->in[i] == form->counter->in[reducer->back->position])
             continue;
         Pointer *pointer = pointer_for(reducer, form);
         bool is_regular = ssa_dominates(user->block, reducer->back->from);
@@ -145,7 +154,8 @@ static const Pointer *serving_pointer(Reducer *reducer, Pointer *wanted, int *bu
     if (wanted->phi)
         return wanted;
     EACH_IN(Pointer, pointer, reducer->pointers)
-        if (pointer->phi && pointer->start.counter == wanted->start.counter && pointer->start.scale == wanted->start.scale)
+        if (pointer->phi && pointer->start.counter == wanted->start.counter &&
+            pointer->start.scale == wanted->start.scale)
             return pointer;
     return NULL;
 }
@@ -157,7 +167,8 @@ static void reduce_loop(Reducer *reducer) {
     ssa->line = reducer->back->from->end->line;
     EACH_IN(SsaNode, phi, loop->header->phis)
         if (step_of(reducer, phi))
-            g_hash_table_insert(reducer->forms, phi, CLONE(ssa->arena, Affine, (&(Affine){phi, WORD(1), WORD(0), 0, false})));
+            g_hash_table_insert(reducer->forms, phi,
+                                CLONE(ssa->arena, Affine, (&(Affine){phi, WORD(1), WORD(0), 0, false})));
     bool is_innermost = true;
     EACH_IN(SsaBlock, block, loop->blocks)
         is_innermost &= block->loop == loop;
@@ -193,13 +204,15 @@ static bool leaves_only_at_end(const Reducer *reducer) {
 }
 
 /* The counter on the last trip, as constants show it; or NULL. */
-static SsaNode *last_count(const Reducer *reducer, const SsaNode *test, int side, const Affine *tested, uint32_t stride) {
+static SsaNode *last_count(const Reducer *reducer, const SsaNode *test, int side, const Affine *tested,
+                           uint32_t stride) {
     const SsaNode *first = tested->counter->in[reducer->entry->position], *step = step_of(reducer, tested->counter);
     if (!is_constant(first) || !is_constant(test->in[!side]))
         return NULL;
     uint32_t counter = first->value, inputs[2], stays = reducer->back == reducer->back->from->out->pdata[0];
     inputs[!side] = test->in[!side]->value;
-    for (uint64_t trips = 1; trips < MAX_COUNTED_TRIPS && trips * stride <= UINT32_MAX; trips++, counter += step->value) {
+    for (uint64_t trips = 1; trips < MAX_COUNTED_TRIPS && trips * stride <= UINT32_MAX;
+         trips++, counter += step->value) {
         inputs[side] = counter + tested->offset;
         if (operation_result(test->code, inputs[0], inputs[1], 0) != stays)
             return ssa_constant(reducer->ssa, counter);
@@ -218,7 +231,8 @@ static bool test_pointer(Reducer *reducer, const Pointer *pointer, SsaNode *test
     uint32_t size = MIN(stride->value, -stride->value);
     ssa->at = reducer->entry->from;
     SsaNode *last = last_count(reducer, test, side, tested, size);
-    bool is_exact = pointer->start.scale->value & 1 || (pointer->is_checked && size <= MAX_SAFE_STRIDE && leaves_only_at_end(reducer));
+    bool is_exact = pointer->start.scale->value & 1 ||
+                    (pointer->is_checked && size <= MAX_SAFE_STRIDE && leaves_only_at_end(reducer));
     if (!last && is_exact && test->code == OPCODE_EQ && reducer->back == latch->out->pdata[1])
         last = OPK(SUB, test->in[!side], tested->offset);
     if (!last)
@@ -235,16 +249,19 @@ static bool test_pointer(Reducer *reducer, const Pointer *pointer, SsaNode *test
 static void retire_counter(Reducer *reducer) {
     const SsaNode *branch = reducer->back->from->end;
     SsaNode *test = branch->kind == SSA_BRANCH ? branch->in[0] : NULL;
-    if (!test || !test->operation || (test->operation->flags & (OP_TESTS | OP_FLOAT)) != OP_TESTS || test->code == OPCODE_CUSTOM || test->uses > 1)
+    if (!test || !test->operation || (test->operation->flags & (OP_TESTS | OP_FLOAT)) != OP_TESTS ||
+        test->code == OPCODE_CUSTOM || test->uses > 1)
         return;
     int side = !ssa_loop_holds(reducer->loop, test->in[0]->block);
     const Affine *tested = g_hash_table_lookup(reducer->forms, test->in[side]);
     SsaNode *counter = tested ? tested->counter : NULL, *next = counter ? counter->in[reducer->back->position] : NULL;
     if (!counter || (test->in[side] != counter && test->in[side] != next) || counter->uses + next->uses > 3 ||
-        !is_word(tested->base, 0) || !step_of(reducer, counter) || ssa_loop_holds(reducer->loop, test->in[!side]->block))
+        !is_word(tested->base, 0) || !step_of(reducer, counter) ||
+        ssa_loop_holds(reducer->loop, test->in[!side]->block))
         return;
     EACH_IN(Pointer, pointer, reducer->pointers)
-        if (pointer->phi && pointer->phi->uses && pointer->start.counter == counter && test_pointer(reducer, pointer, test, side))
+        if (pointer->phi && pointer->phi->uses && pointer->start.counter == counter &&
+            test_pointer(reducer, pointer, test, side))
             return;
 }
 
@@ -255,8 +272,13 @@ void ssa_reduce_strength(Ssa *ssa) {
         const SsaEdge *entry = ssa_loop_entry(loop);
         if (!entry || loop->header->in->len != 2)
             continue;
-        Reducer reducer = {ssa, loop, entry, loop->header->in->pdata[!entry->position], arena_table(ssa->arena, NULL, NULL),
-                           arena_table(ssa->arena, NULL, NULL), arena_list(ssa->arena)};
+        Reducer reducer = {ssa,
+                           loop,
+                           entry,
+                           loop->header->in->pdata[!entry->position],
+                           arena_table(ssa->arena, NULL, NULL),
+                           arena_table(ssa->arena, NULL, NULL),
+                           arena_list(ssa->arena)};
         reduce_loop(&reducer);
         g_ptr_array_add(reducers, CLONE(ssa->arena, Reducer, &reducer));
     }
