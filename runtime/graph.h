@@ -235,6 +235,7 @@ WEIR_HELPER void weir_word_error(char *text, size_t bytes, const weir_node_statu
 
 /* On a machine, core.h has its own of these. */
 #ifndef WEIR_ON_CORE
+#define weir_within_need(call, firings) (firings)
 #define weir_copy_cells memcpy
 #define weir_move_cells memmove
 #define weir_take_items(call, asked, wait)                                                                             \

@@ -54,20 +54,22 @@ WEIR_TURN size_t weir_router_cell_bytes(const weir_call *call) {
     return weir_graph_of(call->self)->channels[call->node->branches.at[0]].cell_bytes;
 }
 
+#ifndef WEIR_ON_CORE
 /* Copies `count` runs. A length that the C compiler knows becomes one move. */
 static void weir_copy_runs(char *to, size_t to_step, const char *from, size_t from_step, size_t bytes, size_t count) {
     const char *end = to + count * to_step;
     if (bytes == 4) {
         for (; to != end; to += to_step, from += from_step)
-            weir_copy_cells(to, from, 4);
+            memcpy(to, from, 4);
     } else if (bytes == 8) {
         for (; to != end; to += to_step, from += from_step)
-            weir_copy_cells(to, from, 8);
+            memcpy(to, from, 8);
     } else {
         for (; to != end; to += to_step, from += from_step)
-            weir_copy_cells(to, from, bytes);
+            memcpy(to, from, bytes);
     }
 }
+#endif
 
 /* Moves the branches' shares of some rounds. They lie side by side in `rounds`, or one to a plane in `planes`. */
 static void weir_move_shares(weir_call *call, char *rounds, char *planes, size_t count) {

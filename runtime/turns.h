@@ -109,6 +109,8 @@ WEIR_TURN bool weir_fire(weir_call *call) {
         firings = 1;
         call->self->held = true;
     }
+    if (phase->pop == 0)
+        firings = weir_within_need(call, firings);
     if (node->paced && firings > 0)
         firings = weir_pace(call, firings);
     if (WEIR_MESSAGES && firings > 0 && node->sends.count + node->receives.count > 0)
@@ -254,7 +256,7 @@ WEIR_TURN bool weir_read(weir_call *call, bool wait) {
         weir_available(self, node->output) >= weir_graph_of(self)->batch)
         return weir_wait_for_room(call, node->output);
     weir_open_block(call);
-    const size_t asked = call->block.room / node->work.push;
+    const size_t asked = weir_within_need(call, call->block.room / node->work.push);
     if (asked == 0)
         return weir_wait_for_room(call, node->output);
     const size_t items = weir_take_items(call, asked, wait);

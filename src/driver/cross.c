@@ -8,6 +8,8 @@
 #include "tta/schedule.h"
 
 enum { MOST_RESERVED_BYTES = 256 << 10, SCALAR_REGISTERS = 16 };
+/* FFT convolution is large, and is left out of a machine with less room than this. */
+enum { ROUTINE_LANES = 4, ROUTINE_BYTES = 4 << 20, ROUTINE_INSTRUCTIONS = 1 << 18 };
 
 typedef enum { AS_WRITTEN, LOWERED, RESHAPED, ENCODED } Stage;
 
@@ -177,6 +179,9 @@ static bool plan_stream(Cross *cross) {
     target.registers = SCALAR_REGISTERS;
     target.library = target.on_core = true;
     target.memory_budget = MIN(target.memory_budget ? target.memory_budget : INT64_MAX, stream_budget(cross->machine));
+    target.soft_floats = !machine_latency(cross->machine, OPCODE_ADDF) || !machine_latency(cross->machine, OPCODE_MULF);
+    if (target.memory_budget >= ROUTINE_BYTES && cross->machine->instructions >= ROUTINE_INSTRUCTIONS)
+        target.routine_lanes = ROUTINE_LANES;
     cross->plan = program ? plan_program(arena, compilation->diags, program, &target) : NULL;
     if (!cross->plan)
         return false;

@@ -19,7 +19,7 @@ static void write_switches(const Unit *unit, GString *text) {
     g_string_append_printf(
         text,
         "#define WEIR_LANES %d\n#define WEIR_ROUTERS %d\n#define WEIR_DYNAMIC_RATES %d\n#define WEIR_MESSAGES %d\n\n",
-        plan->target->lanes, routers, dynamic, plan->routes->len > 0);
+        widest_lanes(plan->target), routers, dynamic, plan->routes->len > 0);
     if (unit->core)
         g_string_append(text, "#define WEIR_ON_CORE\n");
     if ((unit->short_calls || tight) && plan->target->optimise && (!plan->frugal || unit->core) &&

@@ -119,7 +119,7 @@ const char *unit_type_name(const Unit *unit, Scalar type) {
 }
 
 const char *unit_alignment(const Unit *unit) {
-    return unit->plan->target->lanes > 1 ? "_Alignas(WEIR_ALIGNMENT) " : "";
+    return widest_lanes(unit->plan->target) > 1 ? "_Alignas(WEIR_ALIGNMENT) " : "";
 }
 
 const char *unit_initialiser(const Unit *unit, Scalar type, const double *values, int64_t count) {
@@ -141,7 +141,7 @@ const char *unit_initialiser(const Unit *unit, Scalar type, const double *values
 }
 
 int64_t unit_padded(const Unit *unit, int64_t cells) {
-    return round_up(cells, unit->plan->target->lanes);
+    return round_up(cells, widest_lanes(unit->plan->target));
 }
 
 /* A C compiler reads a string a hundred times faster than a list of numbers. Vector targets are all little-endian. */

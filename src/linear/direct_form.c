@@ -130,6 +130,9 @@ void write_straight(Arena *arena, const Window *window, Kernel *kernel) {
 
 /* ---- Loops ---- */
 
+/* A machine's adder takes several cycles, in which a long row can go on with other sums. */
+enum { CORE_SUMS = 4, LEAST_SHARED_TERMS = 16 };
+
 /* The distance from each tap to the next; 0 unless it is always the same. */
 static int64_t tap_spacing(const Linear *system) {
     int64_t spacing = 0;
@@ -145,11 +148,42 @@ static int64_t tap_spacing(const Linear *system) {
     return MAX(spacing, 1);
 }
 
+/* The loops over a row. A folded one adds the cells at its two ends first, and has a tap for each such pair. */
 typedef struct {
+    Arena *arena;
+    const Window *window;
+    const Kernel *kernel;
+    bool folded;
+    int sums; /* partial ones, of which each takes one term in a trip */
     Var *taps, *offsets;
-    Var *starts; /* by row, and one more: its place in `taps` */
-    Var *firsts; /* by row: its first input cell */
-} Tables;
+    Var *starts;                      /* by row, and one more: its place in `taps` */
+    Var *firsts, *lasts;              /* by row: its first and last input cells */
+    const Expr *start, *first, *last; /* of the row at hand */
+} Looper;
+
+static bool rows_are_symmetric(Arena *arena, const Linear *system) {
+    for (int64_t i = 0; i < system->push; i++) {
+        const Terms terms = system->outputs[i].taps;
+        double *taps = NEW_ARRAY(arena, double, terms.count);
+        for (int64_t k = 0; k < terms.count; k++)
+            taps[k] = terms.terms[k].weight;
+        if (!fir_is_symmetric(&(FirOutput){.count = terms.count, .taps = taps}, 1))
+            return false;
+    }
+    return true;
+}
+
+static int64_t row_length(const Looper *looper, int64_t row) {
+    const int64_t count = looper->window->system->outputs[row].taps.count;
+    return looper->folded ? (count + 1) / 2 : count;
+}
+
+/* The middle cell of a folded row is paired with itself. */
+static double tap_at(const Looper *looper, Terms taps, int64_t k) {
+    const int64_t mirror = taps.count - 1 - k;
+    return looper->folded ? (taps.terms[k].weight + taps.terms[mirror].weight) / (k == mirror ? 4 : 2)
+                          : taps.terms[k].weight;
+}
 
 static double *add_table(Arena *arena, Var **table, const char *name, Scalar type, int64_t length) {
     double *values = NEW_ARRAY(arena, double, length);
@@ -158,53 +192,100 @@ static double *add_table(Arena *arena, Var **table, const char *name, Scalar typ
     return values;
 }
 
-static Tables make_tables(Arena *arena, const Window *window, Scalar type) {
-    const Linear *system = window->system;
-    Tables tables;
-    double *taps = add_table(arena, &tables.taps, "taps", type, linear_terms(system));
-    double *offsets = add_table(arena, &tables.offsets, "offsets", type, system->push);
-    double *starts = add_table(arena, &tables.starts, "starts", SCALAR_INT, system->push + 1);
-    double *firsts = add_table(arena, &tables.firsts, "firsts", SCALAR_INT, system->push);
+static void make_tables(Looper *looper) {
+    Arena *arena = looper->arena;
+    const Linear *system = looper->window->system;
+    const Scalar type = looper->kernel->input->type;
+    int64_t length = 0;
+    for (int64_t i = 0; i < system->push; i++)
+        length += row_length(looper, i);
+    double *taps = add_table(arena, &looper->taps, "taps", type, length);
+    double *offsets = add_table(arena, &looper->offsets, "offsets", type, system->push);
+    double *starts = add_table(arena, &looper->starts, "starts", SCALAR_INT, system->push + 1);
+    double *firsts = add_table(arena, &looper->firsts, "firsts", SCALAR_INT, system->push);
+    double *lasts = add_table(arena, &looper->lasts, "lasts", SCALAR_INT, system->push);
     for (int64_t i = 0, count = 0; i < system->push; i++) {
         const Row *row = &system->outputs[i];
-        EACH_TERM(term, row->taps)
-            taps[count++] = convert_constant(type, term->weight);
+        for (int64_t k = 0; k < row_length(looper, i); k++)
+            taps[count++] = convert_constant(type, tap_at(looper, row->taps, k));
         offsets[i] = convert_constant(type, row->offset);
         starts[i + 1] = (double)count;
-        firsts[i] = row->taps.count ? (double)(row->taps.terms->at + window->lead) : 0;
+        firsts[i] = row->taps.count ? (double)(row->taps.terms->at + looper->window->lead) : 0;
+        lasts[i] = row->taps.count ? (double)(row->taps.terms[row->taps.count - 1].at + looper->window->lead) : 0;
     }
-    return tables;
 }
 
-static Block looped_row(Arena *arena, const Window *window, const Kernel *kernel, const Expr *row) {
-    const Loc loc = kernel->loc;
-    const Tables tables = make_tables(arena, window, kernel->input->type);
-    Block block = {0}, turn = {0};
-    const Expr *start = block_let(arena, &block, loc, "start", expr_load(arena, tables.starts, row));
-    const Expr *end = expr_load(arena, tables.starts, expr_binary(arena, OP_ADD, row, expr_int(arena, 1)));
-    const Expr *count = block_let(arena, &block, loc, "count", expr_binary(arena, OP_SUB, end, start));
-    const Expr *first = block_let(arena, &block, loc, "first", expr_load(arena, tables.firsts, row));
-    const Expr *sum = block_let(arena, &block, loc, "sum", expr_load(arena, tables.offsets, row));
-    Var *counter = var_new(arena, "k", SCALAR_INT, STORAGE_LOCAL, 0);
-    const Expr *k = expr_load(arena, counter, NULL);
-    const Expr *tap = expr_load(arena, tables.taps, expr_binary(arena, OP_ADD, start, k));
-    const Expr *cell = expr_load(arena, kernel->input, expr_scale_add(arena, k, tap_spacing(window->system), first));
-    block_assign(arena, &turn, loc, sum->var, NULL,
+static void add_term(const Looper *looper, Block *block, const Expr *sum, const Expr *k) {
+    Arena *arena = looper->arena;
+    Var *input = looper->kernel->input;
+    const int64_t spacing = tap_spacing(looper->window->system);
+    const Expr *tap = expr_load(arena, looper->taps, expr_binary(arena, OP_ADD, looper->start, k));
+    const Expr *cell = expr_load(arena, input, expr_scale_add(arena, k, spacing, looper->first));
+    if (looper->folded)
+        cell =
+            expr_binary(arena, OP_ADD, cell, expr_load(arena, input, expr_scale_add(arena, k, -spacing, looper->last)));
+    block_assign(arena, block, looper->kernel->loc, sum->var, NULL,
                  expr_binary(arena, OP_ADD, sum, expr_binary(arena, OP_MUL, tap, cell)))
         ->cannot_wrap = true;
-    Stmt *loop = block_repeat(arena, &block, loc, counter, 1, turn);
-    loop->value = expr_binary(arena, OP_LT, k, count);
-    loop->trips = (double)tables.taps->length / (double)window->system->push;
-    block_assign(arena, &block, loc, kernel->output, row, sum);
+}
+
+/* Adds `trips` times `count` terms to as many sums, from the term `from`. All the rows take `all_trips` together. */
+static void add_loop(const Looper *looper, Block *block, const Expr *const *sums, int count, const Expr *from,
+                     const Expr *trips, int64_t all_trips) {
+    if (all_trips == 0)
+        return;
+    Arena *arena = looper->arena;
+    Var *counter = var_new(arena, "k", SCALAR_INT, STORAGE_LOCAL, 0);
+    const Expr *k = expr_load(arena, counter, NULL);
+    Block turn = {0};
+    for (int i = 0; i < count; i++)
+        add_term(looper, &turn, sums[i], expr_scale_add(arena, k, count, from ? from : expr_int(arena, i)));
+    Stmt *loop = block_repeat(arena, block, looper->kernel->loc, counter, 1, turn);
+    loop->value = expr_binary(arena, OP_LT, k, trips);
+    loop->trips = (double)all_trips / (double)looper->window->system->push;
+}
+
+static Block looped_row(Looper *looper, const Expr *row) {
+    Arena *arena = looper->arena;
+    const Loc loc = looper->kernel->loc;
+    Block block = {0};
+    looper->start = block_let(arena, &block, loc, "start", expr_load(arena, looper->starts, row));
+    const Expr *end = expr_load(arena, looper->starts, expr_binary(arena, OP_ADD, row, expr_int(arena, 1)));
+    const Expr *count = block_let(arena, &block, loc, "count", expr_binary(arena, OP_SUB, end, looper->start));
+    looper->first = block_let(arena, &block, loc, "first", expr_load(arena, looper->firsts, row));
+    if (looper->folded)
+        looper->last = block_let(arena, &block, loc, "last", expr_load(arena, looper->lasts, row));
+    const Expr *sums[CORE_SUMS] = {block_let(arena, &block, loc, "sum", expr_load(arena, looper->offsets, row))};
+    for (int i = 1; i < looper->sums; i++)
+        sums[i] = block_let(arena, &block, loc, "sum", expr_constant(arena, looper->taps->type, 0));
+    int64_t whole_trips = 0, odd_terms = 0;
+    for (int64_t i = 0; i < looper->window->system->push; i++) {
+        whole_trips += row_length(looper, i) / looper->sums;
+        odd_terms += row_length(looper, i) % looper->sums;
+    }
+    const Expr *step = expr_int(arena, looper->sums);
+    const Expr *trips = looper->sums > 1 ? expr_binary(arena, OP_DIV, count, step) : count;
+    const Expr *done = expr_binary(arena, OP_MUL, trips, step), *total = sums[0];
+    add_loop(looper, &block, sums, looper->sums, NULL, trips, whole_trips);
+    add_loop(looper, &block, sums, 1, done, expr_binary(arena, OP_SUB, count, done), odd_terms);
+    for (int i = 1; i < looper->sums; i++)
+        total = expr_binary(arena, OP_ADD, total, sums[i]);
+    block_assign(arena, &block, loc, looper->kernel->output, row, total);
     return block;
 }
 
-bool write_looped(Arena *arena, const Window *window, Kernel *kernel) {
+bool write_looped(Arena *arena, const Target *target, const Window *window, Kernel *kernel) {
     const Linear *system = window->system;
     if (system->states || linear_terms(system) == 0 || tap_spacing(system) == 0)
         return false;
+    const bool reorders = target->on_core && kernel->input->type == SCALAR_FLOAT;
+    const bool waits = reorders && !target->soft_floats && target->goal == COST_TIME &&
+                       linear_terms(system) >= LEAST_SHARED_TERMS * system->push;
+    Looper looper = {arena, window, kernel, reorders && rows_are_symmetric(arena, system),
+                     .sums = waits ? CORE_SUMS : 1};
+    make_tables(&looper);
     Var *row = var_new(arena, "row", SCALAR_INT, STORAGE_LOCAL, 0);
     block_repeat(arena, &kernel->work.body, kernel->loc, row, system->push,
-                 looped_row(arena, window, kernel, expr_load(arena, row, NULL)));
+                 looped_row(&looper, expr_load(arena, row, NULL)));
     return true;
 }

@@ -37,6 +37,11 @@ enum {
 #define ROUTINE_CELL_CYCLES 1.0
 /* What a block form spends on each call, spread over a short one. A single pole takes a fifth of that. */
 #define BLOCK_CALL_CYCLES 2.2
+/* On a machine, what an operation costs beside one of a filter as written. Looped sums keep a floating-point unit
+ * busier. A transform spills, and its guard works in doubles, which are always done in software. */
+#define CORE_DIRECT_WEIGHT 0.8
+#define CORE_FFT_WEIGHT 12.0
+#define SOFT_FFT_WEIGHT 2.5
 
 typedef struct {
     Arena *arena;
@@ -87,8 +92,9 @@ static void bid_routine(Auction *auction, const Window *window, const Routine *r
     const double share = (double)window->system->pop / (double)routine->pop;
     Stream *leaf = leaf_like(auction, STREAM_ROUTINE, window);
     leaf->routine = routine;
+    const double weight = target->on_core && target->goal == COST_TIME ? handicap : 1;
     const double cost =
-        counts_operations(target) ? routine->flops * share : handicap * routine->cycles * share + traffic;
+        counts_operations(target) ? routine->flops * share * weight : handicap * routine->cycles * share + traffic;
     bid(auction, window, (Offer){leaf, routine, routine->form, cost, routine->flops * share, error_db, 0, 0, NULL});
 }
 
@@ -112,15 +118,26 @@ static void bid_kernel(Auction *auction, const Window *window, const char *form,
     Kernel *kernel = direct_kernel(auction->arena, window, auction->like);
     if (terms <= most)
         write_straight(auction->arena, window, kernel);
-    else if (!may_loop || !write_looped(auction->arena, window, kernel))
+    else if (!may_loop || !write_looped(auction->arena, target, window, kernel))
         return;
     Stream *leaf = leaf_like(auction, STREAM_FILTER, window);
     leaf->kernel = kernel;
     const double flops = block_cost(&kernel->work.body, 1).flops;
     /* A shared multiplication saves no time, since each term still has to be loaded. */
     const double work = counts_operations(target) ? flops : fmax(flops, 2.0 * (double)linear_terms(system));
-    const double cost = stateless_cost(target, work, system->pop, system->push);
+    const bool brisk = target->on_core && !target->soft_floats && target->goal == COST_TIME && terms > most;
+    const double cost = stateless_cost(target, brisk ? CORE_DIRECT_WEIGHT * work : work, system->pop, system->push);
     bid(auction, window, (Offer){leaf, NULL, form, cost, flops, error_db, 0, 0, NULL});
+}
+
+static const Target *fft_target(const Auction *auction) {
+    Target *target = CLONE(auction->arena, Target, auction->target);
+    target->lanes = widest_lanes(target);
+    return target;
+}
+
+static double fft_handicap(const Target *target) {
+    return !target->on_core ? FFT_HANDICAP : target->soft_floats ? SOFT_FFT_WEIGHT : CORE_FFT_WEIGHT;
 }
 
 /* A guard's verdicts depend on the sizes of calls, which a feedback loop cannot hold steady. */
@@ -143,11 +160,11 @@ static void offer_fir(Auction *auction, const Window *window) {
         offer_direct_routine(auction, window, fir, direct_db);
         double fft_db = 0;
         const bool is_long = linear_terms(system) >= LEAST_FFT_TAPS * system->push;
-        const Routine *fft = is_long && !auction->setting.delicate
-                                 ? fft_routine(auction->arena, auction->target, fir, auction->setting.sequel, &fft_db)
-                                 : NULL;
+        const Routine *fft = is_long && !auction->setting.delicate ? fft_routine(auction->arena, fft_target(auction),
+                                                                                 fir, auction->setting.sequel, &fft_db)
+                                                                   : NULL;
         if (fft && is_accurate(auction, fft_db, -INFINITY))
-            bid_routine(auction, window, fft, fft_db, FFT_HANDICAP);
+            bid_routine(auction, window, fft, fft_db, fft_handicap(auction->target));
     }
     if (system->leak_db > MOST_LEAK_DB && auction->like->input.cell == SCALAR_FLOAT &&
         auction->target->goal != COST_FLOPS)

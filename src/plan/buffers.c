@@ -13,6 +13,7 @@
 
 enum {
     SCALAR_BATCH = 64,
+    CORE_BATCH = 256, /* a turn takes a machine a few hundred cycles */
     READ_CELLS = 16384,
     MOST_EAGER_CELLS = 1 << 20, /* a channel that might need more starts smaller */
     GROWTH_CELLS = 1 << 25,     /* shared among the channels that can grow */
@@ -93,7 +94,7 @@ static int64_t passing_limit(const Plan *plan, const Channel *channel) {
     int64_t grains = (grain_of(plan, from->node) - 1) * from->rate + (grain_of(plan, to->node) - 1) * to->rate;
     int64_t push = MAX(MAX(from->rate, from->first_rate), width), peek = MAX(MAX(to->peek, to->first_peek), width);
     /* A system call is worth spreading over more items than a filter's turn is. */
-    int64_t batch = from->node->kind == NODE_READER && !plan->frugal && plan->batch > 1
+    int64_t batch = from->node->kind == NODE_READER && !plan->frugal && !plan->target->on_core && plan->batch > 1
                         ? MAX(plan->batch, READ_CELLS / width)
                         : plan->batch;
     return channel->cell_count + peek + push - width + MAX(grains, (batch - 1) * width);
@@ -239,14 +240,18 @@ bool size_buffers(Plan *plan, Diags *diags) {
     g_autoptr(GHashTable) composites = g_hash_table_new(NULL, NULL);
     Sizer sizer = {plan, composites, startup_firings(plan->graph, true), 0, 0, has_negative_latency(plan)};
     plan->buffers = NEW_ARRAY(plan->arena, Buffer, plan->graph->channels->len + plan->routes->len);
-    plan->frugal = target->memory_budget || target->lanes == 1;
+    plan->frugal = !target->on_core && (target->memory_budget || target->lanes == 1);
     /* What several filters print should interleave as it would if each item went through on its own. */
-    plan->batch = count_printers(plan->graph) > 1 ? 1 : target->lanes == 1 ? SCALAR_BATCH : FULL_BATCH;
+    plan->batch = count_printers(plan->graph) > 1 ? 1
+                  : target->on_core               ? CORE_BATCH
+                  : target->lanes == 1            ? SCALAR_BATCH
+                                                  : FULL_BATCH;
     if (plan->batch == 1)
         stream_note(plan->arena, plan->program->top,
                     "not run in batches: several filters print at every firing, and take turns");
     sizer.first_batch = plan->batch;
     int64_t fixed = fixed_bytes(plan), budget = target->memory_budget ? target->memory_budget : MOST_BYTES;
+    plan->frugal |= target->on_core && fixed + size_all(&sizer) > budget;
     while ((plan->memory = fixed + size_all(&sizer)) > budget && plan->batch > 1)
         plan->batch /= 2;
     plan_threads(plan);

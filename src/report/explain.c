@@ -107,9 +107,11 @@ const char *explain_form(Arena *arena, const Plan *plan, const Node *node) {
         return node->kind == NODE_READER ? "reads" : node->stream && !node->stream->path ? "prints" : "writes";
     const Fusion *fusion = node->stream->fusion;
     const char *fused = fusion && fusion->filters > 1 ? arena_printf(arena, "%d filters fused, ", fusion->filters) : "";
-    return arena_printf(arena, "%s%s", fused,
-                        node->stream->routine ? arena_printf(arena, "vectorised as %s", node->stream->routine->form)
-                                              : vector_form(arena, plan, node));
+    return arena_printf(
+        arena, "%s%s", fused,
+        node->stream->routine
+            ? arena_printf(arena, "%s%s", plan->target->on_core ? "" : "vectorised as ", node->stream->routine->form)
+            : vector_form(arena, plan, node));
 }
 
 static const char *node_line(const Explainer *e, const Node *node) {
@@ -162,8 +164,10 @@ const char *explain_text(Arena *arena, const Plan *plan) {
     explain_linear(arena, plan, e.text);
     g_string_append(e.text, "\nAs run, in the order of a round\n");
     write_nodes(&e);
-    g_string_append(e.text, "\nThreads, as predicted from estimates. A run times its filters before it chooses\n");
-    explain_threads(arena, plan, estimate_costs(arena, plan), e.text);
+    if (!plan->target->on_core) {
+        g_string_append(e.text, "\nThreads, as predicted from estimates. A run times its filters before it chooses\n");
+        explain_threads(arena, plan, estimate_costs(arena, plan), e.text);
+    }
     write_totals(&e);
     return e.text->str;
 }

@@ -17,8 +17,15 @@ typedef struct {
     bool reference;        /* floats in `work` and on tapes are doubles; implies -O0 */
     bool library;          /* it runs on one thread, in calls of its user's choosing */
     bool on_core;          /* it runs on a transport-triggered machine */
+    bool soft_floats;      /* which has no unit for them */
+    int routine_lanes;     /* and there an FFT may use vectors of so many, a lane at a time; 0 for no FFT */
     CostGoal goal;
     int threads; /* the most that a built program uses by default; 0 for the cores that it finds */
 } Target;
+
+/* The most floats in any vector of the generated code. */
+static inline int widest_lanes(const Target *target) {
+    return target->routine_lanes > target->lanes ? target->routine_lanes : target->lanes;
+}
 
 #endif
