@@ -192,6 +192,7 @@ static GBytes *build_newlib(const Builder *builder) {
     const EmbeddedFile *choices = embedded_file(RUNTIME "newlib/newlib.h");
     if (!extract_newlib(builder) || !put_file(builder, "include/newlib.h", choices->data, choices->size))
         return NULL;
+    remove(workspace_path(builder->workspace, "include/stdatomic.h")); /* it does not compile, and clang has one */
     GPtrArray *sources = newlib_members(builder), *headers = find_headers(builder, "include/*.h");
     g_ptr_array_extend(headers, find_headers(builder, "include/*/*.h"), NULL, NULL);
     return sources ? pack(builder, sources, headers) : NULL;

@@ -11,18 +11,19 @@
 #define FACT_PREFIX "__weir_has_"
 #define HELPERS_FOLDER "arithmetic/"
 #define CONSOLE_MEMBER "console.c"
+#define OWN_HEAP_MEMBER "own_heap.c"
 
 struct CLibrary {
-    GHashTable *definers; /* name: Member, other than the console */
-    GHashTable *needed;   /* names */
-    GPtrArray *helpers;   /* Member */
-    const Member *console;
+    GHashTable *definers;             /* name: Member, other than the stand-ins */
+    GHashTable *needed;               /* names */
+    GPtrArray *helpers;               /* Member */
+    const Member *console, *own_heap; /* these stand in for parts of newlib, in programs that they suit */
 };
 
 /* The members that a set of names brings in. */
 typedef struct {
     const CProgram *program;
-    bool with_console;
+    bool with_console, with_own_heap;
     GHashTable *names;
     GPtrArray *members;
 } Closure;
@@ -31,14 +32,18 @@ CLibrary *library_open(Arena *arena, Diags *diags, const Workspace *workspace) {
     GPtrArray *members = archives_open(arena, diags, workspace);
     if (!members)
         return NULL;
-    CLibrary library = {arena_table(arena, g_str_hash, g_str_equal), arena_table(arena, g_str_hash, g_str_equal),
-                        arena_list(arena), NULL};
+    CLibrary library = {.definers = arena_table(arena, g_str_hash, g_str_equal),
+                        .needed = arena_table(arena, g_str_hash, g_str_equal),
+                        .helpers = arena_list(arena)};
     EACH_IN(Member, member, members) {
         if (g_str_equal(member->name, CONSOLE_MEMBER))
             library.console = member;
+        if (g_str_equal(member->name, OWN_HEAP_MEMBER))
+            library.own_heap = member;
         if (g_str_has_prefix(member->name, HELPERS_FOLDER))
             g_ptr_array_add(library.helpers, member);
-        for (const char **name = member->defines; *name && member != library.console; name++)
+        for (const char **name = member->defines; *name && member != library.console && member != library.own_heap;
+             name++)
             if (!library_defines(&library, *name))
                 g_hash_table_insert(library.definers, (char *)*name, member);
         for (const char **name = member->needs; *name; name++)
@@ -73,18 +78,23 @@ static const Member *definer(const Closure *closure, const char *name) {
     const CLibrary *library = closure->program->library;
     if (g_str_has_prefix(name, OPERATION_PREFIX) && has_operation(closure->program, name + strlen(OPERATION_PREFIX)))
         return NULL;
+    if (closure->with_own_heap && g_strv_contains(library->own_heap->defines, name))
+        return library->own_heap;
     return closure->with_console && g_strv_contains(library->console->defines, name)
                ? library->console
                : g_hash_table_lookup(library->definers, name);
 }
 
+static bool overrides(const CProgram *program, const char *name) {
+    LLVMValueRef own = ir_symbol(program->module, name);
+    return own && !LLVMIsDeclaration(own) && !ir_is_local(own);
+}
+
 static void require(Closure *closure, const char *name) {
     if (!g_hash_table_add(closure->names, (char *)name))
         return;
-    LLVMValueRef own = ir_symbol(closure->program->module, name);
     const Member *member = definer(closure, name);
-    if ((own && !LLVMIsDeclaration(own) && !ir_is_local(own)) || !member ||
-        g_ptr_array_find(closure->members, member, NULL))
+    if (overrides(closure->program, name) || !member || g_ptr_array_find(closure->members, member, NULL))
         return;
     g_ptr_array_add(closure->members, (Member *)member);
     for (const char **need = member->needs; *need; need++)
@@ -92,7 +102,8 @@ static void require(Closure *closure, const char *name) {
 }
 
 static Closure close_over(Arena *arena, const CProgram *program, bool with_console) {
-    Closure closure = {program, with_console, arena_table(arena, g_str_hash, g_str_equal), arena_list(arena)};
+    Closure closure = {program, with_console, overrides(program, "malloc") && overrides(program, "free"),
+                       arena_table(arena, g_str_hash, g_str_equal), arena_list(arena)};
     GPtrArray *symbols = ir_symbols(arena, program->module);
     EACH_VALUE(symbol, symbols)
         if (LLVMIsDeclaration(symbol) && LLVMGetLinkage(symbol) != LLVMExternalWeakLinkage)
@@ -118,7 +129,8 @@ static LLVMModuleRef load_member(Arena *arena, const Closure *closure, const Mem
             continue;
         if (LLVMIsAFunction(symbol)) {
             ir_add_attribute(symbol, LIBRARY_ATTRIBUTE);
-            mark_allocator(symbol);
+            if (!closure->with_own_heap)
+                mark_allocator(symbol);
         }
         if (!ir_is_local(symbol) && LLVMGetLinkage(symbol) != LLVMAvailableExternallyLinkage)
             LLVMSetLinkage(symbol,
@@ -155,15 +167,14 @@ static LLVMModuleRef join_members(Arena *arena, const Closure *closure) {
 
 void library_link(Arena *arena, CProgram *program) {
     Closure closure = close_over(arena, program, true);
-    LLVMValueRef own_write = ir_symbol(program->module, "_write");
     if (g_hash_table_contains(closure.names, "__sinit") || g_hash_table_contains(closure.names, "_write") ||
-        (own_write && !ir_is_local(own_write)))
+        overrides(program, "_write"))
         closure = close_over(arena, program, false);
     link_or_die(program->module, join_members(arena, &closure));
 }
 
 LLVMModuleRef front_helpers(Arena *arena, CProgram *program) {
-    Closure closure = {program, false, NULL, arena_list(arena)};
+    Closure closure = {.program = program, .members = arena_list(arena)};
     g_ptr_array_extend(closure.members, program->library->helpers, NULL, NULL);
     LLVMModuleRef helpers = join_members(arena, &closure);
     EACH_FUNCTION(function, helpers)

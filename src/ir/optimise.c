@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* A move a cycle, and a few moves an operation, is the least that a machine does. */
-enum { INSTRUCTIONS_PER_OPERATION = 8 };
+enum { INSTRUCTIONS_PER_OPERATION = 8, UNROLLING_ROOM = 3 };
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 #define TIDY "simplifycfg<switch-range-to-icmp>," COMBINE
@@ -34,12 +34,22 @@ static const char main_passes[] =
     "cgscc(devirt<4>(inline,function-attrs,argpromotion,function<eager-inv;no-rerun>("
     "sroa<modify-cfg>,early-cse<memssa>,jump-threading,correlated-propagation," TIDY ","
     "aggressive-instcombine,tailcallelim,simplifycfg,reassociate,constraint-elimination,"
-    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch)"
+    "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch<"
+    "nontrivial>)"
     "," TIDY ",loop(indvars,loop-deletion,loop-unroll-full),sroa<modify-cfg>,mldst-motion,gvn,sccp,bdce," COMBINE ","
     "jump-threading,correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm)," TIDY
     "),function-attrs,function(require<should-not-run-function-passes>))),"
     "function(invalidate<should-not-run-function-passes>),deadargelim,elim-avail-extern,rpo-function-attrs,"
     "function(lower-constant-intrinsics),ipsccp,globalopt,globaldce";
+
+/* Short loops with longer bodies, where there is room. Their indices become constants, and their arrays variables. */
+static const char unrolling_passes[] =
+    "require<globals-aa>,function(invalidate<aa>,"
+    "loop-unroll<O3;no-partial;no-peeling;no-profile-peeling;no-runtime;no-upperbound;full-unroll-max=24>,"
+    "sroa<modify-cfg>,early-cse<memssa>," TIDY ",gvn,dse,loop-mssa(licm)),globalopt";
+
+/* The loops that are left may copy or fill by words. */
+static const char idiom_passes[] = "function(loop(loop-idiom,loop-deletion),simplifycfg)";
 
 /* The library's members come optimised, so they need only lose what this program does not use. */
 static const char library_passes[] =
@@ -50,7 +60,8 @@ static const char library_passes[] =
     "simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops>," COMBINE "),globaldce";
 
 static void *start_llvm(G_GNUC_UNUSED void *unused) {
-    static const char *const options[] = {"weir", "-unroll-allow-peeling=false", "-unroll-peel-max-count=0"};
+    static const char *const options[] = {"weir", "-unroll-allow-peeling=false", "-unroll-peel-max-count=0",
+                                          "-unroll-threshold-aggressive=1400"};
     LLVMInitializeRISCVTargetInfo();
     LLVMInitializeRISCVTarget();
     LLVMInitializeRISCVTargetMC();
@@ -96,10 +107,14 @@ void optimise_program(Arena *arena, const CProgram *program) {
         return;
     }
     uint32_t instructions = program->request->instructions ? program->request->instructions : UINT32_MAX;
+    double limit = (double)instructions / INSTRUCTIONS_PER_OPERATION;
     describe_operations(program);
     front_run_passes(program->module, early_passes);
-    mark_hot_calls(arena, program->module, (double)instructions / INSTRUCTIONS_PER_OPERATION);
+    mark_hot_calls(arena, program->module, limit);
     front_run_passes(program->module, main_passes);
+    if (ir_instructions(arena, program->module)->len * UNROLLING_ROOM < limit)
+        front_run_passes(program->module, unrolling_passes);
+    front_run_passes(program->module, idiom_passes);
 }
 
 void optimise_with_library(const CProgram *program) {
