@@ -105,6 +105,9 @@ Attempt *attempt_new(const Problem *problem, const Tactics *tactics, int period)
                          .wanted_by = NEW_ARRAY(arena, Value *, problem->network->cell_count),
                          .clobbers = flow->exits[flow->exit_count - 1].clobbers,
                          .departures = NEW_ARRAY(arena, Departure, flow->exit_count)};
+    attempt->board->crowding = tactics->crowding;
+    EACH_BIT(bus, problem->network->template_buses)
+        attempt->board->bus_costs[bus] += tactics->template_cost;
     EACH_IN(Value, value, flow->values)
         value->now =
             (struct Whereabouts){.hint = NONE, .variable = NONE, .distance_after = NEVER / 4, .least_height = NEVER};

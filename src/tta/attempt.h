@@ -21,6 +21,9 @@ typedef struct {
     int reserve;         /* registers to keep free by spilling ahead of need */
     int jitter;          /* how much chance has to do with choices */
     int patience;        /* cycles that a task may wait for cheaper moves */
+    int template_cost; /* of a move on a bus that long immediates need */
+    int crowding; /* in a pipeline: as in Board */
+    const int *urgency; /* by task: what to add to its height in the order. May be NULL */
     double split_odds;   /* an exit that is likelier than this is served before all that follows it */
     double deliver_odds; /* one that is likelier than this has values put where they are wanted; the rest leave that */
     uint32_t seed;

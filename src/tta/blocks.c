@@ -57,7 +57,7 @@ static void set_entry(Joiner *joiner, int block, Spot *entry) {
 }
 
 static int tries_for(const Joiner *joiner, const CodeBlock *block) {
-    return (int)CLAMP(joiner->scheduling->effort * sqrt(block->frequency / block->steps->len), 1, MAX_TRIES);
+    return (int)CLAMP(joiner->scheduling->effort * search_weight(block) / block->steps->len, 1, MAX_TRIES);
 }
 
 /* ---- Exits ---- */

@@ -13,7 +13,7 @@ typedef struct {
     Features features;
     uint32_t label_limit;
     double busy_weight;
-    double effort; /* a block gets this many tries, times the root of its frequency over that of its size */
+    double effort; /* steps that the search may schedule, for each unit of search_weight */
     FrameEnd frames_start, frames_end;
     Convention *conventions; /* by subroutine. An open one has none of its own */
     Convention open;
@@ -22,6 +22,11 @@ typedef struct {
     GPtrArray **layouts; /* by subroutine: all its Pieces in order */
     GArray *links;
 } Scheduling;
+
+/* A block's share of the search. It grows slowly with the time spent there, which may be only a guess. */
+static inline double search_weight(const CodeBlock *block) {
+    return pow(block->frequency * block->steps->len, 0.4);
+}
 
 /* What it calls must have been scheduled, unless that is open. Returns false, having reported why. */
 bool schedule_subroutine(Scheduling *scheduling, const Subroutine *subroutine);

@@ -26,6 +26,8 @@ Board *board_new(Arena *arena, const Network *network, Features features, int pe
     board->last_busy = NEW_ARRAY(arena, int, network->cell_count);
     for (int cell = 0; cell < network->cell_count; cell++)
         board->last_busy[cell] = NONE;
+    board->loads = NEW_ARRAY(arena, int, period);
+    memcpy(board->bus_costs, network->bus_costs, sizeof board->bus_costs);
     board->zero = CLONE(arena, Value, (&(Value){.is_constant = true, .is_flag = true, .now.pending = 1}));
     board_settle(board);
     return board;
@@ -202,7 +204,12 @@ static void mark_transport(Board *board, const Transport *transport, bool busy) 
     int time = transport->time, cost = 0;
     EACH_BIT(bus, transport->buses) {
         board_mark(board, ROW_FIRST_BUS + (int)bus, time, time, busy);
-        cost += MOVE_COST + board->network->bus_costs[bus];
+        cost += MOVE_COST + board->bus_costs[bus];
+        if (board->crowding) {
+            int *load = &board->loads[time % board->period];
+            cost += board->crowding * (*load - !busy) / board->network->machine->bus_count;
+            SET(board, *load, *load + (busy ? 1 : -1));
+        }
     }
     if (transport->template != NONE)
         board_mark(board, ROW_TEMPLATE, time, time, busy);

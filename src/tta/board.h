@@ -101,6 +101,9 @@ typedef struct {
     int horizon;  /* the first cycle after everything */
     int cost;     /* of the transports */
     bool is_wary; /* routes take no more than they must: closed stays end where they are, and hops are late */
+    int *loads;   /* of a pipeline: the buses taken in each cycle of the period */
+    int crowding; /* what a move costs besides, in a cycle of that whose other buses are all taken */
+    int bus_costs[MAX_BUSES];
     Value *zero;
     const struct Task *task; /* that is being placed */
     struct Undo *trail;

@@ -96,8 +96,7 @@ static void weigh_buses(Network *network) {
         network->word_buses |= (BusSet)(machine->buses[bus].bits >= 32) << bus;
     }
     for (int i = 0; i < machine->template_count; i++)
-        EACH_BIT(bus, machine->templates[i].buses)
-            network->bus_costs[bus]++;
+        network->template_buses |= machine->templates[i].buses;
 }
 
 /* ---- Operations ---- */

@@ -61,7 +61,7 @@ typedef struct {
     BusSet guard_buses[2]; /* by whether the guard is inverted */
     int guard_lag;         /* cycles by which a guard sees a register later than a move does */
 
-    BusSet word_buses;
+    BusSet word_buses, template_buses;
     int bus_costs[MAX_BUSES]; /* higher for those that more moves could want */
 } Network;
 

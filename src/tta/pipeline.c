@@ -7,7 +7,7 @@
  * An attempt that fails learns from it: what must start later, or how much longer a trip must be. */
 #include "tta/pipeline.h"
 
-enum { MAX_TASKS = 700, MAX_PERIOD = 400, MAX_STAGES = 8, NEAREST_ROUNDS = 4 };
+enum { MAX_TASKS = 700, MAX_PERIOD = 400, MAX_STAGES = 8, TRIES_TO_LEARN = 5 };
 
 /* `to`, in a trip `rounds` later, comes at least `latency` cycles after `from`. */
 typedef struct {
@@ -22,7 +22,6 @@ typedef struct {
     int cell;
     int floor;   /* the first cycle in which a trip may read it */
     Stay *home;  /* in this attempt */
-    int late_by; /* when it could not be written in time */
 } Carried;
 
 typedef struct Pipeline {
@@ -30,7 +29,9 @@ typedef struct Pipeline {
     const Exit *back;
     GArray *carried, *recurrences;
     int period, length;
-    int *floors; /* by task */
+    int needed;        /* the length that this attempt has shown a trip to need */
+    bool is_spoiled;   /* this attempt goes on only to learn more */
+    int *floors, *urgency; /* by task */
 } Pipeline;
 
 #define EACH_CARRIED(item, pipeline)                                                                                   \
@@ -159,6 +160,18 @@ TripBound trip_bound(Arena *arena, const Problem *problem) {
 
 /* ---- Carrying variables round ---- */
 
+/* A task that found no room goes earlier in the next order, with all that it waits for. */
+static void hurry(Pipeline *pipeline, const Task *late) {
+    pipeline->urgency[late->index] += 2;
+    for (int i = late->index; i >= 0; i--) {
+        const Task *task = pipeline->problem->flow->tasks->pdata[i];
+        for (const Wait *wait = task->waits; wait < task->waits + task->wait_count; wait++) {
+            int *urgency = &pipeline->urgency[wait->task->index];
+            *urgency = MAX(*urgency, task->height + pipeline->urgency[i] - wait->task->height);
+        }
+    }
+}
+
 int pipeline_home(const Attempt *attempt, const Value *current, const Value *next) {
     if (attempt->pipeline)
         EACH_CARRIED(carried, attempt->pipeline)
@@ -197,39 +210,50 @@ static bool carry_at(Attempt *attempt, Carried *carried, int base, int time) {
     return false;
 }
 
-/* Writes the next value over the current one, after that has been read and within a period of its first reading. */
-static bool carry(Attempt *attempt, Carried *carried) {
+/* As late as can be if the current value has readers still to come, and otherwise as early. */
+static void carry_between(Attempt *attempt, Carried *carried, int first, int last) {
     Board *board = attempt->board;
-    const Stay *home = carried->home;
-    const Task *producer = carried->next->producer;
-    int made = producer ? producer->time + carried->next->latency : 0, first = MAX(made, MAX(home->end, home->start));
-    int deadline = home->end < home->start ? attempt->pipeline->length - 1 : home->start + board->period - 1;
-    for (int base = MAX(first - 24, 0); home->is_elastic && base <= deadline; base += WINDOW / 2) {
+    bool late = carried->current->now.pending && last - first < WINDOW / 2;
+    for (int base = MAX(first - 24, 0); carried->home->is_elastic && base <= last; base += WINDOW / 2) {
         Reach reach;
         reach_find(&reach, board, carried->next, base);
         Times times = reach_moves(&reach, board->network->place_of[carried->cell], ANY_BUS) &
-                      times_between(base, first, MIN(deadline, base + WINDOW - 2));
-        while (times && !carry_at(attempt, carried, base, first_time(base, times)))
-            times &= times - 1;
+                      times_between(base, first, MIN(last, base + WINDOW - 2));
+        for (int time; times; times &= ~times_between(base, time, time)) {
+            time = late ? last_time(base, times) : first_time(base, times);
+            if (carry_at(attempt, carried, base, time))
+                return;
+        }
     }
+}
+
+/* Writes the next value over the current one, after that has been read and within a period of its first reading. */
+static void carry(Attempt *attempt, Carried *carried) {
+    Board *board = attempt->board;
+    Pipeline *pipeline = attempt->pipeline;
+    const Stay *home = carried->home;
+    const Task *producer = carried->next->producer;
+    int made = producer ? producer->time + carried->next->latency : 0, first = MAX(made, MAX(home->end, home->start));
+    int deadline = home->end < home->start ? first + board->period - 1 : home->start + board->period - 1;
+    carry_between(attempt, carried, first, MIN(deadline, MAX(pipeline->length - 1, first)));
     if (home->is_elastic) {
-        carried->late_by = MAX(first - deadline, 1);
-        carried->floor = MAX(carried->floor, home->start + carried->late_by);
-        return false;
+        carried->floor = MAX(carried->floor, home->start + MAX(first - deadline, 0));
+        if (producer)
+            hurry(pipeline, producer);
+        pipeline->is_spoiled = true;
+        return;
     }
     /* Its own register now holds it for a period, and any other that it was given may not be needed. */
     for (Stay *stay = carried->next->now.stays; stay; stay = stay->next)
         stay_close(board, stay);
     value_used(attempt, carried->next);
     value_prune(board, carried->next);
-    return true;
 }
 
-static bool carry_results_of(Attempt *attempt, const Task *producer) {
+static void carry_results_of(Attempt *attempt, const Task *producer) {
     EACH_CARRIED(carried, attempt->pipeline)
-        if (carried->next->producer == producer && !carry(attempt, carried))
-            return false;
-    return true;
+        if (carried->next->producer == producer)
+            carry(attempt, carried);
 }
 
 static void fix_registers(Attempt *attempt) {
@@ -247,7 +271,6 @@ static void fix_registers(Attempt *attempt) {
         carried->home->is_elastic = true;
         carried->home->start = carried->home->needed_until = carried->floor;
         carried->home->end = carried->floor - 1;
-        carried->late_by = 0;
     }
 }
 
@@ -314,7 +337,8 @@ static bool place_loop_exit(Attempt *attempt, const Exit *exit) {
     Departure *departure = &attempt->departures[exit->task->exits_before];
     if (exit > pipeline->back) {
         departure->time = pipeline->length;
-        return carry_results_of(attempt, NULL) && hold_handovers(attempt, exit, departure);
+        carry_results_of(attempt, NULL);
+        return hold_handovers(attempt, exit, departure);
     }
     int earliest = task_earliest(attempt, exit->task);
     if (exit < pipeline->back && jump_between(attempt, exit, earliest, last - 1))
@@ -325,7 +349,7 @@ static bool place_loop_exit(Attempt *attempt, const Exit *exit) {
         if (jump_between(attempt, exit, last, last))
             return true;
     }
-    pipeline->length += MAX(earliest + exit->task->height - pipeline->length, 1);
+    pipeline->needed = MAX(pipeline->needed, MAX(earliest + exit->task->height, pipeline->length + 1));
     return false;
 }
 
@@ -344,17 +368,15 @@ static int recurrence_floor(const Pipeline *pipeline, const Task *task) {
     return floor;
 }
 
-static bool precedes_later_loads(Pipeline *pipeline, const Task *store) {
-    bool precedes = true;
+static void hold_back_later_loads(Pipeline *pipeline, const Task *store) {
     for (guint i = 0; task_has(store, OP_STORES) && i < pipeline->recurrences->len; i++) {
         const Recurrence *edge = &g_array_index(pipeline->recurrences, Recurrence, i);
         int floor = store->time + edge->latency - edge->rounds * pipeline->period;
         if (edge->from == store && edge->to->time != NONE && edge->to->time < floor) {
             pipeline->floors[edge->to->index] = floor;
-            precedes = false;
+            pipeline->is_spoiled = true;
         }
     }
-    return precedes;
 }
 
 /* What the loop only reads may be in memory, and is loaded for each use. */
@@ -375,23 +397,31 @@ static bool place_in_pipeline(Attempt *attempt, Task *task) {
     for (int i = 0; placed && i < task->input_count; i++)
         if (task->inputs[i]->now.slot && !task->inputs[i]->now.is_fixed)
             release_registers(attempt, task->inputs[i]);
+    if (!placed && !task->exit)
+        hurry(pipeline, task);
     if (!placed || task->exit)
         return placed;
-    if (task->time + task->height > pipeline->length) {
-        pipeline->length = task->time + task->height;
-        return false;
-    }
-    return precedes_later_loads(pipeline, task) && carry_results_of(attempt, task);
+    hold_back_later_loads(pipeline, task);
+    carry_results_of(attempt, task);
+    return true;
 }
 
-static bool ends_in_time(const Attempt *attempt) {
-    int end = 0;
-    for (const Transport *transport = attempt->board->transports; transport; transport = transport->next)
-        end = transport->is_dropped ? end : MAX(end, transport->time + 1);
-    if (end <= attempt->pipeline->length)
-        return true;
-    attempt->pipeline->length = end;
-    return false;
+static int last_transport(const Board *board) {
+    int last = 0;
+    for (const Transport *transport = board->transports; transport; transport = transport->next)
+        last = transport->is_dropped ? last : MAX(last, transport->time);
+    return last;
+}
+
+/* Until something has an effect, the trip can be made a whole period longer and leave the board as it is. */
+static void lengthen_to_fit(Attempt *attempt, const Task *task) {
+    Pipeline *pipeline = attempt->pipeline;
+    int needed = task->exit ? MAX(task_earliest(attempt, task) + task->height, last_transport(attempt->board) + 1)
+                            : attempt->finish;
+    pipeline->needed = MAX(pipeline->needed, needed);
+    while (pipeline->length < needed && (task->exit || needed - pipeline->length > pipeline->period / 2))
+        pipeline->length += pipeline->period;
+    attempt->effects_from = pipeline->length - pipeline->period;
 }
 
 static Attempt *attempt_pipeline(Pipeline *pipeline, const Tactics *tactics) {
@@ -406,51 +436,62 @@ static Attempt *attempt_pipeline(Pipeline *pipeline, const Tactics *tactics) {
         flow->entries[i]->now.pending -= pipeline->back->handovers[i].value == flow->entries[i];
     board_mark(attempt->board, ROW_EXIT, length, length, true);
     keep_room_for_jump(attempt, pipeline->back, length - delay);
-    bool placed = true;
+    pipeline->needed = 0;
+    pipeline->is_spoiled = false;
+    bool placed = true, has_effects = false;
     for (; placed && attempt->position < (int)flow->tasks->len; attempt->position++) {
         Task *task = attempt->order[attempt->position];
         attempt->board->task = task;
+        if (task->has_effect && !has_effects)
+            lengthen_to_fit(attempt, task);
+        has_effects |= task->has_effect;
         placed = place_in_pipeline(attempt, task);
         task_placed(attempt, task);
     }
-    if (placed && ends_in_time(attempt)) {
-        attempt->pipeline = NULL;
-        score_attempt(attempt);
-        attempt->score -= pipeline->back->chance * (length - pipeline->period);
-        return attempt;
+    int taken = pipeline->length, end = last_transport(attempt->board) + 1;
+    pipeline->length = MAX(length, MAX(pipeline->needed, end));
+    if (!placed || pipeline->is_spoiled || end > taken || taken > MAX_STAGES * pipeline->period) {
+        attempt_free(attempt);
+        return NULL;
     }
-    attempt_free(attempt);
-    return NULL;
+    attempt->pipeline = NULL;
+    score_attempt(attempt);
+    attempt->score -= pipeline->back->chance * (taken - pipeline->period);
+    return attempt;
 }
 
 /* ---- The search ---- */
 
+static Tactics start_afresh(Pipeline *pipeline, int height, GRand *random) {
+    int period = pipeline->period;
+    pipeline->length = MAX(height + g_rand_int_range(random, 0, 2 + period / 2), period);
+    memset(pipeline->floors, 0, pipeline->problem->flow->tasks->len * sizeof(int));
+    memset(pipeline->urgency, 0, pipeline->problem->flow->tasks->len * sizeof(int));
+    EACH_CARRIED(carried, pipeline)
+        carried->floor = 0;
+    return (Tactics){.window = g_rand_int_range(random, 0, 3) ? MAX_TASKS : g_rand_int_range(random, 6, 40),
+                     .surplus = g_rand_int_range(random, -3, 6),
+                     .slack = g_rand_int_range(random, 0, 4 + period / 2),
+                     .jitter = g_rand_int_range(random, 1, 3),
+                     .patience = g_rand_int_range(random, 0, 4),
+                     .template_cost = g_rand_int_range(random, 0, 12),
+                     .crowding = 32 * g_rand_int_range(random, 0, 4),
+                     .urgency = pipeline->urgency,
+                     .split_odds = 2};
+}
+
 static Attempt *try_period(Pipeline *pipeline, int period, int *tries, int allowed, GRand *random) {
-    const Problem *problem = pipeline->problem;
-    int height = set_heights(problem, pipeline->recurrences, period);
+    int height = set_heights(pipeline->problem, pipeline->recurrences, period);
     pipeline->period = period;
     Tactics tactics = {0};
-    for (int i = 0; i < allowed && *tries > 0 && height != NONE; i++, --*tries) {
-        if (i % 8 == 0 || pipeline->length > MIN(height + 2 * period + 12, MAX_STAGES * period)) {
-            pipeline->length = MAX(height + g_rand_int_range(random, 0, 3 + period / 3), period);
-            memset(pipeline->floors, 0, problem->flow->tasks->len * sizeof(int));
-            EACH_CARRIED(carried, pipeline)
-                carried->floor = 0;
-            tactics = (Tactics){.window = g_rand_boolean(random) ? MAX_TASKS : g_rand_int_range(random, 6, 40),
-                                .surplus = g_rand_int_range(random, -3, 4),
-                                .slack = g_rand_int_range(random, 0, 4 + period / 4),
-                                .jitter = g_rand_int_range(random, 0, 3),
-                                .patience = g_rand_int_range(random, 0, 3),
-                                .split_odds = 2};
-        }
-        if (pipeline->length > MAX_STAGES * period)
-            return NULL;
+    Attempt *attempt = NULL;
+    for (int i = 0; !attempt && i < allowed && *tries > 0 && height != NONE; i++, --*tries) {
+        if (i % TRIES_TO_LEARN == 0 || pipeline->length > height + 2 * period + 12)
+            tactics = start_afresh(pipeline, height, random);
         tactics.seed = g_rand_int(random);
-        Attempt *attempt = attempt_pipeline(pipeline, &tactics);
-        if (attempt)
-            return attempt;
+        attempt = attempt_pipeline(pipeline, &tactics);
     }
-    return NULL;
+    return attempt;
 }
 
 /* Returns false if a variable that changes is not in a register alone. */
@@ -470,13 +511,12 @@ static bool find_carried(Pipeline *pipeline) {
 static Attempt *search_periods(Pipeline *pipeline, int least, double to_beat, int tries, GRand *random) {
     Attempt *best = NULL;
     int most = MIN((int)ceil(to_beat) - 1, MAX_PERIOD), failed = least - 1;
-    for (int allowed = MAX(tries / 10, 4); tries > 0 && least <= most;) {
+    for (int allowed = CLAMP(tries / 8, 3, 10); tries > 0 && least <= most;) {
         if (failed >= most) {
             failed = MAX(least - 1, most - 2);
             allowed *= 2;
         }
-        int period = (failed + most + 1 + (best == NULL)) / 2, before = tries;
-        period = MIN(period, most);
+        int period = (failed + most + 1) / 2, before = tries;
         Attempt *attempt = try_period(pipeline, period, &tries, allowed, random);
         tries -= tries == before;
         if (!attempt) {
@@ -501,7 +541,7 @@ Attempt *pipeline_block(const Problem *problem, double to_beat, int tries, uint3
             return NULL;
     Arena *arena = arena_new();
     Pipeline pipeline = {problem, back, arena_array(arena, sizeof(Carried)), find_recurrences(arena, flow, back),
-                         .floors = NEW_ARRAY(arena, int, flow->tasks->len)};
+                         .floors = NEW_ARRAY(arena, int, flow->tasks->len), .urgency = NEW_ARRAY(arena, int, flow->tasks->len)};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     Attempt *best =
         find_carried(&pipeline)

@@ -264,7 +264,7 @@ static int cheapest_free_bus(const Board *board, BusSet buses, int time) {
     int best = NONE;
     EACH_BIT(bus, buses)
         if (!board_is_busy(board, ROW_FIRST_BUS + (int)bus, time) &&
-            (best == NONE || board->network->bus_costs[bus] < board->network->bus_costs[best]))
+            (best == NONE || board->bus_costs[bus] < board->bus_costs[best]))
             best = (int)bus;
     return best;
 }
@@ -284,7 +284,7 @@ static bool choose_path(const Reach *reach, const Origin *origin, BusSet buses, 
             BusSet joining = buses & write->buses & (read ? read->buses : reach->immediate_buses);
             int bus =
                 joining && (socket_free(reach, write) & now) ? cheapest_free_bus(board, joining, move->time) : NONE;
-            int cost = bus == NONE ? NEVER : board->network->bus_costs[bus] - 8 * is_shared;
+            int cost = bus == NONE ? NEVER : board->bus_costs[bus] - 8 * is_shared;
             if (cost < best_cost) {
                 best_cost = cost;
                 move->buses = (BusSet)1 << bus;

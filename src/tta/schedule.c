@@ -5,12 +5,12 @@
 
 enum {
     OPEN_REGISTERS = 6,    /* that pass the first parameters and results of open subroutines */
-    SEARCH_BUDGET = 24000, /* steps scheduled in search of better schedules, shared out by where the time goes */
+    SEARCH_BUDGET = 36000, /* steps scheduled in search of better schedules, shared out by where the time goes */
 };
 
 typedef struct {
     int steps, most_passed;
-    double roots, cycles; /* sums over blocks: of the root of frequency times size, and of that product */
+    double roots, cycles; /* sums over blocks: of their search weights, and of frequency times size */
 } Census;
 
 static Census take_census(const Sequential *code) {
@@ -23,7 +23,7 @@ static Census take_census(const Sequential *code) {
             if (last->kind == STEP_CALL)
                 census.most_passed = MAX(census.most_passed, MAX(last->input_count, last->output_count));
             census.steps += (int)block->steps->len;
-            census.roots += sqrt(block->frequency * block->steps->len);
+            census.roots += search_weight(block);
             census.cycles += block->frequency * block->steps->len;
         }
     }

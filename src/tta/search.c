@@ -3,13 +3,13 @@
 
 #include "tta/pipeline.h"
 
-static const Tactics plain = {.window = 48, .slack = 12, .reserve = 1, .split_odds = 0.3, .deliver_odds = 0.2};
+static const Tactics plain = {.window = 48, .slack = 12, .reserve = 1, .template_cost = 4, .split_odds = 0.3, .deliver_odds = 0.2};
 
 #define PICK(random, ...)                                                                                              \
     ((const int[]){__VA_ARGS__}[g_rand_int_range(random, 0, G_N_ELEMENTS(((int[]){__VA_ARGS__})))])
 
 static void vary(Tactics *tactics, GRand *random) {
-    switch (g_rand_int_range(random, 0, 9)) {
+    switch (g_rand_int_range(random, 0, 10)) {
     case 0:
     case 1:
         tactics->window = PICK(random, 1, 4, 8, 16, 32, 64, 128, 300);
@@ -31,6 +31,9 @@ static void vary(Tactics *tactics, GRand *random) {
         break;
     case 7:
         tactics->deliver_odds = PICK(random, 0, 5, 20, 45) / 100.0;
+        break;
+    case 8:
+        tactics->template_cost = PICK(random, 0, 2, 8, 20);
         break;
     default:
         tactics->jitter = PICK(random, 0, 1, 1, 2, 4);
@@ -69,7 +72,7 @@ static Attempt *hurry_jumps(Arena *arena, Attempt *best, int shift) {
 Attempt *search_block(const Problem *problem, int tries) {
     enum { TRIES_AFTER_FAILURE = 12 };
     Arena *arena = arena_new();
-    g_autoptr(GRand) random = g_rand_new_with_seed(problem->flow->tasks->len);
+    g_autoptr(GRand) random = g_rand_new_with_seed(problem->flow->tasks->len + tries);
     const Machine *machine = problem->network->machine;
     bool pipelines = loop_exit(problem->flow) && (problem->features & FEATURE_PIPELINING) && tries > 1;
     bool fills = problem->features & FEATURE_DELAY_SLOTS;
