@@ -15,15 +15,16 @@
 
 /* The choices that a search varies. */
 typedef struct {
-    int window;          /* how far the order may stray from the source's, in tasks */
-    int surplus;         /* live values, beyond the registers, from which the order tries to end some */
-    int slack;           /* cycles that a task may run before it is needed */
-    int reserve;         /* registers to keep free by spilling ahead of need */
-    int jitter;          /* how much chance has to do with choices */
+    int window;  /* how far the order may stray from the source's, in tasks */
+    int surplus; /* live values, beyond the registers, from which the order tries to end some */
+    int slack;   /* cycles that a task may run before it is needed */
+    int reserve; /* registers to keep free by spilling ahead of need; in a pipeline, ways out that a result must have */
+    int jitter;  /* how much chance has to do with choices */
     int patience;        /* cycles that a task may wait for cheaper moves */
-    int template_cost; /* of a move on a bus that long immediates need */
-    int crowding; /* in a pipeline: as in Board */
-    const int *urgency; /* by task: what to add to its height in the order. May be NULL */
+    int spare_cycles;    /* in a pipeline: for which a register should be free after its value's last use is due */
+    int template_cost;   /* of a move on a bus that long immediates need */
+    int crowding;        /* in a pipeline: as in Board */
+    const int *urgency;  /* by task: what to add to its height in the order. May be NULL */
     double split_odds;   /* an exit that is likelier than this is served before all that follows it */
     double deliver_odds; /* one that is likelier than this has values put where they are wanted; the rest leave that */
     uint32_t seed;
@@ -99,6 +100,10 @@ Task **order_tasks(const Attempt *attempt);
 
 /* Places an operation, a select or a jump between two cycles, in the registers that are free. Sets its `time`. */
 bool place_task(Attempt *attempt, Task *task, int earliest, int latest);
+/* The cycles in which a result could still go to a register. */
+int ways_out_of_port(Board *board, const Stay *holder);
+/* Whether a pipeline has a result with no cycle left in which to get out of its port. */
+bool strands_a_result(Board *board);
 /* One use of the value has been scheduled. */
 void value_used(Attempt *attempt, Value *value);
 

@@ -54,7 +54,8 @@ static void set_priorities(Ordering *ordering) {
         for (int j = 0; j < task->wait_count; j++)
             served_by[task->waits[j].task->index] = MAX(served_by[task->waits[j].task->index], served_by[i]);
         ordering->waiting[i] = task->wait_count;
-        ordering->priority[i] = (MIN(served_by[i], 4000) << 18) + MIN(4 * (task->height + (tactics->urgency ? tactics->urgency[i] : 0)), 200000) +
+        ordering->priority[i] = (MIN(served_by[i], 4000) << 18) +
+                                MIN(4 * (task->height + (tactics->urgency ? tactics->urgency[i] : 0)), 200000) +
                                 attempt_chance(attempt, i, 0, 4 * tactics->jitter);
     }
 }

@@ -20,8 +20,10 @@ typedef struct {
 typedef struct {
     Value *current, *next;
     int cell;
-    int floor;   /* the first cycle in which a trip may read it */
-    Stay *home;  /* in this attempt */
+    int exit_uses; /* of `current` */
+    bool is_done;  /* in this attempt */
+    int floor;     /* the first cycle in which a trip may read it */
+    Stay *home;    /* in this attempt */
 } Carried;
 
 typedef struct Pipeline {
@@ -29,8 +31,8 @@ typedef struct Pipeline {
     const Exit *back;
     GArray *carried, *recurrences;
     int period, length;
-    int needed;        /* the length that this attempt has shown a trip to need */
-    bool is_spoiled;   /* this attempt goes on only to learn more */
+    int needed;            /* the length that this attempt has shown a trip to need */
+    bool is_spoiled;       /* this attempt goes on only to learn more */
     int *floors, *urgency; /* by task */
 } Pipeline;
 
@@ -52,7 +54,8 @@ static void add_register_recurrences(const Dataflow *flow, const Value *current,
             uses |= user->inputs[i] == current;
         if (uses)
             g_array_append_vals(
-                found, &(Recurrence){next->producer, user, next->latency + (next->producer->kind != TASK_SELECT), 1, false},
+                found,
+                &(Recurrence){next->producer, user, next->latency + (next->producer->kind != TASK_SELECT), 1, false},
                 1);
     }
 }
@@ -204,8 +207,12 @@ static bool carry_at(Attempt *attempt, Carried *carried, int base, int time) {
     Reach reach;
     reach_find(&reach, board, carried->next, base);
     if (route_move(&reach, carried->cell, time, UNGUARDED) &&
-        pipeline_carried(attempt, carried->home, carried->next, time))
-        return true;
+        pipeline_carried(attempt, carried->home, carried->next, time)) {
+        /* Its own register now holds it for a period, and any other that it was given may not be needed. */
+        release_registers(attempt, carried->next);
+        if (!strands_a_result(board))
+            return true;
+    }
     board_undo(board, mark);
     return false;
 }
@@ -243,17 +250,20 @@ static void carry(Attempt *attempt, Carried *carried) {
         pipeline->is_spoiled = true;
         return;
     }
-    /* Its own register now holds it for a period, and any other that it was given may not be needed. */
-    for (Stay *stay = carried->next->now.stays; stay; stay = stay->next)
-        stay_close(board, stay);
     value_used(attempt, carried->next);
-    value_prune(board, carried->next);
 }
 
-static void carry_results_of(Attempt *attempt, const Task *producer) {
-    EACH_CARRIED(carried, attempt->pipeline)
-        if (carried->next->producer == producer)
-            carry(attempt, carried);
+/* A variable is carried once its next value is made and, unless `all`, its readers are placed. */
+static void carry_those_ready(Attempt *attempt, bool all) {
+    EACH_CARRIED(carried, attempt->pipeline) {
+        const Task *producer = carried->next->producer;
+        bool is_made = !producer || producer->time != NONE;
+        if (carried->is_done || !is_made ||
+            !(all || carried->current->now.pending <= carried->exit_uses || !carried->home->is_elastic))
+            continue;
+        carried->is_done = true;
+        carry(attempt, carried);
+    }
 }
 
 static void fix_registers(Attempt *attempt) {
@@ -268,6 +278,7 @@ static void fix_registers(Attempt *attempt) {
     }
     EACH_CARRIED(carried, attempt->pipeline) {
         carried->home = carried->current->now.stays;
+        carried->is_done = false;
         carried->home->is_elastic = true;
         carried->home->start = carried->home->needed_until = carried->floor;
         carried->home->end = carried->floor - 1;
@@ -337,7 +348,6 @@ static bool place_loop_exit(Attempt *attempt, const Exit *exit) {
     Departure *departure = &attempt->departures[exit->task->exits_before];
     if (exit > pipeline->back) {
         departure->time = pipeline->length;
-        carry_results_of(attempt, NULL);
         return hold_handovers(attempt, exit, departure);
     }
     int earliest = task_earliest(attempt, exit->task);
@@ -387,10 +397,25 @@ static bool load_operands(Attempt *attempt, const Task *task, int time) {
     return loaded;
 }
 
+/* A result that is about to be overwritten gets its register while there is a bus to take it there. */
+static void keep_fleeting_results(Attempt *attempt) {
+    Board *board = attempt->board;
+    for (int cell = board->network->file_cell_count; cell < board->network->cell_count; cell++) {
+        Stay *holder = board->holders[cell];
+        if (!holder || holder->value->now.protection || ways_out_of_port(board, holder) > attempt->tactics.reserve)
+            continue;
+        int mark = board->trail_length;
+        stay_close(board, holder);
+        if (!keep(attempt, holder->value, REGISTER_ANY) || strands_a_result(board))
+            board_undo(board, mark);
+    }
+}
+
 static bool place_in_pipeline(Attempt *attempt, Task *task) {
     Pipeline *pipeline = attempt->pipeline;
     int floor = recurrence_floor(pipeline, task), release = MAX(task_release(attempt, task), floor);
     protect_operands(task, 1);
+    keep_fleeting_results(attempt);
     bool placed = load_operands(attempt, task, release) &&
                   (task->exit ? place_loop_exit(attempt, task->exit) : place_task(attempt, task, release, NEVER));
     protect_operands(task, -1);
@@ -402,7 +427,7 @@ static bool place_in_pipeline(Attempt *attempt, Task *task) {
     if (!placed || task->exit)
         return placed;
     hold_back_later_loads(pipeline, task);
-    carry_results_of(attempt, task);
+    carry_those_ready(attempt, false);
     return true;
 }
 
@@ -442,6 +467,8 @@ static Attempt *attempt_pipeline(Pipeline *pipeline, const Tactics *tactics) {
     for (; placed && attempt->position < (int)flow->tasks->len; attempt->position++) {
         Task *task = attempt->order[attempt->position];
         attempt->board->task = task;
+        if (task->exit == pipeline->back)
+            carry_those_ready(attempt, true);
         if (task->has_effect && !has_effects)
             lengthen_to_fit(attempt, task);
         has_effects |= task->has_effect;
@@ -472,6 +499,8 @@ static Tactics start_afresh(Pipeline *pipeline, int height, GRand *random) {
     return (Tactics){.window = g_rand_int_range(random, 0, 3) ? MAX_TASKS : g_rand_int_range(random, 6, 40),
                      .surplus = g_rand_int_range(random, -3, 6),
                      .slack = g_rand_int_range(random, 0, 4 + period / 2),
+                     .reserve = g_rand_int_range(random, 0, 3),
+                     .spare_cycles = g_rand_int_range(random, 0, 3) ? period : 2,
                      .jitter = g_rand_int_range(random, 1, 3),
                      .patience = g_rand_int_range(random, 0, 4),
                      .template_cost = g_rand_int_range(random, 0, 12),
@@ -498,11 +527,15 @@ static Attempt *try_period(Pipeline *pipeline, int period, int *tries, int allow
 static bool find_carried(Pipeline *pipeline) {
     const Problem *problem = pipeline->problem;
     for (int i = 0; i < pipeline->back->count; i++) {
-        Carried carried = {problem->flow->entries[i], pipeline->back->handovers[i].value, .cell = problem->entry[i].cell};
+        Carried carried = {problem->flow->entries[i], pipeline->back->handovers[i].value,
+                           .cell = problem->entry[i].cell};
         if (carried.current == carried.next)
             continue;
         if (carried.cell == NONE || problem->entry[i].slot)
             return false;
+        for (int j = 0; j < problem->flow->exit_count; j++)
+            EACH_HANDOVER(handover, &problem->flow->exits[j])
+                carried.exit_uses += handover->value == carried.current;
         g_array_append_val(pipeline->carried, carried);
     }
     return true;
@@ -540,8 +573,12 @@ Attempt *pipeline_block(const Problem *problem, double to_beat, int tries, uint3
         if (task->has_effect && !task->exit && task->index > back->task->index)
             return NULL;
     Arena *arena = arena_new();
-    Pipeline pipeline = {problem, back, arena_array(arena, sizeof(Carried)), find_recurrences(arena, flow, back),
-                         .floors = NEW_ARRAY(arena, int, flow->tasks->len), .urgency = NEW_ARRAY(arena, int, flow->tasks->len)};
+    Pipeline pipeline = {problem,
+                         back,
+                         arena_array(arena, sizeof(Carried)),
+                         find_recurrences(arena, flow, back),
+                         .floors = NEW_ARRAY(arena, int, flow->tasks->len),
+                         .urgency = NEW_ARRAY(arena, int, flow->tasks->len)};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     Attempt *best =
         find_carried(&pipeline)

@@ -322,9 +322,28 @@ static bool commit_select(const Placing *placing, const Option *option, int time
 
 /* ---- The choice ---- */
 
+int ways_out_of_port(Board *board, const Stay *holder) {
+    Reach reach;
+    reach_near(&reach, board, holder->value, holder->start);
+    Times times = 0;
+    EACH_IN(Place, file, board->network->files)
+        times |= !file->is_narrow || holder->value->is_flag ? reach_moves(&reach, file, ANY_BUS) : 0;
+    return __builtin_popcountll(times);
+}
+
+/* In a pipeline a result's port is soon overwritten whatever happens, so it must always have a cycle in which to get
+ * out. */
+bool strands_a_result(Board *board) {
+    for (int cell = board->network->file_cell_count; board->period && cell < board->network->cell_count; cell++)
+        if (board->holders[cell] && !ways_out_of_port(board, board->holders[cell]))
+            return true;
+    return false;
+}
+
 static bool commit(const Placing *placing, const Option *option, int time) {
     placing->attempt->lacks_registers = false;
-    return option->way ? commit_operation(placing, option, time) : commit_select(placing, option, time);
+    return (option->way ? commit_operation(placing, option, time) : commit_select(placing, option, time)) &&
+           !strands_a_result(placing->board);
 }
 
 static int latency_of(const Option *option) {
@@ -365,7 +384,7 @@ static bool choose_option(Placing *placing) {
             }
         }
     }
-    placing->task->time = best_time;
+    placing->task->time = best ? best_time : NONE;
     return best && commit(placing, best, best_time);
 }
 

@@ -36,7 +36,8 @@ static int gap_penalty(const Attempt *attempt, const Value *value, int cell, int
     const Board *board = attempt->board;
     if (!board->period)
         return MIN(time - board->last_busy[cell], 32) / 4;
-    int needed = CLAMP(attempt->finish - value->now.least_height - time + 2, 1, board->period);
+    int needed =
+        CLAMP(attempt->finish - value->now.least_height - time + attempt->tactics.spare_cycles, 1, board->period);
     int gap = cell_free_run(board, cell, time + 1, board->period);
     return gap < needed ? 40 + 2 * (needed - gap) : 8 * (gap - needed) / board->period + 4 * (gap == board->period);
 }

@@ -3,7 +3,8 @@
 
 #include "tta/pipeline.h"
 
-static const Tactics plain = {.window = 48, .slack = 12, .reserve = 1, .template_cost = 4, .split_odds = 0.3, .deliver_odds = 0.2};
+static const Tactics plain = {
+    .window = 48, .slack = 12, .reserve = 1, .template_cost = 4, .split_odds = 0.3, .deliver_odds = 0.2};
 
 #define PICK(random, ...)                                                                                              \
     ((const int[]){__VA_ARGS__}[g_rand_int_range(random, 0, G_N_ELEMENTS(((int[]){__VA_ARGS__})))])
