@@ -1,5 +1,6 @@
-/* balance.c: regroups trees of additions, or of one logical operation, so that the operand that is ready last goes in
- * last. In a loop that is usually the one from the trip before, so an unrolled sum waits for one addition a trip. */
+/* balance.c: regroups trees of additions, of one logical operation, or of maxima or minima, so that the operand that is
+ * ready last goes in last. In a loop that is usually the one from the trip before, so an unrolled sum waits for one
+ * addition a trip. */
 #include "code/shaper.h"
 
 enum { MAX_LEAVES = 128 };
@@ -13,9 +14,10 @@ typedef struct {
 
 typedef struct {
     Shaper *shaper;
-    int *uses;      /* by variable */
-    int *positions; /* by variable: one more than the position of the step of this block that has set it, or 0 */
-    bool *inner;    /* by variable: its one use is by a step of its own family */
+    int *uses;           /* by variable */
+    const Step **makers; /* by variable: the operation that makes it, if it is a temporary */
+    int *positions;      /* by variable: one more than the position of the step of this block that has set it, or 0 */
+    bool *inner;         /* by variable: it is used only by one step of its own family */
     CodeBlock *block;
     Timing timing;
     GPtrArray **after; /* by position, from -1: Step, the new ones */
@@ -23,17 +25,47 @@ typedef struct {
     int first;         /* the position of the tree's first step */
 } Balancer;
 
-static Opcode family(const Step *step) {
-    Opcode code = is_function(step) ? opcode_of(step) : OPCODE_CUSTOM;
-    if (code == OPCODE_SUB)
+/* The greater or lesser of two values, if a select of what a comparison has compared chooses that. */
+static Opcode extreme(const Balancer *balancer, const Step *select) {
+    int flag = variable_read(select, 0);
+    const Step *test = flag == NONE || balancer->uses[flag] > 1 ? NULL : balancer->makers[flag];
+    if (!step_is(test, OPCODE_GT) && !step_is(test, OPCODE_GTU))
+        return OPCODE_CUSTOM;
+    for (int greater = 0; greater < 2; greater++)
+        if (same_operand(test->inputs[!greater], select->inputs[1]) &&
+            same_operand(test->inputs[greater], select->inputs[2]))
+            return step_is(test, OPCODE_GT) ? (greater ? OPCODE_MAX : OPCODE_MIN) : greater ? OPCODE_MAXU : OPCODE_MINU;
+    return OPCODE_CUSTOM;
+}
+
+/* The associative operation that a step does with its last two inputs, or OPCODE_CUSTOM. */
+static Opcode family(const Balancer *balancer, const Step *step) {
+    if (!is_function(step))
+        return OPCODE_CUSTOM;
+    if (step->kind == STEP_SELECT)
+        return extreme(balancer, step);
+    if (step_is(step, OPCODE_SUB))
         return OPCODE_ADD;
-    return code == OPCODE_ADD || code == OPCODE_AND || code == OPCODE_IOR || code == OPCODE_XOR ? code : OPCODE_CUSTOM;
+    return step_has(step, OP_COMMUTES) && opcode_of(step) < OPCODE_MUL && !step_has(step, OP_TESTS) ? opcode_of(step)
+                                                                                                    : OPCODE_CUSTOM;
+}
+
+static Operand join(Shaper *shaper, GPtrArray *steps, Opcode code, Operand a, Operand b, const SourceLine *line) {
+    if (shape_has(shaper, code))
+        return shape_operate(shaper, steps, code, a, b, line);
+    bool is_signed = code == OPCODE_MAX || code == OPCODE_MIN, greater = code == OPCODE_MAX || code == OPCODE_MAXU;
+    Operand test = shape_operate(shaper, steps, is_signed ? OPCODE_GT : OPCODE_GTU, a, b, line);
+    return shape_select(shaper, steps, test, greater ? a : b, greater ? b : a, line);
+}
+
+static int join_latency(const MachineCosts *costs, Opcode code) {
+    return costs->latencies[code] ? costs->latencies[code] : costs->latencies[OPCODE_GT] + costs->guard + 1;
 }
 
 static void gather(Balancer *balancer, int position, bool negated) {
     const Step *step = step_at(balancer->block, position);
     balancer->first = MIN(balancer->first, position);
-    for (int i = 0; i < 2; i++) {
+    for (int i = step->input_count - 2; i < step->input_count; i++) {
         Leaf leaf = {step->inputs[i], negated != (i && step_is(step, OPCODE_SUB)), 0, NONE};
         if (is_variable(leaf.value)) {
             leaf.ready = ready_time(&balancer->timing, (int)leaf.value.value);
@@ -73,12 +105,12 @@ static Leaf combine(Balancer *balancer, Opcode code, const Step *root) {
         Leaf a = one.negated ? other : one, b = one.negated ? one : other;
         bool folds = is_constant(a.value) && is_constant(b.value);
         Leaf both = {folds ? a.value : variable_operand(0), a.negated,
-                     folds ? 0 : other.ready + balancer->shaper->costs.latencies[code],
+                     folds ? 0 : other.ready + join_latency(&balancer->shaper->costs, code),
                      MAX(MAX(a.position, b.position), balancer->first)};
         if (root)
-            both.value = shape_operate(balancer->shaper, shape_after(balancer->shaper, balancer->after, both.position),
-                                       a.negated == b.negated ? code : OPCODE_SUB, lasting(balancer, a, root->line),
-                                       lasting(balancer, b, root->line), root->line);
+            both.value = join(balancer->shaper, shape_after(balancer->shaper, balancer->after, both.position),
+                              a.negated == b.negated ? code : OPCODE_SUB, lasting(balancer, a, root->line),
+                              lasting(balancer, b, root->line), root->line);
         g_array_insert_val(leaves, folds ? 0 : leaves->len, both);
     }
     Leaf result = g_array_index(leaves, Leaf, 0);
@@ -93,11 +125,12 @@ static bool balance_tree(Balancer *balancer, int position, int done) {
     gather(balancer, position, false);
     if (balancer->leaves->len < 3)
         return false;
-    int ready = combine(balancer, family(root), NULL).ready;
+    int ready = combine(balancer, family(balancer, root), NULL).ready;
     if (ready >= done)
         return false;
-    Operand value = combine(balancer, family(root), root).value;
-    shape_copy(balancer->shaper, shape_after(balancer->shaper, balancer->after, position), root->outputs[0], value, root->line);
+    Operand value = combine(balancer, family(balancer, root), root).value;
+    shape_copy(balancer->shaper, shape_after(balancer->shaper, balancer->after, position), root->outputs[0], value,
+               root->line);
     set_ready_time(&balancer->timing, root->outputs[0], ready);
     return true;
 }
@@ -107,10 +140,11 @@ static void find_inner(Balancer *balancer) {
     int *leaves = NEW_ARRAY(balancer->shaper->scratch, int, step_count(block));
     for (int position = 0; position < step_count(block); position++) {
         const Step *step = step_at(block, position);
-        for (int i = 0; family(step) != OPCODE_CUSTOM && i < 2; i++) {
+        for (int i = step->input_count - 2; family(balancer, step) != OPCODE_CUSTOM && i < step->input_count; i++) {
             int input = variable_read(step, i), maker = input == NONE ? NONE : balancer->positions[input] - 1;
-            bool is_inner = maker != NONE && balancer->uses[input] == 1 &&
-                            family(step_at(block, maker)) == family(step) && leaves[maker] < MAX_LEAVES / 2;
+            bool is_inner = maker != NONE && balancer->uses[input] == 1 + (step->kind == STEP_SELECT) &&
+                            family(balancer, step_at(block, maker)) == family(balancer, step) &&
+                            leaves[maker] < MAX_LEAVES / 2;
             leaves[position] += is_inner ? leaves[maker] : 1;
             if (is_inner)
                 balancer->inner[input] = true;
@@ -136,7 +170,7 @@ static bool balance_trees(Balancer *balancer) {
     Demand demand = {0};
     for (int position = 0; position < step_count(block); position++) {
         const Step *step = step_at(block, position);
-        bool in_tree = family(step) != OPCODE_CUSTOM;
+        bool in_tree = family(balancer, step) != OPCODE_CUSTOM;
         int done = time_step(&balancer->timing, step, loops || in_tree ? 0 : (int)demand_cycles(demand));
         demand_add(&balancer->shaper->costs, &demand, step, 1);
         if (in_tree && !balancer->inner[step->outputs[0]])
@@ -167,14 +201,18 @@ bool shape_balance(Shaper *shaper) {
         return false;
     Balancer balancer = {.shaper = shaper,
                          .uses = NEW_ARRAY(arena, int, count),
+                         .makers = NEW_ARRAY(arena, const Step *, count),
                          .positions = NEW_ARRAY(arena, int, count),
                          .inner = NEW_ARRAY(arena, bool, count),
                          .timing = timing_new(arena, &shaper->costs),
                          .leaves = arena_array(arena, sizeof(Leaf))};
     EACH_IN(CodeBlock, block, shaper->subroutine->blocks)
-        EACH_IN(Step, step, block->steps)
+        EACH_IN(Step, step, block->steps) {
             EACH_READ(variable, step)
                 balancer.uses[variable]++;
+            if (step->kind == STEP_OPERATE && step->output_count)
+                balancer.makers[step->outputs[0]] = step;
+        }
     bool changed = false;
     EACH_IN(CodeBlock, block, shaper->subroutine->blocks)
         changed |= balance_block(&balancer, block);

@@ -221,7 +221,7 @@ bool shape_each_loop(Shaper *shaper, double probability, bool (*change)(Shaper *
     for (guint rank = flow->order->len; rank-- > 0;) {
         CodeBlock *block = flow->order->pdata[rank];
         const Step *branch = final_branch(block);
-        if (!is_simple_loop(block) || branch->probability < probability)
+        if (!is_simple_loop(block) || share_reaching(block, step_count(block) - 2) * branch->probability < probability)
             continue;
         SimpleLoop loop = {block, .sums = block_sums(shaper->scratch, block, flow->into[block->index])};
         loop.has_test =

@@ -3,6 +3,7 @@
 
 static const double USER_TRIPS = 24, LIBRARY_TRIPS = 5;  /* of a loop that counts to a bound that is not known */
 static const double USER_SEARCH = 8, LIBRARY_SEARCH = 4; /* of a loop that does not count */
+static const double NESTED_TRIPS = 7;                    /* if an outer loop changes the count, as in a triangle */
 static const double FAILING = 0.001;
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     const BlockFlow *flow;
     CodeLoop **innermost;
     bool *doomed; /* by block: the program ends soon after it */
+    Setter **setters;
 } Estimator;
 
 static void find_doomed(Estimator *estimator) {
@@ -59,6 +61,26 @@ typedef struct {
     double trips; /* 0 unless it counts */
 } LoopExit;
 
+static bool is_set_in(const Estimator *estimator, const CodeLoop *loop, Operand operand) {
+    for (const Setter *setter = estimator->setters[operand.value]; setter; setter = setter->next)
+        if (estimator->innermost[setter->block->index] == loop)
+            return true;
+    return false;
+}
+
+static double guess_trips(const Estimator *estimator, const CodeLoop *loop, BlockSums sums, int compare) {
+    Sum gap = {0};
+    sum_add(sums.inputs[0][compare], UINT32_MAX, sums.inputs[1][compare], &gap);
+    if (is_library(estimator->subroutine))
+        return LIBRARY_TRIPS;
+    for (int i = 0; i < gap.count && loop->parent; i++) {
+        const Unknown *unknown = gap.addends[i].unknown;
+        if (is_variable(unknown->holder) && is_set_in(estimator, loop->parent, unknown->holder))
+            return NESTED_TRIPS;
+    }
+    return USER_TRIPS;
+}
+
 static GArray *find_exits(const Estimator *estimator, const CodeLoop *loop) {
     GArray *exits = arena_array(estimator->arena, sizeof(LoopExit));
     GHashTable *positions = arena_table(estimator->arena, NULL, NULL);
@@ -75,7 +97,7 @@ static GArray *find_exits(const Estimator *estimator, const CodeLoop *loop) {
             LoopTest test;
             int position = GPOINTER_TO_INT(g_hash_table_lookup(positions, branch));
             if (find_loop_test(trip, sums, position, branch->guard, taken != branch->inverted, &test))
-                exit.trips = test.trips ? test.trips : is_library(estimator->subroutine) ? LIBRARY_TRIPS : USER_TRIPS;
+                exit.trips = test.trips ? test.trips : guess_trips(estimator, loop, sums, test.compare);
             g_array_append_val(exits, exit);
         }
     return exits;
@@ -165,8 +187,12 @@ static void estimate_branch(const Estimator *estimator, const Way *way) {
 
 void estimate_probabilities(Arena *arena, const Subroutine *subroutine) {
     const BlockFlow *flow = block_flow(arena, subroutine);
-    Estimator estimator = {arena, subroutine, flow, loops_of_flow(arena, subroutine, flow),
-                           NEW_ARRAY(arena, bool, subroutine->blocks->len)};
+    Estimator estimator = {arena,
+                           subroutine,
+                           flow,
+                           loops_of_flow(arena, subroutine, flow),
+                           NEW_ARRAY(arena, bool, subroutine->blocks->len),
+                           find_setters(arena, subroutine)};
     find_doomed(&estimator);
     EACH_IN(CodeBlock, block, flow->order) {
         const CodeLoop *loop = estimator.innermost[block->index];

@@ -146,6 +146,17 @@ CodeBlock *shape_preheader(Shaper *shaper, CodeBlock *block, GPtrArray *steps);
 /* Replaces a block's last jump with the steps of its target, which are taken from it or else cloned. */
 void shape_append_target(Shaper *shaper, CodeBlock *block, bool take);
 
+/* ---- variables.c ---- */
+
+typedef struct Setter {
+    const Step *step;
+    const CodeBlock *block;
+    struct Setter *next;
+} Setter;
+
+/* By variable. */
+Setter **find_setters(Arena *arena, const Subroutine *subroutine);
+
 /* ---- estimate.c, frequency.c ---- */
 
 void estimate_probabilities(Arena *arena, const Subroutine *subroutine);

@@ -16,6 +16,7 @@ typedef struct {
     int *owners;           /* by position: likewise for each step */
     int *positions;        /* by variable: one more than that of the step that last set it before the exit, or 0 */
     int *holders;          /* by variable: one more than a variable that has a copy of it at the exit, or 0 */
+    double *shares;        /* by position: how likely a jump is to leave the block; 1 for other steps */
     int exit;
 } Sinker;
 
@@ -32,6 +33,16 @@ static void want(Sinker *sinker, int variable, int exit) {
                         GINT_TO_POINTER(other == NONE || other == exit ? exit : SHARED));
 }
 
+static void find_shares(Sinker *sinker) {
+    double reached = 1;
+    for (int position = 0; position < step_count(sinker->block); position++) {
+        const Step *step = step_at(sinker->block, position);
+        double share = reached * (is_branch(step) ? step->probability : 1);
+        sinker->shares[position] = step->kind == STEP_JUMP && step->targets[0] != sinker->block ? share : 1;
+        reached -= is_branch(step) ? share : 0;
+    }
+}
+
 static void find_owners(Sinker *sinker) {
     const LiveSet *live_sets = shape_live(sinker->shaper);
     g_hash_table_remove_all(sinker->wanted_by);
@@ -42,7 +53,7 @@ static void find_owners(Sinker *sinker) {
         for (int slot = 0; slot < step->target_count; slot++) {
             LiveSet live = live_sets[step->targets[slot]->index];
             for (int i = 0; i < live.count; i++)
-                want(sinker, live.variables[i], step->kind == STEP_JUMP ? position : SHARED);
+                want(sinker, live.variables[i], sinker->shares[position] < RARE ? position : SHARED);
         }
         for (int i = 0; i < step->output_count; i++)
             g_hash_table_remove(sinker->wanted_by, GINT_TO_POINTER(step->outputs[i]));
@@ -153,11 +164,12 @@ static double plan(const Sinker *sinker, GPtrArray *steps, GPtrArray *handovers)
 }
 
 /* The copies to variables go, and with them what only they need. */
-static bool sink_to_exit(Sinker *sinker, double share, GPtrArray **after, bool *gone) {
+static bool sink_to_exit(Sinker *sinker, GPtrArray **after, bool *gone) {
     Shaper *shaper = sinker->shaper;
     Step *jump = step_at(sinker->block, sinker->exit);
     GPtrArray *steps = arena_list(shaper->scratch), *handovers = arena_list(shaper->scratch);
-    double detour = sinker->ways_in[jump->targets[0]->index] > 1 ? shaper->costs.jump : 1;
+    double share = sinker->shares[sinker->exit],
+           detour = sinker->ways_in[jump->targets[0]->index] > 1 ? shaper->costs.jump : 1;
     note_setters(sinker, false);
     bool pays = plan(sinker, steps, handovers) * (1 - share) > detour * share;
     EACH_IN(Step, copy, handovers) {
@@ -187,22 +199,16 @@ static bool sink_block(Sinker *sinker, CodeBlock *block) {
         return false;
     sinker->block = block;
     sinker->owners = NEW_ARRAY(shaper->scratch, int, step_count(block));
+    sinker->shares = NEW_ARRAY(shaper->scratch, double, step_count(block));
+    find_shares(sinker);
     find_owners(sinker);
     bool *owns = NEW_ARRAY(shaper->scratch, bool, step_count(block)), changed = false;
     bool *gone = NEW_ARRAY(shaper->scratch, bool, step_count(block));
     GPtrArray **after = shape_insertions(shaper, block);
-    double reached = 1;
-    for (int position = 0; position < step_count(block); position++) {
-        const Step *step = step_at(block, position);
-        if (sinker->owners[position] >= 0)
-            owns[sinker->owners[position]] = true;
-        if (step->kind != STEP_JUMP)
-            continue;
-        double share = reached * (is_branch(step) ? step->probability : 1);
-        reached -= share;
-        sinker->exit = position;
-        if (owns[position] && share < RARE && step->targets[0] != block)
-            changed |= sink_to_exit(sinker, share, after, gone);
+    for (sinker->exit = 0; sinker->exit < step_count(block); sinker->exit++) {
+        if (sinker->owners[sinker->exit] >= 0)
+            owns[sinker->owners[sinker->exit]] = true;
+        changed |= owns[sinker->exit] && sink_to_exit(sinker, after, gone);
     }
     for (int position = 0; position < step_count(block); position++)
         if (gone[position])

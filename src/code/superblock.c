@@ -76,27 +76,16 @@ bool shape_superblocks(Shaper *shaper) {
 
 /* ---- Loops of one block ---- */
 
-/* The position of the exit from which on a loop should be predicated, or NONE. Each guarded jump in a trip holds the
- * next back by its delay slots, so a short trip should have only one. */
-static int position_to_close(Shaper *shaper, const CodeBlock *block) {
-    int branches = 0, last_branch = NONE, first_back = NONE;
-    Demand demand = {0};
+/* The position from which a block that jumps to itself must be predicated to be a simple loop, or NONE. */
+static int position_to_close(const Shaper *shaper, const CodeBlock *block) {
+    int last_branch = NONE;
     for (int i = 0; i < step_count(block); i++) {
         const Step *step = step_at(block, i);
-        demand_add(&shaper->costs, &demand, step, 1);
-        branches += is_branch(step);
         last_branch = is_branch(step) ? i : last_branch;
-        if (first_back == NONE && step->kind == STEP_JUMP && step->targets[0] == block)
-            first_back = i;
+        if (step->kind == STEP_JUMP && step->targets[0] == block)
+            return last_branch != NONE && can_predicate(shaper, block, last_branch) ? last_branch : NONE;
     }
-    if (first_back == NONE || !branches)
-        return NONE;
-    demand_add_arithmetic(&shaper->costs, &demand, branches - 1);
-    if (branches > 1 && demand_cycles(demand) < branches * shaper->costs.jump &&
-        can_predicate(shaper, block, first_exit(block)))
-        return first_exit(block);
-    int position = MIN(first_back, last_branch);
-    return !is_simple_loop(block) && can_predicate(shaper, block, position) ? position : NONE;
+    return NONE;
 }
 
 bool shape_close_loops(Shaper *shaper) {
@@ -104,12 +93,12 @@ bool shape_close_loops(Shaper *shaper) {
         return false;
     const LiveSet *live = NULL;
     EACH_IN(CodeBlock, block, shaper->subroutine->blocks) {
-        int position = position_to_close(shaper, block);
+        int position = is_simple_loop(block) ? NONE : position_to_close(shaper, block);
         if (position == NONE)
             continue;
         live = live ? live : live_at_entries(shaper->scratch, shaper->subroutine);
         shape_predicate(shaper, live, block, position, arena_list(shaper->scratch));
-        shape_note(shaper, block, "exits combined");
+        shape_note(shaper, block, "its exit moved to its end");
     }
     return live;
 }

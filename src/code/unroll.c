@@ -6,8 +6,10 @@
 #include <math.h>
 
 enum { MAX_FACTOR = 8, MAX_UNROLLED_SIZE = 160, SPARE_REGISTERS = 3 };
-/* A greater factor must be this much faster than a smaller. */
-static const double LEAST_GAIN = 0.96;
+/* A greater factor must be this much faster than a smaller; and than none, if the trips are a guess. */
+static const double LEAST_GAIN = 0.96, GUESSED_GAIN = 0.85;
+/* How far a pipelined trip stays above its bound, besides a cycle. */
+static const double LOOP_SLACK = 1.15;
 
 typedef struct {
     Shaper *shaper;
@@ -61,9 +63,10 @@ static double trip_cycles(const CountedLoop *loop, int factor) {
         demand.cycles[limit] += factor * loop->work.cycles[limit];
     demand_add_arithmetic(&shaper->costs, &demand, (factor - 1) * loop->offsets);
     double cycles = MAX(MAX(demand_cycles(demand), shaper->costs.jump), factor * loop->recurrence + 1);
+    cycles = cycles * LOOP_SLACK + 1;
     if (!shape_may(shaper, FEATURE_PIPELINING))
         cycles += loop->height;
-    return ceil(cycles) / factor;
+    return cycles / factor;
 }
 
 /* Appends copies of a trip, without the jumps that end it. */
@@ -183,11 +186,13 @@ static int added_steps(const CountedLoop *loop, int factor) {
 
 static int choose_factor(const CountedLoop *loop) {
     int best = 1;
+    bool is_guess = !loop->test.trips && !loop->shaper->options->profile;
     for (int factor = 2; factor <= MAX_FACTOR && 2 * factor <= loop->trips; factor++) {
         double saved = entry_cycles(loop, best) - entry_cycles(loop, factor);
         int added = added_steps(loop, factor) - (best > 1 ? added_steps(loop, best) : 0);
         if (factor * (loop->work_size + loop->offsets) <= MAX_UNROLLED_SIZE &&
-            entry_cycles(loop, factor) < LEAST_GAIN * entry_cycles(loop, best) &&
+            entry_cycles(loop, factor) <
+                (best == 1 && is_guess ? GUESSED_GAIN : LEAST_GAIN) * entry_cycles(loop, best) &&
             shape_is_worth(loop->shaper, loop->entries, saved, added) &&
             (loop->test.trips || can_find_remainder(loop, factor)))
             best = factor;

@@ -2,17 +2,12 @@
  * constant, those that nothing useful depends on, and those that are no longer named at all. */
 #include "code/shaper.h"
 
-typedef struct Setter {
-    const Step *step;
-    struct Setter *next;
-} Setter;
-
-static Setter **find_setters(Arena *arena, const Subroutine *subroutine) {
+Setter **find_setters(Arena *arena, const Subroutine *subroutine) {
     Setter **setters = NEW_ARRAY(arena, Setter *, subroutine->variables->len);
     EACH_IN(CodeBlock, block, subroutine->blocks)
         EACH_IN(Step, step, block->steps)
             for (int i = 0; i < step->output_count; i++)
-                setters[step->outputs[i]] = CLONE(arena, Setter, (&(Setter){step, setters[step->outputs[i]]}));
+                setters[step->outputs[i]] = CLONE(arena, Setter, (&(Setter){step, block, setters[step->outputs[i]]}));
     return setters;
 }
 

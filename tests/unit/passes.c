@@ -85,9 +85,17 @@ static Operand expression(Writer *writer, int depth) {
     if (choice == 3)
         return test(writer, depth - 1);
     Operand a = expression(writer, depth - 1), b = expression(writer, below(writer, depth));
+    if (choice == 4) {
+        Operand flag = operate(writer, ONE_OF(OPCODE_GT, OPCODE_GT, OPCODE_GTU), a, b);
+        Step *select = put(writer, STEP_SELECT, 3, 1, 0);
+        bool greater = below(writer, 4);
+        memcpy(select->inputs, (Operand[]){flag, greater ? a : b, greater ? b : a}, sizeof(Operand[3]));
+        return variable_operand(select->outputs[0] = variable_new(writer->subroutine, (Variable){0}));
+    }
     return operate(writer,
-                   ONE_OF(OPCODE_ADD, OPCODE_ADD, OPCODE_ADD, OPCODE_SUB, OPCODE_SUB, OPCODE_XOR, OPCODE_XOR, OPCODE_AND,
-                          OPCODE_IOR, OPCODE_SHL, OPCODE_SHR, OPCODE_SHRU, OPCODE_MUL, OPCODE_SHL2ADD, OPCODE_SXHW),
+                   ONE_OF(OPCODE_ADD, OPCODE_MAX, OPCODE_ADD, OPCODE_ADD, OPCODE_SUB, OPCODE_SUB, OPCODE_XOR,
+                          OPCODE_XOR, OPCODE_AND, OPCODE_IOR, OPCODE_SHL, OPCODE_SHR, OPCODE_SHRU, OPCODE_MUL,
+                          OPCODE_SHL2ADD, OPCODE_SXHW),
                    a, b);
 }
 
