@@ -1,5 +1,4 @@
 /* atexit.c: functions to call at exit. */
-#include <stdlib.h>
 
 enum { MAX_HANDLERS = 64 };
 

@@ -72,13 +72,15 @@ static int next_digit(Fraction *fraction) {
 }
 
 static void round_to(Decimal *decimal, int kept, bool inexact) {
-    if (kept >= decimal->count)
+    if (kept < 0)
+        decimal->count = 0;
+    if (kept < 0 || kept >= decimal->count)
         return;
     char *digits = decimal->digits;
     for (int i = kept + 1; i < decimal->count; i++)
         inexact |= digits[i] != '0';
-    decimal->count = kept < 0 ? 0 : kept;
-    if (kept < 0 || digits[kept] + (inexact || (kept && digits[kept - 1] & 1)) <= '5')
+    decimal->count = kept;
+    if (digits[kept] + (inexact || (kept && digits[kept - 1] & 1)) <= '5')
         return;
     while (kept && digits[kept - 1] == '9')
         kept--;

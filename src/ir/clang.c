@@ -58,10 +58,11 @@ static GPtrArray *member_command(Arena *arena, const Workspace *workspace) {
 bool clang_compile_members(Arena *arena, Diags *diags, const Workspace *workspace, const GPtrArray *paths) {
     guint runs = MIN(paths->len, MAX(g_get_num_processors(), paths->len / MEMBERS_PER_RUN));
     GPtrArray *commands = arena_list(arena);
-    for (guint i = 0; i < runs; i++)
+    for (guint run = 0; run < runs; run++) {
         g_ptr_array_add(commands, member_command(arena, workspace));
-    for (guint i = 0; i < paths->len; i++)
-        g_ptr_array_add(commands->pdata[i % runs], paths->pdata[i]);
+        for (guint i = run; i < paths->len; i += runs)
+            g_ptr_array_add(commands->pdata[run], paths->pdata[i]);
+    }
     const ProcessResult *results = workspace_run_all(workspace, commands);
     for (guint i = 0; results && i < runs; i++) {
         if (!results[i].succeeded) {

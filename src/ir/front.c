@@ -57,6 +57,8 @@ static bool link_program(Arena *arena, Diags *diags, CProgram *program, const GP
     library_link(arena, program);
     internalise(arena, program, true);
     optimise_with_library(program);
+    if (is_optimised(program->request))
+        overlay_arrays(arena, program->module);
     bool has_no_assembly = remove_assembly(arena, diags, program->module);
     return check_undefined(arena, diags, program->module) && has_no_assembly;
 }

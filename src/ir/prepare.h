@@ -18,6 +18,11 @@ void internalise(Arena *arena, const CProgram *program, bool is_complete);
 /* Turns LLVM's own mathematical operations back into calls of libm, and asks for the smallest printf and scanf. */
 void name_library_calls(Arena *arena, LLVMModuleRef module);
 
+/* ---- overlay.c ---- */
+
+/* Merges local arrays whose lifetimes never meet. No pass of LLVM's may follow. */
+void overlay_arrays(Arena *arena, LLVMModuleRef module);
+
 /* ---- refuse.c: these return false, having reported why ---- */
 
 /* Adds the module's definitions to `definitions`, a table of names. */

@@ -71,6 +71,15 @@ static void test_whole_program(Fixture *fixture, G_GNUC_UNUSED const void *data)
     g_assert_true(has_text(fixture, "@twice"));
 }
 
+static void test_arrays_share_memory(Fixture *fixture, G_GNUC_UNUSED const void *data) {
+    compile(fixture,
+            "char *volatile seen; int main(void) { char outer[300]; seen = outer;"
+            "while (seen) { { char first[200]; seen = first; } { char second[100]; seen = second; } } }",
+            NULL, NULL);
+    g_assert_true(has_text(fixture, "alloca [300") && has_text(fixture, "alloca [200"));
+    g_assert_false(has_text(fixture, "alloca [100"));
+}
+
 static void test_refusals(Fixture *fixture, G_GNUC_UNUSED const void *data) {
     compile(fixture, "int main(void) {\nreturn x; }", NULL, NULL);
     check_refused(fixture, "first.c:2:8: error: use of undeclared identifier 'x'*");
@@ -107,6 +116,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add("/front/pays for what it uses", Fixture, NULL, set_up, test_pays_for_what_it_uses, tear_down);
     g_test_add("/front/whole program", Fixture, NULL, set_up, test_whole_program, tear_down);
+    g_test_add("/front/arrays share memory", Fixture, NULL, set_up, test_arrays_share_memory, tear_down);
     g_test_add("/front/refusals", Fixture, NULL, set_up, test_refusals, tear_down);
     g_test_add("/front/files read", Fixture, NULL, set_up, test_files_read, tear_down);
     g_test_add_func("/front/flags", test_flags);
