@@ -85,10 +85,10 @@ static GVariant *build_entry(Compilation *compilation, const Cache *cache, const
     GBytes *product = make(inner, context);
     compilation->misused = inner->misused;
     GVariant *entry = product ? pack_entry(inner->dependencies, product) : NULL;
-    if (entry && key) {
-        g_autoptr(GBytes) packed = g_variant_get_data_as_bytes(entry);
+    /* Packing also gives the entry its own copy of the product, which may lie in the arena. */
+    g_autoptr(GBytes) packed = entry ? g_variant_get_data_as_bytes(entry) : NULL;
+    if (packed && key)
         cache_store(arena, cache, key, packed);
-    }
     arena_free(arena);
     return entry;
 }

@@ -158,7 +158,9 @@ const Image *cross_image(Cross *cross, const Profiler *profiler) {
     if (profiler)
         return cross->image = timed_stages(cross, ENCODED, profiler).image;
     GBytes *packed = cached_product(cross->compilation, image_key(cross), make_image, cross);
-    return cross->image = packed ? image_unpack(cross->compilation->arena, cross->machine, packed) : NULL;
+    cross->image = packed ? image_unpack(cross->compilation->arena, cross->machine, packed) : NULL;
+    g_assert(cross->image || !packed); /* the cache has checked its sum */
+    return cross->image;
 }
 
 /* ---- The start ---- */
