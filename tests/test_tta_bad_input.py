@@ -70,13 +70,15 @@ class BadProgramTest(MachineTest):
         self.assert_fails("run a.c --target tta", "a.c:2", "assembly")
 
     def test_a_wild_store(self):
-        self.assert_stops("int *volatile p = (int *)0x70000000;\nint main(void) {\n    *p = 1;\n}\n", "a.c:3", "0x70000000")
+        self.assert_stops("int *volatile p = (int *)0x70000000;\nint main(void) {\n    *p = 1;\n}\n",
+                          "a.c:3", "0x70000000")
 
     def test_a_load_through_a_null_pointer(self):
         self.assert_stops("int *volatile p;\nint main(void) {\n    return p[5];\n}\n", "a.c:3", "null")
 
     def test_a_stack_overflow(self):
-        self.assert_stops("volatile int x;\nint down(int n) { volatile char a[999]; a[x] = n; return down(n + 1) ^ a[x]; }\n"
+        self.assert_stops("volatile int x;\n"
+                          "int down(int n) { volatile char a[999]; a[x] = n; return down(n + 1) ^ a[x]; }\n"
                           "int main(void) { return down(0); }\n", "a.c:2", "stack overflow")
 
     def test_the_cycle_limit(self):
@@ -84,5 +86,6 @@ class BadProgramTest(MachineTest):
                           options="--max-cycles 10000")
 
     def test_output_before_a_fault_is_kept(self):
-        self.write("a.c", '#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\n    puts("so far");\n    abort();\n}\n')
+        self.write("a.c", '#include <stdio.h>\n#include <stdlib.h>\n'
+                          'int main(void) {\n    puts("so far");\n    abort();\n}\n')
         self.assertEqual(self.assert_fails("run a.c --target tta", "a.c:5", "abort").stdout, b"so far\n")

@@ -40,7 +40,9 @@ bool write_stats(const Request *request, json_t *figures) {
     char *json = arena_adopt(request->arena, json_dumps(figures, JSON_INDENT(2) | JSON_REAL_PRECISION(10)), free);
     json_decref(figures);
     const char *text = arena_printf(request->arena, "%s\n", json);
-    fflush(stdout); /* the file may be /dev/stdout */
+    if (file_same(request->host.stats, "/dev/stdout"))
+        return fputs(text, stdout) != EOF; /* opening it again would empty it */
+    fflush(stdout);                        /* it may be the same pipe */
     return file_write(request->diags, request->host.stats, text, strlen(text), FILE_MODE_DATA);
 }
 

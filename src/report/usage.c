@@ -95,7 +95,7 @@ static void charge_instruction(Census *census, const Instruction *instruction, d
 static void count_stretch(Census *census, const Stretch *stretch) {
     Usage *usage = census->usage;
     const InstructionCounts *counts = usage->counts.instructions;
-    HotBlock block = {stretch, 0, counts[stretch->start].runs, 0, NULL};
+    HotBlock block = {stretch, 0, 0, 0, NULL};
     const SourceLine *last = stretch->subroutine->line;
     census->stretch = stretch;
     g_hash_table_remove_all(census->block_lines);
@@ -106,6 +106,8 @@ static void count_stretch(Census *census, const Stretch *stretch) {
             continue;
         const uint64_t cycles = counts[address].runs + counts[address].stall_cycles;
         block.cycles += cycles;
+        /* A jump may have its first instructions in its own delay slots, and come in past them. */
+        block.entries = MAX(block.entries, counts[address].runs);
         count_resources(usage, &instruction, counts[address].runs);
         charge_instruction(census, &instruction, (double)cycles, &last);
     }

@@ -23,6 +23,7 @@ static MoveNote note_for(const Attempt *attempt, const Transport *transport) {
     const Task *task = transport->task;
     const Step *step = !task ? NULL : task->step ? task->step : task->served;
     MoveNote note = {.line = step ? step->line : NULL};
+    note.counts_as_float = transport->is_task && task->exit && task->exit->step->counts_as_float;
     if (!transport->is_task || !task_has(task, ~0U))
         return note;
     note.counts_as_float = task->step && task->step->counts_as_float && task->operation == step->operation;
