@@ -187,19 +187,30 @@ static bool copies_early(const SsaEmitter *emitter, const Arm *arm, const Arm *o
     return has_work;
 }
 
+/* A variable that has this one's value once the copies are done. */
+static int heir_of(SsaEmitter *emitter, const GArray *copies, int variable) {
+    if (!copies_write(copies, variable))
+        return variable;
+    for (guint i = 0; i < copies->len; i++)
+        if (is_of(g_array_index(copies, EdgeCopy, i).from, variable))
+            return g_array_index(copies, EdgeCopy, i).to;
+    return kept_copy(emitter, variable);
+}
+
 /* Keeps what the other arm and the guard still need. */
 static void write_early_copies(SsaEmitter *emitter, Arm *arm, Arm *other, int *guard) {
     drop_idle_copies(arm->copies);
     for (guint i = 0; i < arm->copies->len; i++) {
         const EdgeCopy *copy = &g_array_index(arm->copies, EdgeCopy, i);
-        if (copy->to == *guard)
-            *guard = kept_copy(emitter, *guard);
-        if (!spoils(emitter, copy, other))
-            continue;
         if (passes_through(emitter, copy, other))
             g_array_append_val(other->copies, ((EdgeCopy){copy->to, variable_operand(copy->to), copy->web}));
-        redirect_copies(other->copies, copy->to, kept_copy(emitter, copy->to));
     }
+    for (guint i = 0; i < other->copies->len; i++) {
+        Operand *from = &g_array_index(other->copies, EdgeCopy, i).from;
+        if (from->kind == OPERAND_VARIABLE)
+            *from = variable_operand(heir_of(emitter, arm->copies, (int)from->value));
+    }
+    *guard = heir_of(emitter, arm->copies, *guard);
     write_copies(emitter, arm->copies);
 }
 

@@ -1,5 +1,5 @@
 /* expand.c: each operation in terms of those that the machine has, and in the form that suits its immediates. */
-#include "lower/ssa.h"
+#include "lower/lowering.h"
 
 bool has_short_immediate(const Machine *machine, uint32_t value) {
     for (int i = 0; i < machine->bus_count; i++)
@@ -52,6 +52,20 @@ static SsaNode *extend_sign(Ssa *ssa, SsaNode *a, int bits) {
     return OPK(SUB, OPK(XOR, OPK(AND, a, low_mask(bits)), 1U << (bits - 1)), 1U << (bits - 1));
 }
 
+/* Where shifts go a bit at a time, a store and a load move whole bytes sooner. Each kind of store has a word of its
+ * own, whose other bytes stay 0. Gives NULL if the machine lacks either. */
+static SsaNode *through_memory(Ssa *ssa, SsaNode *a, Opcode store, uint32_t to, Opcode load, uint32_t from) {
+    static const int own_object = NONE;
+    static const Reach reach = {.objects = {&own_object, 1}};
+    if (!machine_memory_has(ssa->machine, 0, store) || !machine_memory_has(ssa->machine, 0, load))
+        return NULL;
+    if (!ssa->lowering->shifting_words)
+        ssa->lowering->shifting_words = reserve_data(ssa->lowering, "room for shifting", 12, false);
+    uint32_t base = ssa->lowering->shifting_words;
+    ssa_access(ssa, store, WORD(base + to), a, &reach);
+    return ssa_access(ssa, load, WORD(base + from), NULL, &reach);
+}
+
 static SsaNode *shift_left(Ssa *ssa, SsaNode *a, int by) {
     if (HAS(MUL) && by > 2)
         return ssa_exactly(ssa, OPCODE_MUL, a, WORD(1U << by), NULL);
@@ -59,6 +73,11 @@ static SsaNode *shift_left(Ssa *ssa, SsaNode *a, int by) {
         return OPK(AND, OPK(ROTL, a, by), UINT32_MAX << by);
     if (by > 4 && (is_flag(a) || by == 31))
         return ssa_select(ssa, OPK(AND, a, 1), WORD(1U << by), WORD(0));
+    SsaNode *moved = by >= 24   ? through_memory(ssa, a, OPCODE_ST8, 7, OPCODE_LD32, 4)
+                     : by >= 16 ? through_memory(ssa, a, OPCODE_ST16, 10, OPCODE_LD32, 8)
+                                : NULL;
+    if (moved)
+        return OPK(SHL, moved, by % 8);
     for (int i = 0; i < by; i++)
         a = OP2(ADD, a, a);
     return a;
@@ -82,10 +101,14 @@ static SsaNode *shift_right(Ssa *ssa, Opcode code, SsaNode *a, int by) {
         return OPK(SHRU, a, by);
     if (!is_signed && (HAS(SHR) || HAS(ROTL) || HAS(ROTR)))
         return OPK(AND, HAS(SHR) ? OPK(SHR, a, by) : OPK(ROTR, a, by), UINT32_MAX >> by);
-    if (4 * (31 - by) < by && (by == 31 || !HAS(SHRU)))
+    if (by == 31 || (by == 30 && !HAS(SHRU)))
         return top_bits(ssa, a, 32 - by, is_signed);
     if (is_signed && (HAS(SHRU) || HAS(ROTL) || HAS(ROTR) || !HAS(SHR1)))
         return OPK(SUB, OPK(SHRU, OPK(XOR, a, SIGN_BIT), by), SIGN_BIT >> by);
+    Opcode load = by >= 24 ? (is_signed ? OPCODE_LD8 : OPCODE_LDU8) : (is_signed ? OPCODE_LD16 : OPCODE_LDU16);
+    SsaNode *moved = by >= 16 ? through_memory(ssa, a, OPCODE_ST32, 0, load, by / 8) : NULL;
+    if (moved)
+        return ssa_operate(ssa, code, moved, WORD(by % 8));
     Opcode step = is_signed || !HAS(SHRU1) ? OPCODE_SHR1 : OPCODE_SHRU1;
     for (int i = 0; i < by; i++)
         a = ssa_operate(ssa, step, a, NULL);

@@ -203,46 +203,75 @@ static bool leaves_only_at_end(const Reducer *reducer) {
     return true;
 }
 
-/* The counter on the last trip, as constants show it; or NULL. */
-static SsaNode *last_count(const Reducer *reducer, const SsaNode *test, int side, const Affine *tested,
-                           uint32_t stride) {
-    const SsaNode *first = tested->counter->in[reducer->entry->position], *step = step_of(reducer, tested->counter);
-    if (!is_constant(first) || !is_constant(test->in[!side]))
-        return NULL;
-    uint32_t counter = first->value, inputs[2], stays = reducer->back == reducer->back->from->out->pdata[0];
-    inputs[!side] = test->in[!side]->value;
-    for (uint64_t trips = 1; trips < MAX_COUNTED_TRIPS && trips * stride <= UINT32_MAX;
-         trips++, counter += step->value) {
-        inputs[side] = counter + tested->offset;
-        if (operation_result(test->code, inputs[0], inputs[1], 0) != stays)
-            return ssa_constant(reducer->ssa, counter);
+/* The test at the end of a loop, of a counter plus a constant. */
+typedef struct {
+    const SsaNode *compare;
+    int side; /* that the counter is on */
+    const Affine *form;
+} EndTest;
+
+static bool stays_if_set(const Reducer *reducer) {
+    return reducer->back == reducer->back->from->out->pdata[0];
+}
+
+/* The most that there can be, if constants show it; else 0. */
+static uint32_t count_trips(const Reducer *reducer, const EndTest *test) {
+    const SsaNode *first = test->form->counter->in[reducer->entry->position],
+                  *step = step_of(reducer, test->form->counter);
+    const SsaNode *bound = test->compare->in[!test->side];
+    if (!is_constant(first) || !is_constant(step) || !is_constant(bound))
+        return 0;
+    uint32_t inputs[2];
+    inputs[test->side] = first->value + test->form->offset;
+    inputs[!test->side] = bound->value;
+    for (uint32_t trips = 1; trips < MAX_COUNTED_TRIPS; trips++, inputs[test->side] += step->value)
+        if (operation_result(test->compare->code, inputs[0], inputs[1], 0) != stays_if_set(reducer))
+            return trips;
+    return 0;
+}
+
+/* How far a phi moves on each trip, up or down, if that is a constant; else 0. */
+static uint32_t pace_of(const Reducer *reducer, const SsaNode *phi) {
+    const SsaNode *step = phi->uses ? step_of(reducer, phi) : NULL;
+    return step && is_constant(step) ? MIN(step->value, -step->value) : 0;
+}
+
+static void end_loop_at(Reducer *reducer, const SsaNode *phi, SsaNode *end) {
+    Ssa *ssa = reducer->ssa;
+    ssa->at = reducer->back->from;
+    SsaNode *is_done = OP2(EQ, phi->in[reducer->back->position], end);
+    ssa->at->end->in[0] = stays_if_set(reducer) ? NOT(is_done) : is_done;
+}
+
+static bool end_by_trips(Reducer *reducer, const EndTest *test) {
+    Ssa *ssa = reducer->ssa;
+    uint32_t trips = count_trips(reducer, test);
+    EACH_IN(SsaNode, phi, reducer->loop->header->phis) {
+        uint64_t distance = (uint64_t)trips * pace_of(reducer, phi);
+        if (phi != test->form->counter && distance > 0 && distance <= UINT32_MAX) {
+            end_loop_at(reducer, phi,
+                        OPK(ADD, phi->in[reducer->entry->position], trips * step_of(reducer, phi)->value));
+            return true;
+        }
     }
-    return NULL;
+    return false;
 }
 
 /* Equal pointers mean equal counters unless the pointer can go all the way round before the loop ends. */
-static bool test_pointer(Reducer *reducer, const Pointer *pointer, SsaNode *test, int side) {
+static void end_by_pointer(Reducer *reducer, const EndTest *test) {
     Ssa *ssa = reducer->ssa;
-    SsaBlock *latch = reducer->back->from;
-    const Affine *tested = g_hash_table_lookup(reducer->forms, test->in[side]);
-    SsaNode *next = pointer->phi->in[reducer->back->position], *stride = next->in[1];
-    if (!is_constant(stride) || stride->value == 0 || !is_constant(step_of(reducer, tested->counter)))
-        return false;
-    uint32_t size = MIN(stride->value, -stride->value);
-    ssa->at = reducer->entry->from;
-    SsaNode *last = last_count(reducer, test, side, tested, size);
-    bool is_exact = pointer->start.scale->value & 1 ||
-                    (pointer->is_checked && size <= MAX_SAFE_STRIDE && leaves_only_at_end(reducer));
-    if (!last && is_exact && test->code == OPCODE_EQ && reducer->back == latch->out->pdata[1])
-        last = OPK(SUB, test->in[!side], tested->offset);
-    if (!last)
-        return false;
-    SsaNode *end = value_at(ssa, &pointer->start, OP2(ADD, last, step_of(reducer, tested->counter)));
-    ssa->at = latch;
-    ssa->line = test->line;
-    SsaNode *is_done = OP2(EQ, next, end);
-    latch->end->in[0] = reducer->back == latch->out->pdata[0] ? NOT(is_done) : is_done;
-    return true;
+    SsaNode *counter = test->form->counter;
+    if (test->compare->code != OPCODE_EQ || stays_if_set(reducer))
+        return;
+    EACH_IN(Pointer, pointer, reducer->pointers) {
+        uint32_t pace = pointer->phi && pointer->start.counter == counter ? pace_of(reducer, pointer->phi) : 0;
+        if (!pace || !(pointer->start.scale->bits.ones & 1 ||
+                       (pointer->is_checked && pace <= MAX_SAFE_STRIDE && leaves_only_at_end(reducer))))
+            continue;
+        SsaNode *last = OPK(SUB, test->compare->in[!test->side], test->form->offset);
+        end_loop_at(reducer, pointer->phi, value_at(ssa, &pointer->start, OP2(ADD, last, step_of(reducer, counter))));
+        return;
+    }
 }
 
 /* If all that is left for a counter to do is to end the loop, a pointer does that. */
@@ -259,10 +288,10 @@ static void retire_counter(Reducer *reducer) {
         !is_word(tested->base, 0) || !step_of(reducer, counter) ||
         ssa_loop_holds(reducer->loop, test->in[!side]->block))
         return;
-    EACH_IN(Pointer, pointer, reducer->pointers)
-        if (pointer->phi && pointer->phi->uses && pointer->start.counter == counter &&
-            test_pointer(reducer, pointer, test, side))
-            return;
+    reducer->ssa->at = reducer->entry->from;
+    reducer->ssa->line = test->line;
+    if (!end_by_trips(reducer, &(EndTest){test, side, tested}))
+        end_by_pointer(reducer, &(EndTest){test, side, tested});
 }
 
 void ssa_reduce_strength(Ssa *ssa) {

@@ -47,6 +47,7 @@ struct Lowering {
     GPtrArray *data;       /* Datum */
     GPtrArray *unwritten;  /* LLVMValueRef: globals that have an address, and await their contents */
     uint64_t data_end[MAX_MEMORIES];
+    uint32_t shifting_words; /* the address of three, or 0 until expand.c needs them */
     GHashTable *lines;       /* by debug location or function: SourceLine */
     GHashTable *label_codes; /* by block whose address is taken: the small number that stands for it */
 };

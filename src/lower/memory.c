@@ -129,12 +129,36 @@ static SsaNode **translate_atomic(Translator *t, LLVMValueRef instruction, Locat
     return words;
 }
 
+/* How many more of its users extend a value with its sign than with zeros. */
+static int votes_for_sign(LLVMValueRef value) {
+    int votes = 0;
+    EACH_USE(use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
+        LLVMIntPredicate predicate = opcode == LLVMICmp ? LLVMGetICmpPredicate(user) : LLVMIntEQ;
+        votes += opcode == LLVMSExt || opcode == LLVMAShr || opcode == LLVMSIToFP || predicate >= LLVMIntSGT;
+        votes -= (opcode == LLVMZExt && !LLVMGetNNeg(user)) || opcode == LLVMLShr || opcode == LLVMUIToFP ||
+                 opcode == LLVMSwitch;
+    }
+    return votes;
+}
+
+static SsaNode **translate_load(Translator *t, LLVMValueRef load, Location from) {
+    LLVMTypeRef type = LLVMTypeOf(load);
+    int bits = LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? lane_bits(type) : 0;
+    Opcode code = bits == 8 ? OPCODE_LD8 : OPCODE_LD16;
+    if ((bits == 8 || bits == 16) && unit_at(from, bits / 8) == bits / 8 && t->ssa->latencies[code] &&
+        votes_for_sign(load) > 0)
+        return wide_word(t->ssa, ssa_access(t->ssa, code, from.address, NULL, from.reach), bits).words;
+    return load_value(t, type, from);
+}
+
 SsaNode **translate_access(Translator *t, LLVMValueRef instruction) {
     bool is_store = LLVMIsAStoreInst(instruction);
     Location location = location_of(t, LLVMGetOperand(instruction, is_store), LLVMGetAlignment(instruction),
                                     LLVMGetVolatile(instruction));
     if (LLVMIsALoadInst(instruction))
-        return load_value(t, LLVMTypeOf(instruction), location);
+        return translate_load(t, instruction, location);
     if (!is_store)
         return translate_atomic(t, instruction, location);
     LLVMValueRef value = LLVMGetOperand(instruction, 0);
