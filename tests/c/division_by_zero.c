@@ -3,3 +3,4 @@ int main(int count, char **arguments) {
 }
 // expect error: division_by_zero.c:2
 // expect error: division by zero
+// targets: tta

@@ -16,7 +16,7 @@ int main(void) {
     CHECK((unsigned)HIDDEN(4e9F) == 4000000000U && (signed char)HIDDEN(-7.9F) == -7);
     CHECK((long long)HIDDEN(-1e15) == -1000000000000000 && (double)HIDDEN(UINT64_MAX) == 0x1p64);
     CHECK((float)HIDDEN(UINT32_MAX) == 0x1p32F && (float)HIDDEN((short)-3) - one == -4);
-    CHECK((float)HIDDEN(0.1) == 0.1F && (double)HIDDEN(0.1F) != 0.1);
+    CHECK((float)HIDDEN(0.1) == 0.1F && (double)HIDDEN(0.1F) != HIDDEN(0.1));
     return done();
 }
 // expect: 9 checks

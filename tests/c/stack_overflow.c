@@ -9,3 +9,4 @@ int main(int count, char **arguments) {
 }
 // expect error: stack_overflow.c:
 // expect error: stack overflow
+// targets: tta

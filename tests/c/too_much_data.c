@@ -5,3 +5,4 @@ int main(int count, char **arguments) {
 }
 // expect error: the program's data takes
 // expect error: 1073741824 bytes: large
+// targets: tta
