@@ -1,4 +1,5 @@
 /* Prints the CRC-32 of each file that is named, or of the standard input, as zlib and Ethernet compute it. */
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -13,28 +14,31 @@ static void fill_table(void) {
     }
 }
 
-static void print_crc(FILE *file, const char *name) {
+/* Returns whether the file could be read. */
+static bool print_crc(FILE *file, const char *name) {
     static unsigned char block[4096];
     uint32_t crc = UINT32_MAX;
-    for (size_t count; (count = fread(block, 1, sizeof block, file)) > 0;) {
+    while (!feof(file) && !ferror(file)) {
+        const size_t count = fread(block, 1, sizeof block, file);
         for (size_t i = 0; i < count; i++)
             crc = crc >> 8 ^ table[(crc ^ block[i]) & 0xff];
     }
-    printf("%08x  %s\n", (unsigned)~crc, name);
+    return !ferror(file) && printf("%08x  %s\n", (unsigned)~crc, name) > 0;
 }
 
 int main(int count, char **names) {
     fill_table();
     if (count == 1)
-        print_crc(stdin, "-");
+        return !print_crc(stdin, "-");
     for (int i = 1; i < count; i++) {
         FILE *file = fopen(names[i], "rb");
-        if (!file) {
+        const bool printed = file && print_crc(file, names[i]);
+        if (!printed)
             perror(names[i]);
+        if (file)
+            fclose(file);
+        if (!printed)
             return 1;
-        }
-        print_crc(file, names[i]);
-        fclose(file);
     }
     return 0;
 }

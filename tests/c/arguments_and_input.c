@@ -9,6 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef GREETING
+#define GREETING "none"
+#endif
+
 int main(int count, char **words) {
     printf("%s %d\n", GREETING, count);
     for (int i = 1; i < count; i++)
