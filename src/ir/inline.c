@@ -11,6 +11,7 @@ enum {
     CALL_CYCLES = 24,    /* two jumps, the pipelines drained twice, and the registers shuffled */
     CONSTANT_CYCLES = 8, /* more, for each constant argument */
     ASSUMED_TRIPS = 10,
+    SMALL_SIZE = 60, /* about what LLVM inlines unasked */
     MAX_CALLEE_SIZE = 1500,
     MAX_GROWTH = 4000, /* which bounds the time that compiling takes */
 };
@@ -33,7 +34,7 @@ struct Body {
     GPtrArray *sites;
     double size, work; /* its own operations: as written, and as run in one call */
     double calls, grown_size;
-    int callers;
+    int callers, blocks;
     bool is_open, is_recursive, has_arrays, is_kept;
 };
 
@@ -85,6 +86,7 @@ static Body *measure(Plan *plan, LLVMValueRef function) {
     Body *body = NEW(plan->arena, Body);
     *body = (Body){.function = function, .sites = arena_list(plan->arena)};
     const IrLoops *loops = ir_loops_find(plan->arena, function);
+    body->blocks = (int)loops->blocks->len;
     const double *runs = block_runs(plan->arena, loops);
     EACH_IN(IrBlock, block, loops->blocks) {
         EACH_INSTRUCTION(instruction, block->block) {
@@ -166,6 +168,18 @@ static double choose(const Plan *plan, double price) {
     return size;
 }
 
+/* Counts the callee's blocks as the caller's; or forbids inlining, if they would be too many. */
+static bool admit(Body *caller, const Site *site) {
+    int added = site->callee->blocks - 1;
+    bool fits = !added || caller->blocks + added <= MAX_OPTIMISED_BLOCKS ||
+                ir_has_attribute(site->callee->function, "alwaysinline");
+    if (fits)
+        caller->blocks += added;
+    else
+        ir_add_attribute(site->call, "noinline");
+    return fits;
+}
+
 void mark_hot_calls(Arena *arena, LLVMModuleRef module, double limit) {
     Plan plan = {arena, arena_table(arena, NULL, NULL), arena_list(arena)};
     EACH_FUNCTION(function, module)
@@ -173,11 +187,14 @@ void mark_hot_calls(Arena *arena, LLVMModuleRef module, double limit) {
             visit(&plan, function);
     double work = count_calls(&plan), price = MAX(LEAST_PRICE, work * LEAST_SHARE);
     double allowed = MIN(limit, choose(&plan, INFINITY) + MAX_GROWTH);
-    while (choose(&plan, price) > allowed)
-        if (!((price *= PRICE_STEP) < work * CALL_CYCLES))
-            return;
-    EACH_IN(Body, body, plan.order)
+    while (choose(&plan, price) > allowed && isfinite(price))
+        price = price < work * CALL_CYCLES ? price * PRICE_STEP : INFINITY;
+    EACH_IN(Body, body, plan.order) {
         EACH_IN(Site, site, body->sites)
-            if (site->inlined)
+            if (site->inlined && admit(body, site))
                 ir_add_attribute(site->call, "alwaysinline");
+        EACH_IN(Site, site, body->sites)
+            if (!site->inlined && (site->callee->callers == 1 || site->callee->size <= SMALL_SIZE))
+                admit(body, site);
+    }
 }

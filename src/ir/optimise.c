@@ -1,7 +1,7 @@
 /* optimise.c: the pipelines of LLVM's passes.
  *
- * They differ from -O2 in leaving loops as loops (none becomes a memset, and none is partly unrolled, peeled or
- * vectorised), since the back end unrolls and pipelines them for the machine at hand. */
+ * They differ from -O2 in that no loop is partly unrolled, peeled or vectorised,
+ * since the back end unrolls and pipelines them for the machine at hand. */
 #include "ir/optimise.h"
 
 #include "ir/clang.h"
@@ -59,6 +59,10 @@ static const char library_passes[] =
     "function(invalidate<aa>," COMBINE ",loop-mssa(loop-rotate,licm),gvn,dse,float2int,div-rem-pairs,adce,"
     "simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops>," COMBINE "),globaldce";
 
+/* For functions that the others have skipped. These take linear time. */
+static const char light_passes[] =
+    "function(sroa<modify-cfg>,lower-constant-intrinsics,early-cse," TIDY ",adce),globaldce";
+
 static void *start_llvm(G_GNUC_UNUSED void *unused) {
     static const char *const options[] = {"weir", "-unroll-allow-peeling=false", "-unroll-peel-max-count=0",
                                           "-unroll-threshold-aggressive=1400"};
@@ -101,7 +105,24 @@ static void describe_operations(const CProgram *program) {
     }
 }
 
+/* Takes `optnone` from every function, and returns whether any had it. */
+static bool unshield(LLVMModuleRef module) {
+    bool found = false;
+    EACH_FUNCTION(function, module) {
+        found |= ir_has_attribute(function, "optnone");
+        ir_remove_attribute(function, "optnone");
+    }
+    return found;
+}
+
+static void shield_giants(LLVMModuleRef module) {
+    EACH_FUNCTION(function, module)
+        if (LLVMCountBasicBlocks(function) > MAX_OPTIMISED_BLOCKS)
+            ir_add_attribute(function, "optnone");
+}
+
 void optimise_program(Arena *arena, const CProgram *program) {
+    unshield(program->module);
     if (!is_optimised(program->request)) {
         front_run_passes(program->module, plain_passes);
         return;
@@ -111,6 +132,7 @@ void optimise_program(Arena *arena, const CProgram *program) {
     describe_operations(program);
     front_run_passes(program->module, early_passes);
     mark_hot_calls(arena, program->module, limit);
+    shield_giants(program->module);
     front_run_passes(program->module, main_passes);
     if (ir_instructions(arena, program->module)->len * UNROLLING_ROOM < limit)
         front_run_passes(program->module, unrolling_passes);
@@ -123,4 +145,6 @@ void optimise_with_library(const CProgram *program) {
             ir_add_attribute(function, "no-builtins");
     describe_operations(program);
     front_run_passes(program->module, is_optimised(program->request) ? library_passes : plain_passes);
+    if (unshield(program->module))
+        front_run_passes(program->module, light_passes);
 }
