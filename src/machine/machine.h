@@ -169,8 +169,8 @@ static inline BusSet machine_all_buses(const Machine *machine) {
 
 /* Whether `value` is `bits` bits, extended. */
 static inline bool immediate_fits(uint32_t value, int bits, bool is_signed) {
-    if (bits == 0 || bits >= 32)
-        return bits != 0;
+    if (bits <= 0 || bits >= 32)
+        return bits > 0;
     return (value + (is_signed ? 1U << (bits - 1) : 0)) >> bits == 0;
 }
 

@@ -26,7 +26,7 @@ static void add_handover_uses(Attempt *attempt, const Exit *exit, int position) 
         value->now.crosses_call |= exit->clobbers && handover->variable != NONE;
         if (!is_placed)
             value->now.distance_after =
-                MIN(value->now.distance_after, (int)MIN((handover->distance + 8) / MAX(exit->chance, 0.01), NEVER / 4));
+                MIN(value->now.distance_after, (int)((handover->distance + 8) / MAX(exit->chance, 0.01)));
     }
 }
 

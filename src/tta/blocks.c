@@ -1,44 +1,12 @@
 /* blocks.c: takes the blocks hottest first. A block with one way in finds its variables wherever that left them. Where
  * paths meet, the first hot one decides, and the others put their values there before they jump; or, if they are
  * unlikely, go by way of a stub that does. */
-#include "tta/blocks.h"
+#include "tta/joiner.h"
 
-#include "tta/pipeline.h"
 #include "tta/search.h"
+#include "tta/trips.h"
 
 enum { MAX_TRIES = 64, MAX_LOOP_CHOICES = 8 };
-
-/* A way from one block into another. */
-typedef struct {
-    const CodeBlock *from;
-    int to;
-    Spot *spots; /* for what is live there */
-    double frequency;
-    Label *label; /* of its jump; NULL if it goes on to whatever follows `from` */
-    const SourceLine *line;
-} Arrival;
-
-typedef struct {
-    Spot *entry; /* once it is settled */
-    GPtrArray *arrivals;
-    Piece *before, *after; /* stubs that fall into it, and that it falls into */
-    bool falls_on;         /* into the next block */
-} BlockState;
-
-typedef struct {
-    Scheduling *scheduling;
-    Arena *arena; /* for this subroutine */
-    const Subroutine *subroutine;
-    Survey survey;
-    FlowContext context;
-    BlockState *states; /* with one more for the caller */
-    Piece **pieces;
-    GSequence *ready, *waiting; /* CodeBlock: those with an entry, and those with only arrivals */
-    GPtrArray *stubs;           /* that stand at the end */
-    int caller;
-} Joiner;
-
-static bool settle_entry(Joiner *joiner, int block, const Arrival *arrival);
 
 static const CodeBlock *block_at(const Joiner *joiner, int index) {
     return joiner->subroutine->blocks->pdata[index];
@@ -50,13 +18,13 @@ static int hotter_first(const void *a, const void *b, G_GNUC_UNUSED void *contex
     return order ? order : first->index - second->index;
 }
 
-static void set_entry(Joiner *joiner, int block, Spot *entry) {
+void set_entry(Joiner *joiner, int block, Spot *entry) {
     joiner->states[block].entry = entry;
     if (block != joiner->caller)
         g_sequence_insert_sorted(joiner->ready, (void *)block_at(joiner, block), hotter_first, NULL);
 }
 
-static int tries_for(const Joiner *joiner, const CodeBlock *block) {
+int tries_for(const Joiner *joiner, const CodeBlock *block) {
     return (int)CLAMP(joiner->scheduling->effort * search_weight(block) / block->steps->len, 1, MAX_TRIES);
 }
 
@@ -70,7 +38,7 @@ static int direct_target(const Joiner *joiner, const Exit *exit) {
     return step->kind == STEP_RETURN ? joiner->caller : NONE;
 }
 
-static void set_wishes(Exit *exit, const LiveSet *live, const Spot *entry) {
+void set_wishes(Exit *exit, const LiveSet *live, const Spot *entry) {
     exit->has_wishes = true;
     for (int i = 0; i < exit->count; i++)
         exit->handovers[i].wanted = i < live->count ? entry[i] : NOWHERE;
@@ -133,7 +101,7 @@ static Arrival *arrival_by(const Joiner *joiner, const Attempt *attempt, int ind
     return CLONE(joiner->arena, Arrival, &arrival);
 }
 
-static void add_link(const Joiner *joiner, Label *label, Piece *const *piece, bool is_loop) {
+void add_link(const Joiner *joiner, Label *label, Piece *const *piece, bool is_loop) {
     g_array_append_vals(joiner->scheduling->links, &(Link){label, piece, is_loop}, 1);
 }
 
@@ -171,7 +139,7 @@ static void follow_exit(Joiner *joiner, const Attempt *attempt, int index) {
 
 /* ---- Blocks ---- */
 
-static Problem problem_for(Joiner *joiner, Dataflow *flow, const Spot *entry) {
+Problem problem_for(Joiner *joiner, Dataflow *flow, const Spot *entry) {
     return (Problem){joiner->scheduling->network, joiner->scheduling->features, &joiner->survey.frame, flow, entry,
                      joiner->survey.preferred};
 }
@@ -183,7 +151,7 @@ static Attempt *search_prepared(Joiner *joiner, Dataflow *flow, int tries) {
     return search_block(&problem, tries);
 }
 
-static bool report_failure(const Joiner *joiner, Attempt *attempt) {
+bool report_failure(const Joiner *joiner, Attempt *attempt) {
     const Task *task = attempt->failed;
     const SourceLine *line = task->step->line;
     const char *what = task->kind == TASK_SELECT ? "a guarded move" : task->operation->name;
@@ -207,7 +175,7 @@ static bool accept(Joiner *joiner, Attempt *attempt) {
     return true;
 }
 
-static int distance_between(const Spot *from, const Spot *to, int count) {
+int distance_between(const Spot *from, const Spot *to, int count) {
     int moves = 0;
     for (int i = 0; i < count; i++)
         moves += spot_distance(from[i], to[i]);
@@ -258,6 +226,7 @@ static bool schedule_loop(Joiner *joiner, const CodeBlock *block, const Arrival 
         best = score < least ? attempt : best;
         least = MIN(least, score);
     }
+    g_assert(best);
     state->entry = (Spot *)best->problem.entry;
     if (choices->len > 1 && !best->failed) {
         Attempt *attempt = search_prepared(joiner, flow, tries);
@@ -269,11 +238,11 @@ static bool schedule_loop(Joiner *joiner, const CodeBlock *block, const Arrival 
     return accept(joiner, best);
 }
 
-/* From the hottest way in that is known. `arrival` may be NULL. */
+/* From `arrival`, or a hotter way in that is known. */
 static bool settle_entry(Joiner *joiner, int block, const Arrival *arrival) {
     Survey *survey = &joiner->survey;
     EACH_IN(Arrival, other, joiner->states[block].arrivals)
-        arrival = !arrival || other->frequency > arrival->frequency ? other : arrival;
+        arrival = other->frequency > arrival->frequency ? other : arrival;
     const CodeLoop *loop = block == joiner->caller ? NULL : survey->loops[block];
     bool is_header = loop && loop->header->index == block;
     if (is_header && loop->blocks->len == 1 && last_step(loop->header)->kind != STEP_SWITCH)
@@ -327,7 +296,7 @@ static const CodeBlock *take_hottest(GSequence *blocks) {
     return block;
 }
 
-static bool schedule_blocks(Joiner *joiner) {
+bool schedule_blocks(Joiner *joiner) {
     bool going = true;
     while (going && !(g_sequence_is_empty(joiner->ready) && g_sequence_is_empty(joiner->waiting))) {
         bool is_ready = !g_sequence_is_empty(joiner->ready);
@@ -335,198 +304,7 @@ static bool schedule_blocks(Joiner *joiner) {
         if (is_ready)
             going = schedule_block(joiner, block);
         else if (!joiner->states[block->index].entry)
-            going = settle_entry(joiner, block->index, NULL);
+            going = settle_entry(joiner, block->index, joiner->states[block->index].arrivals->pdata[0]);
     }
     return going;
-}
-
-/* ---- Stubs ---- */
-
-static Piece *stub_for(Joiner *joiner, const Arrival *arrival, bool falls_through) {
-    CodeBlock *target = joiner->subroutine->blocks->pdata[arrival->to];
-    Step jump = {STEP_JUMP, .targets = &target, .target_count = 1, .guard = NONE, .line = arrival->line};
-    CodeBlock block = {NONE, arena_list(joiner->arena), arrival->frequency, NULL};
-    g_ptr_array_add(block.steps, &jump);
-    const LiveSet *live = &joiner->survey.live[arrival->to];
-    Dataflow *flow = dataflow_new(&joiner->context, &block, live, arrival->spots);
-    set_wishes(flow->exits, live, joiner->states[arrival->to].entry);
-    flow->exits->falls_through = falls_through;
-    Problem problem = problem_for(joiner, flow, arrival->spots);
-    Attempt *attempt = search_block(&problem, MIN(tries_for(joiner, &block), 2));
-    if (attempt->failed) {
-        report_failure(joiner, attempt);
-        return NULL;
-    }
-    Piece *piece = piece_new(joiner->scheduling->arena, attempt);
-    piece->stretch.block = NULL;
-    add_link(joiner, flow->exits->label, &joiner->pieces[arrival->to], false);
-    attempt_free(attempt);
-    return piece;
-}
-
-static bool needs_stub(const Joiner *joiner, const Arrival *arrival) {
-    return distance_between(arrival->spots, joiner->states[arrival->to].entry, joiner->survey.live[arrival->to].count);
-}
-
-static bool join_without_jump(Joiner *joiner, const Arrival *arrival) {
-    BlockState *from = &joiner->states[arrival->from->index];
-    from->falls_on = arrival->to == arrival->from->index + 1;
-    return (from->falls_on && !needs_stub(joiner, arrival)) ||
-           (from->after = stub_for(joiner, arrival, from->falls_on));
-}
-
-/* The hottest stub stands just before its block, if nothing else falls into that. */
-static bool join_by_jump(Joiner *joiner, const Arrival *arrival) {
-    BlockState *to = &joiner->states[arrival->to];
-    if (!needs_stub(joiner, arrival)) {
-        add_link(joiner, arrival->label, &joiner->pieces[arrival->to], false);
-        return true;
-    }
-    bool goes_before = !to->before && !to[-1].falls_on;
-    Piece *stub = stub_for(joiner, arrival, goes_before);
-    if (goes_before)
-        to->before = stub;
-    else
-        g_ptr_array_add(joiner->stubs, stub);
-    add_link(joiner, arrival->label, CLONE(joiner->scheduling->arena, Piece *, &stub), false);
-    return stub;
-}
-
-static int more_frequent_first(const void *a, const void *b) {
-    const Arrival *first = *(const Arrival *const *)a, *second = *(const Arrival *const *)b;
-    return (first->frequency < second->frequency) - (first->frequency > second->frequency);
-}
-
-static bool join_blocks(Joiner *joiner) {
-    for (int block = 0; block < joiner->caller; block++) {
-        GPtrArray *arrivals = joiner->states[block].arrivals;
-        g_ptr_array_sort(arrivals, more_frequent_first);
-        EACH_IN(Arrival, arrival, arrivals)
-            if (!arrival->label && !join_without_jump(joiner, arrival))
-                return false;
-        EACH_IN(Arrival, arrival, arrivals)
-            if (arrival->label && !join_by_jump(joiner, arrival))
-                return false;
-    }
-    return true;
-}
-
-static GPtrArray *lay_out(const Joiner *joiner) {
-    GPtrArray *layout = arena_list(joiner->scheduling->arena);
-    for (int block = 0; block < joiner->caller; block++) {
-        Piece *pieces[] = {joiner->states[block].before, joiner->pieces[block], joiner->states[block].after};
-        for (size_t i = 0; i < G_N_ELEMENTS(pieces); i++)
-            if (pieces[i])
-                g_ptr_array_add(layout, pieces[i]);
-    }
-    g_ptr_array_extend(layout, joiner->stubs, NULL, NULL);
-    return layout;
-}
-
-/* ---- The subroutine ---- */
-
-static void raise_end(FrameEnd *end, FrameEnd other) {
-    *end = (FrameEnd){MAX(end->low, other.low), MAX(end->high, other.high)};
-}
-
-static void add_callees(Joiner *joiner, Convention *convention) {
-    EACH_IN(CodeBlock, block, joiner->subroutine->blocks) {
-        if (last_step(block)->kind != STEP_CALL)
-            continue;
-        const Convention *callee = convention_of_call(&joiner->survey, last_step(block));
-        raise_end(&joiner->survey.frame.end, callee->end);
-        for (int cell = 0; cell < joiner->scheduling->network->cell_count; cell++)
-            convention->clobbers[cell] |= callee->clobbers[cell];
-    }
-}
-
-static void enter(Joiner *joiner, Convention *convention) {
-    const Subroutine *subroutine = joiner->subroutine;
-    const Convention *open = subroutine->is_open ? &joiner->scheduling->open : NULL;
-    const LiveSet *live = joiner->survey.live;
-    Spot *entry = spots_for_entry(&joiner->survey);
-    for (int i = 0; i < subroutine->parameter_count; i++) {
-        int position = live_position(live, subroutine->parameters[i]);
-        if (open && position != NONE)
-            entry[position] = open->parameters[i];
-        convention->parameters[i] = position == NONE ? NOWHERE : entry[position];
-    }
-    int position = live_position(live, subroutine->return_address);
-    if (position != NONE)
-        entry[position] = (Spot){.cell = joiner->scheduling->network->return_cell};
-    set_entry(joiner, 0, entry);
-    joiner->states[joiner->caller].entry = open ? open->results : NULL;
-}
-
-static void add_spot_cells(const Spot *spots, int count, bool *cells) {
-    for (int i = 0; spots && i < count; i++)
-        if (spots[i].cell != NONE)
-            cells[spots[i].cell] = true;
-}
-
-static void publish(Joiner *joiner, Convention convention) {
-    Scheduling *scheduling = joiner->scheduling;
-    const Subroutine *subroutine = joiner->subroutine;
-    const Spot *results = joiner->states[joiner->caller].entry;
-    if (subroutine->is_open) {
-        raise_end(&scheduling->open.end, joiner->survey.frame.end);
-        return;
-    }
-    convention.results =
-        results ? arena_copy(scheduling->arena, results, subroutine->result_count * sizeof(Spot)) : NULL;
-    convention.end = joiner->survey.frame.end;
-    add_spot_cells(convention.parameters, subroutine->parameter_count, convention.clobbers);
-    add_spot_cells(convention.results, subroutine->result_count, convention.clobbers);
-    EACH_IN(Piece, piece, scheduling->layouts[subroutine->index])
-        piece_add_writes(piece, scheduling->network, convention.clobbers);
-    convention.clobbers[scheduling->network->return_cell] = true;
-    if (!(scheduling->features & FEATURE_CALL_REGISTERS))
-        convention.clobbers = scheduling->open.clobbers;
-    scheduling->conventions[subroutine->index] = convention;
-}
-
-static Joiner *joiner_new(Arena *arena, Scheduling *scheduling, const Subroutine *subroutine) {
-    Joiner *joiner = NEW(arena, Joiner);
-    *joiner =
-        (Joiner){scheduling,
-                 arena,
-                 subroutine,
-                 .survey = {arena, scheduling->network, subroutine, scheduling->conventions, .open = &scheduling->open},
-                 .states = NEW_ARRAY(arena, BlockState, subroutine->blocks->len + 1),
-                 .pieces = scheduling->pieces[subroutine->index],
-                 .ready = arena_adopt(arena, g_sequence_new(NULL), (GDestroyNotify)g_sequence_free),
-                 .waiting = arena_adopt(arena, g_sequence_new(NULL), (GDestroyNotify)g_sequence_free),
-                 .stubs = arena_list(arena),
-                 .caller = (int)subroutine->blocks->len};
-    survey_subroutine(&joiner->survey);
-    joiner->survey.frame.end = scheduling->frames_start;
-    joiner->survey.frame.busy_weight = scheduling->busy_weight;
-    joiner->context = (FlowContext){arena,
-                                    scheduling->arena,
-                                    scheduling->network,
-                                    subroutine,
-                                    joiner->survey.live,
-                                    scheduling->entry_labels,
-                                    scheduling->label_limit,
-                                    NEW_ARRAY(arena, Value *, subroutine->variables->len)};
-    for (int block = 0; block <= joiner->caller; block++)
-        joiner->states[block].arrivals = arena_list(arena);
-    return joiner;
-}
-
-bool schedule_subroutine(Scheduling *scheduling, const Subroutine *subroutine) {
-    Arena *arena = arena_new();
-    Joiner *joiner = joiner_new(arena, scheduling, subroutine);
-    Convention convention = {.parameters = NEW_ARRAY(scheduling->arena, Spot, subroutine->parameter_count),
-                             .clobbers = NEW_ARRAY(scheduling->arena, bool, scheduling->network->cell_count)};
-    add_callees(joiner, &convention);
-    enter(joiner, &convention);
-    bool scheduled = schedule_blocks(joiner) && join_blocks(joiner);
-    if (scheduled) {
-        scheduling->layouts[subroutine->index] = lay_out(joiner);
-        publish(joiner, convention);
-        raise_end(&scheduling->frames_end, joiner->survey.frame.end);
-    }
-    arena_free(arena);
-    return scheduled;
 }

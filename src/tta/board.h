@@ -130,9 +130,8 @@ static inline bool board_is_busy(const Board *board, int row, int time) {
 
 /* The cycles from `first` to `last`. */
 static inline Times times_between(int base, int first, int last) {
-    if (last < base || first >= base + WINDOW || last < first)
-        return 0;
-    return (~(Times)0 << MAX(first - base, 0)) & (~(Times)0 >> MAX(base + WINDOW - 1 - last, 0));
+    int before = MAX(first - base, 0), after = MAX(base + WINDOW - 1 - last, 0);
+    return before < WINDOW && after < WINDOW ? ~(Times)0 << before & ~(Times)0 >> after : 0;
 }
 
 static inline int first_time(int base, Times times) {

@@ -260,7 +260,7 @@ static void add_effect_waits(const Builder *builder, History *history, Task *tas
     int delay_slots = builder->context->network->machine->delay_slots;
     if (task->exits_before) {
         Task *exit = builder->flow->exits[task->exits_before - 1].task;
-        bool may_overlap_it = !task->output_count && (!task->guard || task->step->excludes);
+        bool may_overlap_it = !task->guard || task->step->excludes;
         g_array_append_vals(waits, &(Wait){exit, may_overlap_it ? 1 : delay_slots + 1, true}, 1);
     }
     if (task->exit) {

@@ -1,7 +1,7 @@
 /* piece.c: reads the moves off a board. A software pipeline becomes its prologue and then its loop. */
 #include "tta/piece.h"
 
-#include "tta/pipeline.h"
+#include "tta/trips.h"
 
 static Terminal terminal_at(const Network *network, int cell, const Tap *tap) {
     const Place *place = network->place_of[cell];
@@ -23,10 +23,9 @@ static MoveNote note_for(const Attempt *attempt, const Transport *transport) {
     const Task *task = transport->task;
     const Step *step = !task ? NULL : task->step ? task->step : task->served;
     MoveNote note = {.line = step ? step->line : NULL};
-    note.counts_as_float = transport->is_task && task->exit && task->exit->step->counts_as_float;
-    if (!transport->is_task || !task_has(task, ~0U))
+    if (!task || !transport->is_task)
         return note;
-    note.counts_as_float = task->step && task->step->counts_as_float && task->operation == step->operation;
+    note.counts_as_float = task->step && step->counts_as_float && (task->exit || task->operation == step->operation);
     if (!task_has(task, OP_LOADS | OP_STORES))
         return note;
     const Value *address = task->inputs[0];
@@ -61,7 +60,11 @@ static void describe_loop(Arena *arena, const Attempt *attempt, Stretch *stretch
         return;
     stretch->loop_start = period ? stretch->length - period : 0;
     stretch->stages = period ? ((int)stretch->length + period - 1) / period : 1;
-    TripBound bound = trip_bound(arena, &attempt->problem);
+    int moves = 0;
+    for (const Transport *transport = attempt->board->transports; transport; transport = transport->next)
+        if (!transport->is_dropped && (period || transport->time < stretch->loop_cycles))
+            moves += __builtin_popcountll(transport->buses);
+    TripBound bound = trip_bound(arena, &attempt->problem, moves);
     stretch->bound = arena_printf(arena, "%s, at least %d cycles", bound.cause, bound.cycles);
 }
 

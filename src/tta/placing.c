@@ -1,7 +1,6 @@
 /* placing.c: puts one task on the board. It lists the ways to do it, with the cycles in which each seems possible;
  * tries those of the earliest cycle; and keeps the one whose moves cost least. */
-#include "tta/attempt.h"
-#include "tta/pipeline.h"
+#include "tta/carrying.h"
 
 enum {
     MAX_OPTIONS = 48,
@@ -398,7 +397,7 @@ static int heed_exits(Placing *placing) {
     if (!task->has_effect || !task->exits_before)
         return 0;
     const Task *last = placing->attempt->problem.flow->exits[task->exits_before - 1].task;
-    int passed = task->guard ? task->step->excludes : !task->output_count;
+    int passed = task->guard ? task->step->excludes : 1;
     if (!(placing->board->features & FEATURE_DELAY_SLOTS) || last->guard->is_constant)
         passed = 0;
     if (passed && !task->guard) {

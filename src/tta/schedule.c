@@ -1,7 +1,7 @@
 /* schedule.c: schedules the subroutines, callees first, and lays them out. */
 #include "tta/schedule.h"
 
-#include "tta/blocks.h"
+#include "tta/subroutine.h"
 
 enum {
     OPEN_REGISTERS = 6,    /* that pass the first parameters and results of open subroutines */

@@ -2,6 +2,7 @@
 #include "tta/search.h"
 
 #include "tta/pipeline.h"
+#include "tta/trips.h"
 
 static const Tactics plain = {
     .window = 48, .slack = 12, .reserve = 1, .template_cost = 4, .split_odds = 0.3, .deliver_odds = 0.2};

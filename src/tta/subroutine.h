@@ -1,6 +1,6 @@
-/* blocks.h: schedules the blocks of one subroutine, and joins them up. */
-#ifndef WEIR_TTA_BLOCKS_H
-#define WEIR_TTA_BLOCKS_H
+/* subroutine.h: schedules the blocks of one subroutine, and joins them up. */
+#ifndef WEIR_TTA_SUBROUTINE_H
+#define WEIR_TTA_SUBROUTINE_H
 
 #include "tta/piece.h"
 #include "tta/survey.h"
