@@ -37,7 +37,8 @@ static void hoist_from(Ssa *ssa, const SsaLoop *loop, SsaBlock *before) {
     }
 }
 
-void ssa_add_preheaders(Ssa *ssa) {
+/* Gives each loop with one way in a block that leads only there. */
+static void add_preheaders(Ssa *ssa) {
     EACH_IN(SsaLoop, loop, ssa->loops) {
         SsaEdge *entry = ssa_loop_entry(loop);
         if (entry && entry->from->out->len > 1)
@@ -48,7 +49,7 @@ void ssa_add_preheaders(Ssa *ssa) {
 }
 
 void ssa_hoist(Ssa *ssa) {
-    ssa_add_preheaders(ssa);
+    add_preheaders(ssa);
     EACH_IN(SsaLoop, loop, ssa->loops) {
         SsaEdge *entry = ssa_loop_entry(loop);
         if (entry)
