@@ -2,8 +2,6 @@
 #include "lower/wide.h"
 #include "tta/host_calls.h"
 
-#define NEVER 1e-9
-
 void ssa_fail_if(Ssa *ssa, SsaNode *condition, uint32_t error) {
     static const Reach host = {.is_volatile = true};
     if (condition && is_word(condition, 0))
@@ -12,7 +10,7 @@ void ssa_fail_if(Ssa *ssa, SsaNode *condition, uint32_t error) {
     if (condition) {
         SsaBlock *failure = ssa_block(ssa);
         onward = ssa_block(ssa);
-        ssa_branch(ssa, condition, failure, onward, NEVER);
+        ssa_branch(ssa, condition, failure, onward, FAILURE_PROBABILITY);
         ssa->at = failure;
     }
     ssa_access(ssa, OPCODE_ST32, WORD(HOST_CALL_ADDRESS), WORD(error), &host);

@@ -4,8 +4,6 @@
 #include "lower/translator.h"
 #include "tta/host_calls.h"
 
-enum { BUFFER_ADDRESS = 0, BUFFER_STACK = 4 }; /* offsets in a jmp_buf; saves.c has the rest of it */
-
 SsaNode *load_stack_pointer(Ssa *ssa) {
     return load_unit(ssa, any_location(WORD(STACK_POINTER_ADDRESS), 4), 4);
 }
@@ -91,7 +89,8 @@ void translate_return(Translator *t, LLVMValueRef instruction) {
 void define_jump_function(Translator *t) {
     Ssa *ssa = t->ssa;
     Location buffer = any_location(ssa_parameter(ssa), 4);
-    Location address = location_at(ssa, buffer, BUFFER_ADDRESS), stack = location_at(ssa, buffer, BUFFER_STACK);
+    Location address = location_at(ssa, buffer, JUMP_BUFFER_ADDRESS),
+             stack = location_at(ssa, buffer, JUMP_BUFFER_STACK);
     t->plan->subroutine->result_count = 2;
     if (is_setjmp(t->plan->function)) {
         store_unit(ssa, address, 4, ssa->parameters->pdata[0]);

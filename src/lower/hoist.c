@@ -18,8 +18,34 @@ static bool frees_register(const SsaNode *node) {
     return false;
 }
 
+/* The side of a sum that does not change in the loop, if just one does not; else NONE. */
+static int steady_side(const SsaLoop *loop, const SsaNode *node) {
+    if (node->code != OPCODE_ADD)
+        return NONE;
+    bool first = !ssa_loop_holds(loop, node->in[0]->block), second = !ssa_loop_holds(loop, node->in[1]->block);
+    return first == second ? NONE : second;
+}
+
+/* Makes (x + a) + b into x + (a + b), where only x changes, so that the inner sum can go. */
+static void regroup_sum(const SsaLoop *loop, SsaNode *outer) {
+    int outer_side = steady_side(loop, outer);
+    SsaNode *inner = outer_side == NONE ? NULL : outer->in[!outer_side];
+    int inner_side = inner && inner->uses == 1 && inner->block->loop == loop ? steady_side(loop, inner) : NONE;
+    if (inner_side == NONE || (is_constant(inner->in[inner_side]) && is_constant(outer->in[outer_side])))
+        return;
+    SsaNode *moving = inner->in[!inner_side];
+    inner->in[!inner_side] = outer->in[outer_side];
+    inner->bits = ANY_BITS;
+    outer->in[0] = moving;
+    outer->in[1] = inner;
+}
+
 static void hoist_from(Ssa *ssa, const SsaLoop *loop, SsaBlock *before) {
     int budget = general_registers(ssa->machine) / 2 - (int)loop->header->phis->len;
+    EACH_IN(SsaBlock, block, loop->blocks)
+        EACH_IN(SsaNode, node, block->nodes)
+            if (block->loop == loop)
+                regroup_sum(loop, node);
     EACH_IN(SsaBlock, block, loop->blocks) {
         int kept = 0;
         EACH_IN(SsaNode, node, block->nodes) {

@@ -95,10 +95,10 @@ static SsaNode **access_stack_pointer(Translator *t, LLVMValueRef call, int stor
     return stores ? NULL : wide_word(t->ssa, load_stack_pointer(t->ssa), 32).words;
 }
 
-static SsaNode **return_address(Translator *t, LLVMValueRef call, int detail G_GNUC_UNUSED) {
-    if (!LLVMIsNull(LLVMGetOperand(call, 0)))
-        refuse(t, "the return address of a caller");
-    return wide_word(t->ssa, t->ssa->parameters->pdata[0], 32).words;
+/* Those of callers cannot be found, for which GCC's manual allows 0. */
+static SsaNode **own_address(Translator *t, LLVMValueRef call, int is_frame) {
+    SsaNode *own = is_frame ? t->frame : t->ssa->parameters->pdata[0];
+    return LLVMIsNull(LLVMGetOperand(call, 0)) ? wide_word(t->ssa, own, 32).words : fixed_answer(t, call, 0);
 }
 
 static SsaNode **trap(Translator *t, LLVMValueRef call G_GNUC_UNUSED, int error) {
@@ -161,9 +161,9 @@ static const struct {
     {"va_start", NULL, start_list, false},
     {"va_copy", NULL, start_list, true},
     {"stacksave", NULL, access_stack_pointer, false},
-    {"frameaddress", NULL, access_stack_pointer, false},
     {"stackrestore", NULL, access_stack_pointer, true},
-    {"returnaddress", NULL, return_address, 0},
+    {"frameaddress", NULL, own_address, true},
+    {"returnaddress", NULL, own_address, false},
     {"trap", NULL, trap, HOST_TRAP},
     {"debugtrap", NULL, trap, HOST_TRAP},
     {"ubsantrap", NULL, trap, HOST_TRAP},

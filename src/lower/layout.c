@@ -8,7 +8,7 @@ static CodeBlock *past_empty_blocks(CodeBlock *block, guint limit) {
 }
 
 /* Puts off guarded jumps, and then takes the latest whose target is still not placed. */
-void skip_empty_blocks(Arena *arena, Subroutine *subroutine) {
+void order_code_blocks(Arena *arena, Subroutine *subroutine) {
     guint count = subroutine->blocks->len;
     bool *is_placed = NEW_ARRAY(arena, bool, count);
     GPtrArray *order = arena_list(arena), *waiting = arena_list(arena);

@@ -24,7 +24,7 @@ static void lower_function(Lowering *lowering, const FunctionPlan *plan) {
     if (lowering->diags->errors == 0) {
         improve_ssa(ssa);
         save_across_calls(arena, lowering, plan, emit_subroutine(ssa, plan->subroutine));
-        skip_empty_blocks(arena, plan->subroutine);
+        order_code_blocks(arena, plan->subroutine);
     }
     arena_free(arena);
 }

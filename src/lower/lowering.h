@@ -7,7 +7,9 @@
 
 #include <llvm-c/Target.h>
 
-enum { STACK_ALIGNMENT = 8, JUMP_BUFFER_WORDS = 32 };
+enum { STACK_ALIGNMENT = 8 };
+/* Offsets in a jmp_buf: of where setjmp returns to, the stack pointer, its caller's variables, and the end. */
+enum { JUMP_BUFFER_ADDRESS = 0, JUMP_BUFFER_STACK = 4, JUMP_BUFFER_SAVES = 8, JUMP_BUFFER_BYTES = 128 };
 
 /* Bits of Access.objects that no object of the program has. */
 #define SAVED_VARIABLES_BIT (1ULL << 62)
@@ -102,7 +104,7 @@ typedef struct {
 /* Fills in the subroutine, and gives its Reentry calls. */
 GArray *emit_subroutine(Ssa *ssa, Subroutine *subroutine);
 void save_across_calls(Arena *arena, Lowering *lowering, const FunctionPlan *plan, const GArray *reentries);
-void skip_empty_blocks(Arena *arena, Subroutine *subroutine);
+void order_code_blocks(Arena *arena, Subroutine *subroutine);
 void keep_globals_in_variables(const Lowering *lowering);
 void build_wide_constants(Sequential *code, Subroutine *subroutine);
 

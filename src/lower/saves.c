@@ -6,9 +6,6 @@
 #include "lower/steps.h"
 #include "tta/host_calls.h"
 
-enum { BUFFER_SAVES = 8 }; /* the offset in a jmp_buf of what frame.c leaves free */
-#define NEVER 1e-9
-
 static const Operand NO_OPERAND = {OPERAND_NONE, 0};
 
 static GArray *live_across(Arena *arena, const LiveSet *live, const Step *call) {
@@ -76,7 +73,7 @@ static void save_on_stack(StepWriter *writer, Step *call, const GArray *variable
     Operand is_full = write_result(writer, OPCODE_GTU, bytes, room);
     Step *escape = write_jump(writer, overflow_block(*writer));
     escape->guard = (int)is_full.value;
-    escape->probability = NEVER;
+    escape->probability = FAILURE_PROBABILITY;
     go_on_in_new_block(writer);
     Operand bottom = write_result(writer, OPCODE_SUB, top, bytes);
     set_stack_pointer(writer, bottom);
@@ -91,19 +88,19 @@ static void save_on_stack(StepWriter *writer, Step *call, const GArray *variable
 /* They go in the jmp_buf, which setjmp gives back as its second result; or in static memory if they are too many. */
 static void save_for_longjmp(Lowering *lowering, const FunctionPlan *plan, StepWriter *writer, Step *call,
                              const GArray *variables) {
-    uint32_t bytes = BUFFER_SAVES + 4 * variables->len;
+    uint32_t bytes = JUMP_BUFFER_SAVES + 4 * variables->len;
     Operand before = call->input_count > 1 ? call->inputs[1] : constant_operand(0),
             after = variable_operand(call->outputs[1]);
-    if (bytes > 4 * JUMP_BUFFER_WORDS) {
+    if (bytes > JUMP_BUFFER_BYTES) {
         if (plan->cycle)
             diag_error(lowering->diags, ir_loc(lowering->scratch, plan->function),
                        "'%s' is recursive, so it can keep at most %d words of variables across setjmp, and it has %u",
-                       ir_name(plan->function), JUMP_BUFFER_WORDS - BUFFER_SAVES / 4, variables->len);
+                       ir_name(plan->function), (JUMP_BUFFER_BYTES - JUMP_BUFFER_SAVES) / 4, variables->len);
         before = after = constant_operand(reserve_data(lowering, "variables kept across setjmp", bytes, false));
     }
-    transfer(writer, OPCODE_ST32, variables, before, BUFFER_SAVES, UINT64_MAX);
+    transfer(writer, OPCODE_ST32, variables, before, JUMP_BUFFER_SAVES, UINT64_MAX);
     CodeBlock *onward = write_call(writer, call);
-    transfer(writer, OPCODE_LD32, variables, after, BUFFER_SAVES, UINT64_MAX);
+    transfer(writer, OPCODE_LD32, variables, after, JUMP_BUFFER_SAVES, UINT64_MAX);
     write_jump(writer, onward);
 }
 

@@ -11,6 +11,7 @@ typedef struct Lowering Lowering;
 typedef struct SsaBlock SsaBlock;
 
 #define SIGN_BIT 0x80000000U
+#define FAILURE_PROBABILITY 1e-9 /* of a jump to code that stops the run with an error */
 
 /* What holds for every value that a word takes. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Multiplying, dividing and shifting by constants gives what the same does by variables. */
-// targets: tiny tta
+// targets: tta ../machines/bare.json
 #include "checks.h"
 
 #define BOTH(x, op, k) wrong += (x op k) != (x op HIDDEN(k));

@@ -1,4 +1,5 @@
 /* Structs by value, variable arguments, pointers to functions, and frames that are entered again. */
+// targets: tta tiny
 #include "checks.h"
 
 #include <stdarg.h>

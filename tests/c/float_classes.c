@@ -1,5 +1,5 @@
 /* Comparisons, classes and conversions of floats, in hardware and in software. */
-// targets: tiny tta
+// targets: tta ../machines/bare.json
 #include "checks.h"
 
 #include <math.h>

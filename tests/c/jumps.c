@@ -1,4 +1,5 @@
 /* Switches of every density, computed gotos, a loop with two entries, and setjmp. */
+// targets: tta tiny
 #include "checks.h"
 
 #include <setjmp.h>

@@ -1,4 +1,5 @@
 /* Packed fields, vectors, atomics, blocks of bytes, addresses in initial values, and loops over arrays. */
+// targets: wide ../machines/bare.json
 #include "checks.h"
 
 #include <stdatomic.h>

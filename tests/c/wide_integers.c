@@ -1,5 +1,5 @@
 /* Integers of odd and great widths, and the built-in functions on integers. */
-// targets: tiny tta
+// targets: tta ../machines/bare.json
 #include "checks.h"
 
 typedef unsigned _BitInt(128) Huge;
