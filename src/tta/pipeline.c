@@ -179,6 +179,7 @@ static Attempt *attempt_pipeline(Pipeline *pipeline, const Tactics *tactics) {
     const Dataflow *flow = pipeline->problem->flow;
     Attempt *attempt = attempt_new(pipeline->problem, tactics, pipeline->period);
     int length = pipeline->length, delay = pipeline->problem->network->machine->delay_slots + 1;
+    g_assert(length >= pipeline->period);
     attempt->pipeline = pipeline;
     attempt->effects_from = length - pipeline->period;
     fix_registers(attempt);
@@ -217,7 +218,8 @@ static Attempt *attempt_pipeline(Pipeline *pipeline, const Tactics *tactics) {
 
 static Tactics start_afresh(Pipeline *pipeline, int height, GRand *random) {
     int period = pipeline->period;
-    pipeline->length = MAX(height + g_rand_int_range(random, 0, 2 + period / 2), period);
+    int length = height + g_rand_int_range(random, 0, 2 + period / 2);
+    pipeline->length = MAX(length, period);
     memset(pipeline->floors, 0, pipeline->problem->flow->tasks->len * sizeof(int));
     memset(pipeline->urgency, 0, pipeline->problem->flow->tasks->len * sizeof(int));
     EACH_CARRIED(carried, pipeline)
