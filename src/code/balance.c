@@ -3,7 +3,8 @@
  * addition a trip. */
 #include "code/shaper.h"
 
-enum { MAX_LEAVES = 128 };
+enum { MAX_LEAVES = 128, FEW_REGISTERS = 20 };
+static const double HEIGHT_SHARE = 0.8;
 
 typedef struct {
     Operand value;
@@ -160,25 +161,35 @@ static void forget_positions(Balancer *balancer) {
             balancer->positions[step->outputs[i]] = 0;
 }
 
-/* Outside loops, steps are taken to start no sooner than the machine has time for those before, which keeps a long sum
- * from wanting all its terms at once. */
-static bool balance_trees(Balancer *balancer) {
+/* Other steps are taken to start no sooner than the machine has time for those before, which keeps a long sum from
+ * wanting all its terms at once. A loop is timed once before it is changed, to see what a trip leaves the next. */
+static bool time_trees(Balancer *balancer, bool changes) {
     const CodeBlock *block = balancer->block;
-    bool loops = is_simple_loop(block), changed = false;
-    for (int position = 0; loops && position < step_count(block); position++)
-        time_step(&balancer->timing, step_at(block, position), 0);
+    bool changed = false;
     Demand demand = {0};
     for (int position = 0; position < step_count(block); position++) {
         const Step *step = step_at(block, position);
         bool in_tree = family(balancer, step) != OPCODE_CUSTOM;
-        int done = time_step(&balancer->timing, step, loops || in_tree ? 0 : (int)demand_cycles(demand));
+        int done =
+            time_step(&balancer->timing, step, in_tree || step->kind == STEP_COPY ? 0 : (int)demand_cycles(demand));
         demand_add(&balancer->shaper->costs, &demand, step, 1);
-        if (in_tree && !balancer->inner[step->outputs[0]])
+        if (changes && in_tree && !balancer->inner[step->outputs[0]])
             changed |= balance_tree(balancer, position, done);
         for (int i = 0; i < step->output_count; i++)
             balancer->positions[step->outputs[i]] = position + 1;
     }
+    forget_positions(balancer);
     return changed;
+}
+
+/* Regrouping fills registers, so where those are few it is only for blocks that their height bounds. */
+static bool is_worth_balancing(Shaper *shaper, const CodeBlock *block) {
+    const MachineCosts *costs = &shaper->costs;
+    if (costs->registers >= FEW_REGISTERS)
+        return true;
+    double height =
+        is_simple_loop(block) ? recurrence_cycles(shaper->scratch, costs, block) + 1 : block_height(costs, block);
+    return height > HEIGHT_SHARE * demand_cycles(block_demand(costs, block));
 }
 
 static bool balance_block(Balancer *balancer, CodeBlock *block) {
@@ -187,8 +198,9 @@ static bool balance_block(Balancer *balancer, CodeBlock *block) {
     g_hash_table_remove_all(balancer->timing.ready);
     find_inner(balancer);
     forget_positions(balancer);
-    bool changed = balance_trees(balancer);
-    forget_positions(balancer);
+    if (is_simple_loop(block))
+        time_trees(balancer, false);
+    bool changed = time_trees(balancer, true);
     if (changed)
         shape_insert(balancer->shaper, block, balancer->after);
     return changed;
@@ -215,6 +227,6 @@ bool shape_balance(Shaper *shaper) {
         }
     bool changed = false;
     EACH_IN(CodeBlock, block, shaper->subroutine->blocks)
-        changed |= balance_block(&balancer, block);
+        changed |= is_worth_balancing(shaper, block) && balance_block(&balancer, block);
     return changed;
 }

@@ -34,6 +34,7 @@ typedef struct {
 } Region;
 
 static double branch_cycles(const MachineCosts *costs, double probability) {
+    /* Even a jump that is seldom taken holds back stores, and ends the block where its paths meet. */
     return costs->jump * (0.6 + 2 * MIN(probability, 1 - probability));
 }
 

@@ -127,17 +127,25 @@ int time_step(Timing *timing, const Step *step, int earliest) {
     return done;
 }
 
-double block_cycles(const MachineCosts *costs, const CodeBlock *block) {
-    Timing timing = {costs, g_hash_table_new(NULL, NULL)};
+Demand block_demand(const MachineCosts *costs, const CodeBlock *block) {
     Demand demand = {0};
+    EACH_IN(Step, step, block->steps)
+        demand_add(costs, &demand, step, 1);
+    return demand;
+}
+
+int block_height(const MachineCosts *costs, const CodeBlock *block) {
+    g_autoptr(GHashTable) ready = g_hash_table_new(NULL, NULL);
     int height = 0;
     EACH_IN(Step, step, block->steps) {
-        int done = time_step(&timing, step, 0);
+        int done = time_step(&(Timing){costs, ready}, step, 0);
         height = MAX(height, done);
-        demand_add(costs, &demand, step, 1);
     }
-    g_hash_table_unref(timing.ready);
-    return MAX(height, demand_cycles(demand));
+    return height;
+}
+
+double block_cycles(const MachineCosts *costs, const CodeBlock *block) {
+    return fmax(block_height(costs, block), demand_cycles(block_demand(costs, block)));
 }
 
 double recurrence_cycles(Arena *arena, const MachineCosts *costs, const CodeBlock *block) {

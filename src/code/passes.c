@@ -5,7 +5,7 @@
 
 enum {
     INSTRUCTIONS_PER_STEP = 3, /* at worst */
-    BASIC_ROOM = 4000,         /* steps that any program may grow by, on top of half its size */
+    BASIC_ROOM = 5000,         /* steps that any program may grow by, on top of half its size */
 };
 /* The share of the whole run that each added step must save. */
 static const double STEP_PRICE = 1e-5;
@@ -53,36 +53,35 @@ static bool lay_out(Shaper *shaper) {
 typedef struct {
     const char *name;
     bool (*run)(Shaper *shaper);
-    int rounds; /* at most, while it changes something */
+    int rounds;  /* at most, while it changes something */
+    double room; /* its share of the room for more code. It also has what earlier passes have left */
 } ShapePass;
 
 static const ShapePass passes[] = {
-    {"splitting variables", shape_split_webs, 1},
-    {"dropping idle loops", shape_drop_idle_loops, 4},
-    {"cancelling", shape_cancel, 1},
-    {"if-conversion", shape_convert_ifs, 4},
-    {"coalescing", shape_coalesce, 1},
-    {"full unrolling", shape_flatten_loops, 2},
-    {"if-conversion with copying", shape_convert_tangles, 2},
-    {"superblocks", shape_superblocks, 1},
-    {"coalescing", shape_coalesce, 1},
-    {"full unrolling", shape_flatten_loops, 1},
-    {"closing loops", shape_close_loops, 1},
-    {"forwarding", shape_forward, 2},
-    {"sinking", shape_sink, 1},
-    {"forwarding between trips", shape_carry, 1},
-    {"balancing", shape_balance, 1},
-    {"testing for equality", shape_test_equality, 1},
-    {"strength reduction", shape_reduce, 1},
-    {"splitting variables", shape_split_webs, 1},
-    {"unrolling", shape_unroll, 1},
-    {"forwarding", shape_forward, 1},
-    {"forwarding between trips", shape_carry, 1},
-    {"balancing", shape_balance, 1},
-    {"sinking", shape_sink, 1},
-    {"coalescing", shape_coalesce, 1},
-    {"copying dispatch", shape_copy_dispatch, 1},
-    {"layout", lay_out, 1},
+    {"splitting variables", shape_split_webs, 1, 0},
+    {"dropping idle loops", shape_drop_idle_loops, 4, 0},
+    {"cancelling", shape_cancel, 1, 0},
+    {"if-conversion", shape_convert_ifs, 4, 0},
+    {"coalescing", shape_coalesce, 1, 0},
+    {"full unrolling", shape_flatten_loops, 2, 0.3},
+    {"if-conversion with copying", shape_convert_tangles, 2, 0.05},
+    {"superblocks", shape_superblocks, 1, 0.2},
+    {"coalescing", shape_coalesce, 1, 0},
+    {"full unrolling", shape_flatten_loops, 1, 0},
+    {"closing loops", shape_close_loops, 1, 0},
+    {"forwarding", shape_forward, 2, 0},
+    {"sinking", shape_sink, 1, 0},
+    {"forwarding between trips", shape_carry, 1, 0},
+    {"balancing", shape_balance, 1, 0},
+    {"testing for equality", shape_test_equality, 1, 0},
+    {"unrolling", shape_unroll, 1, 0.3},
+    {"forwarding", shape_forward, 1, 0},
+    {"forwarding between trips", shape_carry, 1, 0},
+    {"balancing", shape_balance, 1, 0},
+    {"sinking", shape_sink, 1, 0},
+    {"coalescing", shape_coalesce, 1, 0},
+    {"copying dispatch", shape_copy_dispatch, 1, 0.15},
+    {"layout", lay_out, 1, 0},
 };
 
 static void run_pass(Shaper *shaper, const GPtrArray *subroutines, const ShapePass *pass) {
@@ -107,8 +106,8 @@ static int hotter_first(const void *first, const void *second, void *cycles) {
     return (a < b) - (a > b);
 }
 
-/* Works out the room for more code, and puts first the subroutines that have most need of it. */
-static void take_stock(Arena *arena, Shaper *shaper, GPtrArray *subroutines) {
+/* Returns the room for more code, and puts first the subroutines that have most need of it. */
+static int64_t take_stock(Arena *arena, Shaper *shaper, GPtrArray *subroutines) {
     double *cycles = NEW_ARRAY(arena, double, subroutines->len);
     int64_t steps = 0;
     EACH_IN(Subroutine, subroutine, subroutines) {
@@ -119,8 +118,8 @@ static void take_stock(Arena *arena, Shaper *shaper, GPtrArray *subroutines) {
         shaper->run_cycles += cycles[subroutine->index];
     }
     int64_t fitting = shaper->code->machine->instructions / INSTRUCTIONS_PER_STEP - steps;
-    shaper->room = MIN(fitting / 2, BASIC_ROOM + steps / 2);
     g_ptr_array_sort_with_data(subroutines, hotter_first, cycles);
+    return MIN(fitting / 2, BASIC_ROOM + steps / 2);
 }
 
 void code_optimise(Sequential *code, const PassOptions *options) {
@@ -137,9 +136,11 @@ void code_optimise(Sequential *code, const PassOptions *options) {
     g_ptr_array_extend(subroutines, code->subroutines, NULL, NULL);
 
     code_set_frequencies(code, options->profile);
-    run_pass(&shaper, subroutines, &(ShapePass){"tidying", start, 1});
-    take_stock(arena, &shaper, subroutines);
-    for (guint i = 0; i < G_N_ELEMENTS(passes); i++)
+    run_pass(&shaper, subroutines, &(ShapePass){"tidying", start, 1, 0});
+    int64_t room = take_stock(arena, &shaper, subroutines);
+    for (guint i = 0; i < G_N_ELEMENTS(passes); i++) {
+        shaper.room += (int64_t)(passes[i].room * (double)room);
         run_pass(&shaper, subroutines, &passes[i]);
+    }
     arena_free(arena);
 }

@@ -56,6 +56,8 @@ int ready_time(const Timing *timing, int variable);
 void set_ready_time(Timing *timing, int variable, int time);
 /* Returns when it is done. It starts no sooner than `earliest`. */
 int time_step(Timing *timing, const Step *step, int earliest);
+Demand block_demand(const MachineCosts *costs, const CodeBlock *block);
+int block_height(const MachineCosts *costs, const CodeBlock *block);
 /* For one pass through it, to its last jump. */
 double block_cycles(const MachineCosts *costs, const CodeBlock *block);
 /* The cycles that each trip round a tidy loop must wait for values from the trips before. */
@@ -189,7 +191,6 @@ bool shape_convert_tangles(Shaper *shaper);
 bool shape_superblocks(Shaper *shaper);
 bool shape_close_loops(Shaper *shaper);
 bool shape_flatten_loops(Shaper *shaper);
-bool shape_reduce(Shaper *shaper);
 bool shape_unroll(Shaper *shaper);
 bool shape_forward(Shaper *shaper);
 bool shape_carry(Shaper *shaper);

@@ -4,7 +4,7 @@
 
 enum { MAX_COPIED_SIZE = 150 };
 /* A successor that is less likely than this is left as a block of its own. */
-static const double LEAST_SHARE = 0.3;
+static const double LEAST_SHARE = 0.15;
 
 typedef struct {
     Shaper *shaper;

@@ -1,4 +1,5 @@
-/* passes.c: random sequential programs must do the same after the passes as before, on each shipped machine. */
+/* passes.c: random sequential programs must do the same after the passes as before, on each shipped machine.
+ * tests/test_tta_passes.py checks that each pass does what it is for. */
 #include "code/passes.h"
 #include "code/flow.h"
 #include "sim/sequential.h"
@@ -298,10 +299,28 @@ static void test_random_programs(const void *target) {
     arena_free(arena);
 }
 
+static void test_profile_gives_frequencies(void) {
+    Arena *arena = arena_new();
+    const Machine *machine = machine_load(arena, diags_new(arena), "tta");
+    for (guint32 seed = 0; seed < PROGRAMS / 4; seed++) {
+        Sequential *code = random_program(arena, machine, seed);
+        Profile *profile = NULL;
+        run(code, &profile);
+        code_set_frequencies(code, profile);
+        EACH_IN(Subroutine, subroutine, code->subroutines)
+            EACH_IN(CodeBlock, block, subroutine->blocks) {
+                double entries = (double)profile->blocks[subroutine->index][block->index].entries;
+                g_assert_cmpfloat_with_epsilon(block->frequency, entries, entries ? entries / 50 : 5);
+            }
+    }
+    arena_free(arena);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/passes/random/tiny", "tiny", test_random_programs);
     g_test_add_data_func("/passes/random/tta", "tta", test_random_programs);
     g_test_add_data_func("/passes/random/wide", "wide", test_random_programs);
+    g_test_add_func("/passes/profile", test_profile_gives_frequencies);
     return g_test_run();
 }
