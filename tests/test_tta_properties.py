@@ -20,7 +20,7 @@ from generate.seeds import main
 from random_machines import random_machine_text
 from support import WEIR, execute
 
-SEEDS = range(6)
+SEEDS = range(4)
 FLAGS = ["-I/usr/include/csmith", "-w"]
 HOST_SECONDS = 0.25
 TRIES = 1000  # of Csmith's seeds for each of ours

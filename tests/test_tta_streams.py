@@ -1,5 +1,6 @@
 """StreamIt programs on machines behave as they do natively."""
 
+import re
 import wave
 
 import numpy as np
@@ -83,7 +84,9 @@ class StreamTest(MachineTest):
         _, figures = self.figures("run", *self.smooth, "--target", "tta", stdin=NOISE.tobytes())
         self.assertEqual(figures["outputs"], len(NOISE) - 11)
         self.assertLessEqual(figures["float_operations"], 24 * figures["outputs"])
-        self.assertLess(figures["cycles"], 40 * figures["outputs"])
+        _, figures = self.figures("explain", *self.smooth, "--target", "tta", "--html", "page.html")
+        support = re.search(r"run-time support<.*?count>([\d.]+)%", (self.folder / "page.html").read_text())
+        self.assertLess(float(support[1]) / 100 * figures["cycles"], 10 * figures["outputs"])
 
     def test_long_filters_are_folded_or_transformed(self):
         self.write("long.str", SMOOTH.replace("sin(i + 1)", "cos(0.3 * (i - (taps - 1) / 2.0) + skew)")
