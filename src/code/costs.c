@@ -18,22 +18,8 @@ static void count_units(MachineCosts *costs) {
     }
 }
 
-static bool takes_guards(const Machine *machine, int socket) {
-    bool senses[2] = {false, false};
-    for (int bus = 0; bus < machine->bus_count; bus++)
-        for (int i = 0; machine->sockets[socket].buses >> bus & 1 && i < machine->buses[bus].guard_count; i++)
-            senses[machine->buses[bus].guards[i].inverted] = true;
-    return senses[0] && senses[1];
-}
-
-bool can_guard(const Machine *machine, const Step *step) {
-    for (const FunctionUnit *unit = machine->units; unit < machine->units + machine->unit_count; unit++)
-        for (int i = 0; i < unit->operation_count; i++)
-            if (unit->operations[i].operation == step->operation &&
-                (!step_has(step, OP_STORES) || unit->memory == step->access.memory) &&
-                takes_guards(machine, unit->ports[unit->trigger].socket))
-                return true;
-    return false;
+bool can_guard(const MachineCosts *costs, const Step *step) {
+    return guards_hold_back(costs->machine, &costs->guards, step->operation, step->access.memory);
 }
 
 MachineCosts machine_costs(const Machine *machine) {
@@ -47,9 +33,9 @@ MachineCosts machine_costs(const Machine *machine) {
             continue;
         costs.registers += file->size;
         read_ports += file->read_count;
-        for (int i = 0; i < file->write_count; i++)
-            costs.can_select |= takes_guards(machine, file->writes[i]);
     }
+    costs.guards = machine_guards(machine);
+    costs.can_select = guards_select(machine, &costs.guards);
     costs.move = MAX(1.0 / machine->bus_count, REGISTER_READS / MAX(read_ports, 1));
     count_units(&costs);
     return costs;

@@ -27,7 +27,7 @@ bool can_predicate(const Shaper *shaper, const CodeBlock *block, int position) {
     for (; position < step_count(block); position++) {
         const Step *step = step_at(block, position);
         bool takes_guard = step->kind == STEP_OPERATE && !step->output_count && !step->counts_as_float &&
-                           can_guard(shaper->code->machine, step);
+                           can_guard(&shaper->costs, step);
         if (!is_harmless(step) && !takes_guard && step->kind != STEP_JUMP)
             return false;
     }

@@ -10,6 +10,7 @@
 
 #include "code/passes.h"
 #include "code/sums.h"
+#include "machine/guards.h"
 
 /* ---- costs.c: a rough model of the scheduler ---- */
 
@@ -28,13 +29,14 @@ typedef struct {
     int jump;                         /* cycles from a jump to its target */
     int guard;                        /* cycles from a result to a move that it guards */
     int registers;
+    GuardSet guards;
     bool can_select;
 } MachineCosts;
 
 MachineCosts machine_costs(const Machine *machine);
 bool is_short_immediate(const Machine *machine, uint32_t value);
 /* Whether a guard, of either sense, can hold back the move that triggers a step. */
-bool can_guard(const Machine *machine, const Step *step);
+bool can_guard(const MachineCosts *costs, const Step *step);
 int step_latency(const MachineCosts *costs, const Step *step);
 void demand_add(const MachineCosts *costs, Demand *demand, const Step *step, double times);
 void demand_add_arithmetic(const MachineCosts *costs, Demand *demand, double times);

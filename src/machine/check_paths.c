@@ -4,6 +4,8 @@
  * register file is the hub. If every port can be reached from it, or can reach it, there is a path between any two. */
 #include "machine/reader.h"
 
+#include "machine/guards.h"
+
 enum { LEAST_REGISTERS = 3 };
 
 typedef struct {
@@ -185,27 +187,12 @@ static void check_file_paths(const Paths *paths, const RegisterFile *file) {
 
 /* ---- Guards ---- */
 
-static bool has_guard(const Machine *machine, BusSet buses, BusGuard wanted) {
-    for (int bus = 0; bus < machine->bus_count; bus++) {
-        for (int i = 0; buses >> bus & 1 && i < machine->buses[bus].guard_count; i++) {
-            BusGuard guard = machine->buses[bus].guards[i];
-            if (guard.file == wanted.file && guard.index == wanted.index && guard.inverted == wanted.inverted)
-                return true;
-        }
-    }
-    return false;
-}
-
 static void check_jump_guards(const Paths *paths) {
     const Machine *machine = paths->machine;
     const FunctionUnit *control = &machine->units[machine->control];
-    BusSet buses =
-        port_buses(machine, control, control->trigger) & wide_buses(machine, control->ports[control->trigger].bits);
-    for (int file = 0; file < machine->file_count; file++)
-        for (int i = 0; i < machine->files[file].size; i++)
-            if (has_guard(machine, buses, (BusGuard){file, i, false}) &&
-                has_guard(machine, buses, (BusGuard){file, i, true}))
-                return;
+    BusSet buses = port_buses(machine, control, control->trigger);
+    if (machine_guards(machine).count)
+        return;
     document_fail(paths->document, document_loc(paths->document, machine->buses[__builtin_ctzll(buses)].name),
                   "the machine cannot branch: no register is a guard, both plain and inverted, on the buses to '%s.%s'",
                   control->name, control->ports[control->trigger].name);

@@ -67,15 +67,21 @@ static Value *add_output(Builder *builder, Task *task, bool is_flag) {
     return task->outputs[task->output_count++] = value;
 }
 
+/* An operation that the code does not have, in the service of a step. */
+static Value *add_extra(Builder *builder, const Step *step, int position, Opcode code, Value *first, Value *second) {
+    Task *task = task_new(builder, TASK_OPERATE, step, position);
+    task->operation = &base_operations[code];
+    task->inputs[task->input_count++] = first;
+    task->inputs[task->input_count++] = second;
+    return add_output(builder, task, false);
+}
+
 /* A word that is 0 or 1 only on this path must keep its other bits for the rest, so a guard gets a copy. */
 static Value *guard_value(Builder *builder, Operand operand, const Step *step, int position) {
     Value *value = value_of(builder, operand);
     if (!value->is_flag) {
-        Task *mask = task_new(builder, TASK_OPERATE, step, position);
-        mask->operation = &base_operations[OPCODE_AND];
-        mask->inputs[mask->input_count++] = value;
-        mask->inputs[mask->input_count++] = constant_value(builder, 1);
-        value = add_output(builder, mask, true);
+        value = add_extra(builder, step, position, OPCODE_AND, value, constant_value(builder, 1));
+        value->is_flag = true;
     }
     value->is_guard = true;
     return value;
@@ -106,6 +112,14 @@ static void add_select(Builder *builder, const Step *step, int position) {
     Value *first = value_of(builder, step->inputs[1]), *second = value_of(builder, step->inputs[2]);
     if (first == second || test->is_constant) {
         assign(builder, step->outputs[0], test->constant ? first : second);
+        return;
+    }
+    if (!builder->context->network->can_select) {
+        Value *mask = add_extra(builder, step, position, OPCODE_SUB, constant_value(builder, 0), test);
+        Value *change = add_extra(builder, step, position, OPCODE_XOR, first, second);
+        change = add_extra(builder, step, position, OPCODE_AND, change, mask);
+        assign(builder, step->outputs[0], add_extra(builder, step, position, OPCODE_XOR, second, change));
+        builder->current[step->outputs[0]]->is_flag = is_flag_variable(builder, step->outputs[0]);
         return;
     }
     test = guard_value(builder, step->inputs[0], step, position);

@@ -1,6 +1,8 @@
 /* network.c: derives the scheduler's view of a machine, once for a program. */
 #include "tta/network.h"
 
+#include "machine/guards.h"
+
 /* ---- Places ---- */
 
 static Tap *taps_new(Arena *arena, const Machine *machine, const int *sockets, int count) {
@@ -154,56 +156,17 @@ BusSet network_immediate_buses(const Network *network, uint32_t value) {
     return buses;
 }
 
-/* ---- Guards ---- */
-
-static BusSet buses_guarded_by(const Machine *machine, BusGuard wanted) {
-    BusSet buses = 0;
-    for (int i = 0; i < machine->bus_count; i++)
-        for (int j = 0; j < machine->buses[i].guard_count; j++) {
-            BusGuard guard = machine->buses[i].guards[j];
-            if (guard.file == wanted.file && guard.index == wanted.index && guard.inverted == wanted.inverted)
-                buses |= (BusSet)1 << i;
-        }
-    return buses;
-}
-
-/* Takes the registers of `file` that can guard a jump in both senses, and the buses that all of those can guard. */
-static int take_guards(Network *network, const Place *file) {
-    const Way *jump = network_ways(network, &base_operations[OPCODE_JUMP])->pdata[0];
-    BusSet to_jump = jump->trigger->writes->buses;
-    network->guards = file;
-    network->guard_lag = network->machine->files[file->owner].guard_latency - 1;
-    network->guard_buses[0] = network->guard_buses[1] = ~(BusSet)0;
-    memset(network->is_guard, 0, network->cell_count * sizeof(bool));
-    int count = 0;
-    for (int i = 0; i < file->cell_count; i++) {
-        BusSet plain = network->guard_buses[0] & buses_guarded_by(network->machine, (BusGuard){file->owner, i, false});
-        BusSet inverse = network->guard_buses[1] & buses_guarded_by(network->machine, (BusGuard){file->owner, i, true});
-        if (!(plain & to_jump) || !(inverse & to_jump))
-            continue;
-        network->guard_buses[0] = plain;
-        network->guard_buses[1] = inverse;
-        network->is_guard[file->first_cell + i] = true;
-        count++;
-    }
-    return count;
-}
-
-static bool choose_guards(Arena *arena, Network *network) {
-    network->is_guard = NEW_ARRAY(arena, bool, network->cell_count);
-    const Place *best = NULL;
-    int best_merit = 0;
-    EACH_IN(Place, file, network->files) {
-        int count = take_guards(network, file), merit = count ? count + file->is_narrow * MAX_REGISTERS : 0;
-        if (merit > best_merit) {
-            best = file;
-            best_merit = merit;
-        }
-    }
-    return best && take_guards(network, best);
-}
-
 /* ---- Connections ---- */
+
+static void add_guards(Arena *arena, Network *network) {
+    GuardSet guards = machine_guards(network->machine);
+    network->guards = &network->places[guards.file];
+    network->guard_lag = network->machine->files[guards.file].guard_latency - 1;
+    memcpy(network->guard_buses, guards.buses, sizeof guards.buses);
+    network->can_select = guards_select(network->machine, &guards);
+    network->is_guard = NEW_ARRAY(arena, bool, network->cell_count);
+    memcpy(network->is_guard + network->guards->first_cell, guards.usable, network->guards->cell_count);
+}
 
 /* The buses that a value on `buses` can get to through register files. */
 static BusSet through_files(const Network *network, BusSet buses) {
@@ -287,16 +250,13 @@ static void find_general_registers(Arena *arena, Network *network) {
     }
 }
 
-const Network *network_new(Arena *arena, Diags *diags, const Machine *machine) {
+const Network *network_new(Arena *arena, const Machine *machine) {
     Network *network = NEW(arena, Network);
     network->machine = machine;
     add_places(arena, network);
     weigh_buses(network);
     add_ways(arena, network);
-    if (!choose_guards(arena, network)) {
-        diag_error(diags, (Loc){0}, "machine '%s' has no register that can guard a jump in both senses", machine->name);
-        return NULL;
-    }
+    add_guards(arena, network);
     study_connections(arena, network);
     find_general_registers(arena, network);
     return network;

@@ -61,12 +61,13 @@ typedef struct {
     BusSet guard_buses[2]; /* by whether the guard is inverted */
     int guard_lag;         /* cycles by which a guard sees a register later than a move does */
 
+    bool can_select; /* by a guarded move */
+
     BusSet word_buses, template_buses;
     int bus_costs[MAX_BUSES]; /* higher for those that more moves could want */
 } Network;
 
-/* Returns NULL, having reported why. */
-const Network *network_new(Arena *arena, Diags *diags, const Machine *machine);
+const Network *network_new(Arena *arena, const Machine *machine);
 /* Way. The machine must have the operation. */
 const GPtrArray *network_ways(const Network *network, const Operation *operation);
 /* The least latency of its result `output`. */

@@ -124,10 +124,10 @@ static Assembly *schedule_all(Scheduling *scheduling, const Sequential *code) {
 /* A jump's immediate is chosen before its target is known, so a wrong guess at the size means starting again. */
 Assembly *schedule_code(Arena *arena, Diags *diags, const Sequential *code, Features features) {
     const Machine *machine = code->machine;
-    const Network *network = network_new(arena, diags, machine);
+    const Network *network = network_new(arena, machine);
     Census census = take_census(code);
     uint32_t size = MIN((uint32_t)(census.steps * (1.2 + 3.0 / machine->bus_count)), machine->instructions - 1);
-    while (network) {
+    for (;;) {
         Scheduling scheduling = scheduling_new(arena, diags, code, network);
         scheduling.features = features;
         scheduling.label_limit = label_limit_for(machine, size);
@@ -144,8 +144,7 @@ Assembly *schedule_code(Arena *arena, Diags *diags, const Sequential *code, Feat
                        "the program has %u instructions, but no immediate of machine '%s' can give an "
                        "address above %u",
                        size, machine->name, scheduling.label_limit);
-            break;
+            return NULL;
         }
     }
-    return NULL;
 }

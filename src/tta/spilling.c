@@ -269,7 +269,8 @@ static bool place_staged(Attempt *attempt, Task *task, int earliest) {
     for (int i = 0; i < task->input_count; i++)
         stage(attempt, task->inputs[i], buses_for(network, task, i));
     const Place *guards = network->guards;
-    for (int cell = guards->first_cell; task->guard && cell < guards->first_cell + guards->cell_count; cell++)
+    for (int cell = guards->first_cell;
+         task->guard && guards->read_count && cell < guards->first_cell + guards->cell_count; cell++)
         if (network->is_guard[cell] &&
             (board->holders[cell] ? board->holders[cell]->value == task->guard : !!keep_in(attempt, task->guard, cell)))
             break;

@@ -2,11 +2,11 @@
  *
  * By hand, `unit_schedule FIRST_SEED COUNT MACHINE...` tries any seeds on any machines. */
 #include "tta/schedule.h"
+#include "machine/guards.h"
 #include "sim/core.h"
 #include "sim/sequential.h"
 #include "tta/host_calls.h"
 #include "tta/listing.h"
-#include "tta/network.h"
 
 enum { CALLS = LOW_MEMORY_END, DATA = CALLS + 64, DATA_BYTES = 256, FLAGS = 4, MOST_WORDS = 20 };
 
@@ -87,9 +87,8 @@ static Opcode any_arithmetic(Maker *maker) {
 }
 
 static bool can_guard_stores(const Maker *maker) {
-    const Network *network = network_new(maker->code->arena, NULL, maker->code->machine);
-    const Way *way = network_ways(network, &base_operations[OPCODE_ST32])->pdata[0];
-    return way->trigger->writes->buses & network->guard_buses[0] & network->guard_buses[1];
+    GuardSet guards = machine_guards(maker->code->machine);
+    return guards_hold_back(maker->code->machine, &guards, &base_operations[OPCODE_ST32], 0);
 }
 
 static void add_any_step(Maker *maker) {
