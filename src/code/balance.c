@@ -30,7 +30,7 @@ typedef struct {
 static Opcode extreme(const Balancer *balancer, const Step *select) {
     int flag = variable_read(select, 0);
     const Step *test = flag == NONE || balancer->uses[flag] > 1 ? NULL : balancer->makers[flag];
-    if (!step_is(test, OPCODE_GT) && !step_is(test, OPCODE_GTU))
+    if (!test || (!step_is(test, OPCODE_GT) && !step_is(test, OPCODE_GTU)))
         return OPCODE_CUSTOM;
     for (int greater = 0; greater < 2; greater++)
         if (same_operand(test->inputs[!greater], select->inputs[1]) &&

@@ -1,7 +1,7 @@
 /* dispatch.c: copies the top of an interpreter's loop, which ends in a switch, to the end of each of its busy cases, so
  * that fetching the next instruction overlaps carrying out this one.
  *
- * The loop then has many ways round, and frequencies can no longer be worked out from probabilities. */
+ * The loop then has many ways round, and frequencies can no longer be worked out well from probabilities. */
 #include "code/shaper.h"
 
 enum { MAX_TOP_SIZE = 40 };

@@ -6,6 +6,9 @@
 static const double ENDLESS_TRIPS = 1000, RECURSIONS = 8, MOST_OFTEN = 1e18;
 /* How many runs of a profile an estimate counts for. */
 static const double ESTIMATE_WEIGHT = 1e-3;
+/* A cycle with two ways in is followed until so little is still going round, or for so many trips. */
+static const double SETTLED = 1e-4;
+enum { MAX_SWEEPS = 100 };
 
 Profile *profile_new(Arena *arena, const Sequential *code) {
     Profile profile = {NEW_ARRAY(arena, BlockCounts *, code->subroutines->len)};
@@ -29,45 +32,75 @@ double way_share(const Way *way, double *reached) {
     return share;
 }
 
-/* Enters the first of `blocks` once, and returns how often control comes back to it. */
-static double spread(const BlockFlow *flow, const GPtrArray *blocks, const double *trips, double *entries) {
+typedef struct {
+    const BlockFlow *flow;
+    CodeLoop **innermost;
+    double *trips;              /* by header, once known */
+    double *entries, *arriving; /* by block */
+    double returns;
+} Spreader;
+
+static bool goes_round(const Spreader *spreader, const Way *way) {
+    const CodeLoop *loop = spreader->innermost[way_target(way)->index];
+    return loop && loop->header == way_target(way) && code_loop_holds(spreader->innermost, loop, way->from);
+}
+
+/* Passes on what has arrived. Returns how much went back up a cycle that is no loop, having two ways in. */
+static double sweep(Spreader *spreader, const GPtrArray *blocks) {
     const CodeBlock *first = blocks->pdata[0];
-    double returns = 0;
-    EACH_IN(CodeBlock, block, blocks)
-        entries[block->index] = block == first;
+    double gone_back = 0;
     EACH_IN(CodeBlock, block, blocks) {
-        double reached = 1;
-        if (block != first && trips[block->index] > 0)
-            entries[block->index] = MIN(entries[block->index] * trips[block->index], MOST_OFTEN);
-        EACH_WAY(way, flow->out_of[block->index]) {
-            double passing = entries[block->index] * way_share(way, &reached);
-            const CodeBlock *target = way_target(way);
-            if (target == first)
-                returns += passing;
-            else if (flow->rank[target->index] > flow->rank[block->index])
-                entries[target->index] += passing;
+        double trips = block != first && spreader->trips[block->index] > 0 ? spreader->trips[block->index] : 1;
+        double entries = MIN(spreader->arriving[block->index] * trips, MOST_OFTEN), reached = 1;
+        spreader->arriving[block->index] = 0;
+        spreader->entries[block->index] += entries;
+        EACH_WAY(way, spreader->flow->out_of[block->index]) {
+            double passing = entries * way_share(way, &reached);
+            int target = way_target(way)->index;
+            if (target == first->index) {
+                spreader->returns += passing;
+            } else if (!goes_round(spreader, way)) {
+                spreader->arriving[target] += passing;
+                gone_back += spreader->flow->rank[target] < spreader->flow->rank[block->index] ? passing : 0;
+            }
         }
     }
-    return returns;
+    return gone_back;
+}
+
+/* Enters the first of `blocks` once, and returns how often control comes back to it. */
+static double spread(Spreader *spreader, const GPtrArray *blocks) {
+    EACH_IN(CodeBlock, block, blocks) {
+        spreader->entries[block->index] = 0;
+        spreader->arriving[block->index] = block == blocks->pdata[0];
+    }
+    spreader->returns = 0;
+    for (int sweeps = 1; sweep(spreader, blocks) > SETTLED && sweeps < MAX_SWEEPS;)
+        sweeps++;
+    return spreader->returns;
 }
 
 void spread_frequencies(Arena *arena, const Subroutine *subroutine) {
     const BlockFlow *flow = block_flow(arena, subroutine);
-    CodeLoop **innermost = loops_of_flow(arena, subroutine, flow);
-    double *trips = NEW_ARRAY(arena, double, subroutine->blocks->len);
-    double *entries = NEW_ARRAY(arena, double, subroutine->blocks->len);
+    guint count = subroutine->blocks->len;
+    Spreader spreader = {flow,
+                         loops_of_flow(arena, subroutine, flow),
+                         NEW_ARRAY(arena, double, count),
+                         NEW_ARRAY(arena, double, count),
+                         NEW_ARRAY(arena, double, count),
+                         0};
     for (guint rank = flow->order->len; rank-- > 0;) {
         const CodeBlock *block = flow->order->pdata[rank];
-        const CodeLoop *loop = innermost[block->index];
+        const CodeLoop *loop = spreader.innermost[block->index];
         if (!loop || loop->header != block)
             continue;
-        double leaving = 1 - spread(flow, loop->blocks, trips, entries);
-        trips[block->index] = leaving > 1e-11 ? 1 / leaving : ENDLESS_TRIPS;
+        double leaving = 1 - spread(&spreader, loop->blocks);
+        spreader.trips[block->index] = leaving > 1e-11 ? 1 / leaving : ENDLESS_TRIPS;
     }
-    spread(flow, flow->order, trips, entries);
+    spread(&spreader, flow->order);
     double calls = block_at(subroutine, 0)->frequency;
     EACH_IN(CodeBlock, block, subroutine->blocks)
-        block->frequency = MIN(entries[block->index] * calls, MOST_OFTEN);
+        block->frequency = MIN(spreader.entries[block->index] * calls, MOST_OFTEN);
 }
 
 static double blend(uint64_t taken, double reached, double estimate) {
