@@ -144,7 +144,7 @@ Bits operation_bits(Opcode code, const SsaNode *a, const SsaNode *b, const SsaNo
 }
 
 static int greatest_not_above(const int *steps, int value) {
-    while (*steps > value)
+    while (*steps > 0 && *steps > value)
         steps++;
     return *steps;
 }
@@ -157,7 +157,7 @@ static Bits widened(Bits old, Bits bits) {
     if (low < trailing_zeros(~old.zeros))
         low = greatest_not_above((int[]){2, 1, 0}, low);
     if (sign_bits < old.sign_bits)
-        sign_bits = greatest_not_above((int[]){31, 25, 24, 17, 16, 1}, sign_bits);
+        sign_bits = greatest_not_above((int[]){31, 25, 24, 17, 16, 0}, sign_bits);
     return settled(high_mask(high) | low_mask(low), 0, sign_bits);
 }
 

@@ -48,7 +48,8 @@ uint32_t global_address(Lowering *lowering, LLVMValueRef global) {
                    lowering->code->machine->name);
         memory = 0;
     }
-    uint64_t bytes = global_bytes(lowering, global);
+    /* A whole word can be the home of a variable. */
+    uint64_t bytes = MAX(global_bytes(lowering, global), alias_address_taken(global) ? 1 : 4);
     uint64_t alignment = MAX(LLVMPreferredAlignmentOfGlobal(lowering->layout, global), bytes >= 4 ? 4 : 1);
     datum = reserve(lowering, (Datum){ir_name(global), memory, 0, bytes}, alignment, LLVMIsGlobalConstant(global));
     g_hash_table_insert(lowering->addresses, global, datum);

@@ -12,6 +12,7 @@ enum { MAX_HOMES = 64, TRIPS_GUESSED = 8, WORTHWHILE_ACCESSES = 16 };
 
 typedef struct {
     uint32_t address;
+    int bytes;       /* that the program sees. The rest of the variable may hold anything */
     double accesses; /* in a run, at a guess */
     bool is_barred;
     int bit; /* in a HomeSet, or NONE */
@@ -38,8 +39,10 @@ static void find_candidates(Promoter *promoter, const Lowering *lowering) {
         if (!datum || datum->memory || (datum->bytes != 4 && datum->bytes != 8) || LLVMIsGlobalConstant(global) ||
             alias_address_taken(global))
             continue;
+        int bytes = (int)LLVMABISizeOfType(lowering->layout, LLVMGlobalGetValueType(global));
         for (uint32_t address = datum->address; address < datum->address + datum->bytes; address += 4) {
-            Home *home = CLONE(promoter->arena, Home, (&(Home){.address = address, .bit = NONE}));
+            Home *home =
+                CLONE(promoter->arena, Home, (&(Home){.address = address, .bytes = MIN(bytes, 4), .bit = NONE}));
             g_hash_table_insert(promoter->by_address, GUINT_TO_POINTER(address), home);
             g_ptr_array_add(promoter->homes, home);
         }
@@ -64,6 +67,21 @@ static int direct_callee(const Step *step) {
     return step->kind == STEP_CALL && step->inputs[0].kind == OPERAND_SUBROUTINE ? (int)step->inputs[0].value : NONE;
 }
 
+/* The operation that does to a variable what a narrow load does to memory; OPCODE_CUSTOM for any other access. */
+static Opcode extension_of(const Step *access) {
+    Opcode code = access->operation->code;
+    if (code == OPCODE_LDU8 || code == OPCODE_LDU16)
+        return OPCODE_AND;
+    return code == OPCODE_LD8 ? OPCODE_SXQW : code == OPCODE_LD16 ? OPCODE_SXHW : OPCODE_CUSTOM;
+}
+
+static bool can_be_replaced(const Promoter *promoter, const Step *access, const Home *home) {
+    Opcode extension = extension_of(access);
+    return !access->access.is_volatile && access->inputs[0].value == home->address &&
+           (access->output_count || operation_bytes(access->operation) == home->bytes) &&
+           (extension == OPCODE_CUSTOM || machine_latency(promoter->code->machine, extension));
+}
+
 /* Its callers have been weighed, unless it is open. */
 static void weigh_accesses(Promoter *promoter, const Subroutine *subroutine, double *calls, bool *under_open) {
     CodeLoop **loops = innermost_loops(promoter->arena, subroutine);
@@ -76,7 +94,7 @@ static void weigh_accesses(Promoter *promoter, const Subroutine *subroutine, dou
             Home *home = home_accessed(promoter, step);
             if (home) {
                 home->accesses += runs;
-                home->is_barred |= is_barred || step->access.is_volatile || operation_bytes(step->operation) != 4;
+                home->is_barred |= is_barred || !can_be_replaced(promoter, step, home);
             } else if (direct_callee(step) != NONE) {
                 calls[direct_callee(step)] += runs;
                 under_open[direct_callee(step)] |= is_barred;
@@ -134,15 +152,23 @@ static void pass_homes(const Promoter *promoter, Step *step, HomeSet in, HomeSet
         step->outputs[step->output_count++] = variables[bit];
 }
 
+static Step *replacement_of(const Promoter *promoter, const Step *access, int variable) {
+    StepWriter writer = {promoter->code, NULL, &(CodeBlock){.steps = arena_list(promoter->arena)}, access->line};
+    if (access->output_count == 0)
+        write_copy(&writer, variable, access->inputs[1]);
+    else if (extension_of(access) == OPCODE_CUSTOM)
+        write_copy(&writer, access->outputs[0], variable_operand(variable));
+    else
+        write_operation(&writer, extension_of(access), access->outputs[0], variable_operand(variable),
+                        constant_operand(low_mask(8 * operation_bytes(access->operation))));
+    return last_step(writer.block);
+}
+
 static void rewrite_step(const Promoter *promoter, const Subroutine *subroutine, Step *step, const int *variables) {
     const Home *home = home_accessed(promoter, step);
     int callee = direct_callee(step);
     if (home && home->bit != NONE) {
-        Step *copy = step_new(promoter->code, STEP_COPY, 1, 1, 0);
-        copy->inputs[0] = step->output_count ? variable_operand(variables[home->bit]) : step->inputs[1];
-        copy->outputs[0] = step->output_count ? step->outputs[0] : variables[home->bit];
-        copy->line = step->line;
-        *step = *copy;
+        *step = *replacement_of(promoter, step, variables[home->bit]);
     } else if (callee != NONE && promoter->touched[callee]) {
         pass_homes(promoter, step, promoter->touched[callee], promoter->written[callee], variables);
     } else if (step->kind == STEP_RETURN) {

@@ -18,7 +18,7 @@ static Operand build_anew(ConstantBuilder *builder, uint32_t value) {
     uint32_t piece = value & low_mask(builder->piece_bits);
     if (piece)
         return write_result(writer, OPCODE_ADD, build(builder, value - piece), constant_operand(piece));
-    int zeros = MIN(trailing_zeros(value), (int)low_mask(builder->piece_bits));
+    uint32_t zeros = MIN((uint32_t)trailing_zeros(value), low_mask(builder->piece_bits)) % 32;
     if (machine_latency(machine, OPCODE_SHL))
         return write_result(writer, OPCODE_SHL, build(builder, value >> zeros), constant_operand(zeros));
     Operand half = build(builder, value >> 1);

@@ -56,26 +56,29 @@ static GPtrArray *reverse_postorder(Ssa *ssa) {
     return reversed;
 }
 
-static SsaBlock *common_dominator(SsaBlock *a, SsaBlock *b) {
-    while (a != b)
-        if (a->index > b->index)
-            a = a->dominator;
-        else
-            b = b->dominator;
-    return a;
+/* What has the stamp is known to be under `so_far`, so that a block with many ways in climbs each path once. */
+static SsaBlock *common_dominator(SsaBlock *so_far, SsaBlock *other, int *stamps, int stamp) {
+    while (other != so_far && stamps[other->index] != stamp) {
+        SsaBlock **later = other->index > so_far->index ? &other : &so_far;
+        stamps[(*later)->index] = stamp;
+        *later = (*later)->dominator;
+    }
+    return so_far;
 }
 
 /* By the iteration of Cooper, Harvey and Kennedy. The entry is its own dominator. */
-static void find_dominators(const GPtrArray *blocks) {
+static void find_dominators(Arena *arena, const GPtrArray *blocks) {
+    int *stamps = NEW_ARRAY(arena, int, blocks->len), stamp = 0;
     EACH_IN(SsaBlock, block, blocks)
         block->dominator = block->index ? NULL : block;
     for (bool changed = true; changed;) {
         changed = false;
         EACH_IN(SsaBlock, block, blocks) {
             SsaBlock *dominator = block->dominator;
+            stamp++;
             EACH_IN(SsaEdge, edge, block->in)
                 if (edge->from->dominator)
-                    dominator = dominator ? common_dominator(dominator, edge->from) : edge->from;
+                    dominator = dominator ? common_dominator(dominator, edge->from, stamps, stamp) : edge->from;
             changed |= dominator != block->dominator;
             block->dominator = dominator;
         }
@@ -144,7 +147,7 @@ void ssa_order(Ssa *ssa) {
     EACH_IN(SsaBlock, block, ssa->blocks)
         while (block->index == NONE && block->out->len)
             ssa_remove_edge(block->out->pdata[0]);
-    find_dominators(reached);
+    find_dominators(ssa->arena, reached);
     number_dominator_tree(ssa, reached);
     find_loops(ssa);
     ssa->is_ordered = true;

@@ -224,7 +224,7 @@ static inline bool is_non_negative(const SsaNode *node) {
 /* Whether it depends on its inputs alone, and may be moved, merged or dropped. */
 static inline bool is_pure(const SsaNode *node) {
     return node->kind == SSA_SELECT ||
-           (node->code != OPCODE_CUSTOM && !(node->operation->flags & (OP_LOADS | OP_STORES | OP_EFFECT)));
+           (node->code != OPCODE_CUSTOM && !(base_operations[node->code].flags & (OP_LOADS | OP_STORES | OP_EFFECT)));
 }
 
 static inline uint32_t low_mask(int bits) {
