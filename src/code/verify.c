@@ -40,7 +40,7 @@ static void verify_input(const Verifier *verifier, const Step *step, int positio
 static void verify_operation(const Verifier *verifier, const Step *step) {
     const Operation *operation = step->operation;
     const Machine *machine = verifier->code->machine;
-    REQUIRE(operation && !(operation->flags & OP_CONTROL));
+    REQUIRE(!(operation->flags & OP_CONTROL));
     REQUIRE(operation->code == OPCODE_CUSTOM || machine_latency(machine, operation->code) > 0);
     REQUIRE(step->input_count == operation->inputs && step->output_count == operation->outputs);
     REQUIRE(step->access.memory >= 0 && step->access.memory < machine->memory_count);

@@ -8,7 +8,10 @@
 
 #include <string.h>
 
-enum { MAX_HOMES = 64, TRIPS_GUESSED = 8, WORTHWHILE_ACCESSES = 16 };
+enum { MAX_HOMES = 64, TRIPS_GUESSED = 8 };
+/* A home wants a register wherever it is live, so its accesses must be this share of the steps that the user's code
+ * runs. */
+static const double LEAST_SHARE = 0.01;
 
 typedef struct {
     uint32_t address;
@@ -26,6 +29,7 @@ typedef struct {
     GHashTable *by_address; /* Home */
     GPtrArray *homes;       /* Home */
     GPtrArray *callees_first;
+    double steps_run;
     HomeSet *touched, *written; /* by subroutine, with its callees */
 } Promoter;
 
@@ -90,10 +94,11 @@ static void weigh_accesses(Promoter *promoter, const Subroutine *subroutine, dou
         double runs = MAX(calls[subroutine->index], 1);
         for (const CodeLoop *loop = loops[block->index]; loop; loop = loop->parent)
             runs = MIN(runs * TRIPS_GUESSED, 1e30);
+        promoter->steps_run += subroutine->line->in_library ? 0 : runs * block->steps->len;
         EACH_IN(Step, step, block->steps) {
             Home *home = home_accessed(promoter, step);
             if (home) {
-                home->accesses += runs;
+                home->accesses += subroutine->line->in_library ? 0 : runs;
                 home->is_barred |= is_barred || !can_be_replaced(promoter, step, home);
             } else if (direct_callee(step) != NONE) {
                 calls[direct_callee(step)] += runs;
@@ -118,7 +123,7 @@ static void choose_homes(Promoter *promoter) {
     g_ptr_array_sort(promoter->homes, busier_first);
     int count = 0, most = MIN(general_registers(promoter->code->machine) / 2, MAX_HOMES);
     EACH_IN(Home, home, promoter->homes)
-        if (!home->is_barred && home->accesses >= WORTHWHILE_ACCESSES && count < most)
+        if (!home->is_barred && home->accesses > MAX(LEAST_SHARE * promoter->steps_run, TRIPS_GUESSED) && count < most)
             home->bit = count++;
 }
 
@@ -227,6 +232,7 @@ void keep_globals_in_variables(const Lowering *lowering) {
                          arena_table(arena, NULL, NULL),
                          arena_list(arena),
                          subroutines_callees_first(arena, code),
+                         0,
                          NEW_ARRAY(arena, HomeSet, code->subroutines->len),
                          NEW_ARRAY(arena, HomeSet, code->subroutines->len)};
     find_candidates(&promoter, lowering);
