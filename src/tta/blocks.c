@@ -6,7 +6,7 @@
 #include "tta/search.h"
 #include "tta/trips.h"
 
-enum { MAX_TRIES = 64, MAX_LOOP_CHOICES = 8 };
+enum { MAX_TRIES = 64, TRIES_A_RUN = 4, MAX_LOOP_CHOICES = 8 };
 
 static const CodeBlock *block_at(const Joiner *joiner, int index) {
     return joiner->subroutine->blocks->pdata[index];
@@ -25,7 +25,9 @@ void set_entry(Joiner *joiner, int block, Spot *entry) {
 }
 
 int tries_for(const Joiner *joiner, const CodeBlock *block) {
-    return (int)CLAMP(joiner->scheduling->effort * search_weight(block) / block->steps->len, 1, MAX_TRIES);
+    /* However small the program, a block that runs once has few cycles to save. */
+    double most = MIN(2 + TRIES_A_RUN * block->frequency, MAX_TRIES);
+    return (int)CLAMP(joiner->scheduling->effort * search_weight(block) / block->steps->len, 1, most);
 }
 
 /* ---- Exits ---- */

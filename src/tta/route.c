@@ -6,6 +6,8 @@
 
 /* Of the newest closed stays. Older ones have nearly always been overwritten. */
 enum { STAYS_SEARCHED = 8, MAX_HOPS = 8 };
+/* Backtracking through hops could take exponential time, and another cycle is usually as good. */
+enum { MAX_DEAD_ENDS = 6 };
 
 static const Place *place_of(const Reach *reach, int cell) {
     return reach->board->network->place_of[cell];
@@ -151,7 +153,7 @@ void reach_near(Reach *reach, Board *board, Value *value, int base) {
     reach->base = base;
     reach->buses = value->is_flag ? ANY_BUS : network->word_buses;
     reach->immediate_buses = value->is_constant ? network_immediate_buses(network, value->constant) & reach->buses : 0;
-    reach->count = 0;
+    reach->count = reach->dead_ends = 0;
     reach->has_hops = false;
     reach->may_relay = value != board->zero;
     for (int bus = 0; bus < network->machine->bus_count; bus++)
@@ -398,12 +400,15 @@ static Transport *move_from_origin(Reach *reach, const Origin *origin, BusSet bu
     move.from = origin->stay;
     if (move.from)
         return transport_add(board, &move);
+    if (reach->dead_ends >= MAX_DEAD_ENDS)
+        return NULL;
     int mark = board->trail_length;
     Transport *added = transport_add(board, &move);
     added->from = origin->relay ? make_relay(reach, origin, move.time) : make_hop(reach, origin, move.time);
     if (added->from)
         return added->from->readers = added;
     board_undo(board, mark);
+    reach->dead_ends++;
     return NULL;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     Times bus_free[MAX_BUSES];
     Origin origins[MAX_ORIGINS];
     int count;
+    int dead_ends; /* met in making moves */
     bool has_hops, may_relay;
 } Reach;
 
