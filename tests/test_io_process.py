@@ -213,6 +213,14 @@ class FailureTest(IoTest):
         self.stream("copy -o link", raw([1]))
         self.assertEqual((path.read_bytes(), path.stat().st_mode & 0o777), (raw([1]), 0o640))
 
+    def test_a_file_is_replaced_although_its_temporary_names_are_taken(self):
+        others = ["out.f32.new0", "out.f32.new1"]
+        for name in ["out.f32", *others]:
+            self.write(name, GOOD)
+        self.stream("copy -o out.f32", raw([1]))
+        self.assertEqual({name: self.read(name) for name in self.data_files()},
+                         {"out.f32": raw([1])} | dict.fromkeys(others, GOOD))
+
     @unittest.skipUnless(platform.machine() == "x86_64", "emulates an older x86 CPU")
     def test_a_cpu_without_the_instructions_is_refused(self):
         self.write("copy.str", PROGRAMS["copy"])

@@ -74,10 +74,9 @@ static int open_unnamed(Writer *writer, const char *target, const char *stem) {
     char *folder = host_path_beside(target, ".");
     const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
     char *path = path_of_descriptor(descriptor);
-    struct stat status;
-    if (descriptor >= 0 && stat(path, &status) == 0) {
+    if (descriptor >= 0 && access(path, F_OK) == 0) {
         writer->unnamed = descriptor;
-        writer->temporary = host_string("%s.%ju", stem, (uintmax_t)status.st_ino);
+        writer->temporary = host_string("%s.new", stem);
     } else if (descriptor >= 0) {
         close(descriptor);
     }
@@ -229,16 +228,22 @@ static int replace_target(const Writer *writer) {
     return host_error("cannot replace %s: %s; the output is in %s", writer->name, strerror(errno), writer->temporary);
 }
 
-/* A link cannot replace a file, so the output has its temporary name for a moment. */
-static int give_name(const Writer *writer) {
-    char *path = path_of_descriptor(writer->unnamed);
-    const bool linked = linkat(AT_FDCWD, path, AT_FDCWD, writer->temporary, AT_SYMLINK_FOLLOW) == 0;
-    const int status = linked ? WEIR_EXIT_OK : cannot_write(writer, strerror(errno));
+/* A link cannot replace a file, so the output has a temporary name for a moment: the first that is free. */
+static int give_name(Writer *writer) {
+    char *path = path_of_descriptor(writer->unnamed), *stem = writer->temporary;
+    writer->temporary = NULL;
+    int cause = EEXIST;
+    for (unsigned number = 0; cause == EEXIST; number++) {
+        free(writer->temporary);
+        writer->temporary = host_string("%s%u", stem, number);
+        cause = linkat(AT_FDCWD, path, AT_FDCWD, writer->temporary, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+    }
+    free(stem);
     free(path);
-    return status;
+    return cause ? cannot_write(writer, strerror(cause)) : WEIR_EXIT_OK;
 }
 
-static int keep_temporary(const Files *files, const Writer *writer, Outcome outcome) {
+static int keep_temporary(const Files *files, Writer *writer, Outcome outcome) {
     if (writer->unnamed >= 0 && give_name(writer))
         return WEIR_EXIT_FAILURE;
     if (outcome == OUTCOME_COMPLETE)

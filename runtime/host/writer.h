@@ -14,7 +14,7 @@ struct Writer {
     char *name;
     char *target;    /* the regular file to be made or replaced, past any links; else NULL */
     char *temporary; /* where the bytes wait, if `target` was there before */
-    int unnamed;     /* keeps that file while it does not have this name yet; else -1 */
+    int unnamed;     /* keeps that file while it has no name, of which `temporary` is then the stem; else -1 */
     int descriptor;
     bool standard; /* it is stdout */
     bool regular, seekable, terminal;
