@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 set(CMAKE_C_COMPILER clang-19 CACHE STRING "The C compiler that builds weir")
 set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Debug, Release or RelWithDebInfo")
-project(weir VERSION 0.2.0 LANGUAGES C)
+project(weir VERSION 0.3.0 LANGUAGES C)
 
 option(WEIR_SANITIZE "Build weir and its unit tests with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
