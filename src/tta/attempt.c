@@ -140,8 +140,10 @@ int task_earliest(const Attempt *attempt, const Task *task) {
 
 int task_release(const Attempt *attempt, const Task *task) {
     int earliest = task_earliest(attempt, task);
-    bool frees_registers = !task->output_count;
-    return frees_registers ? earliest : MAX(earliest, attempt->finish - task->height - attempt->tactics.slack);
+    int needed = attempt->finish - task->height - attempt->tactics.slack;
+    /* To go past the horizon would put the cycles before it out of other tasks' reach. */
+    needed = attempt->board->period ? needed : MIN(needed, attempt->board->horizon);
+    return task->output_count ? MAX(earliest, needed) : earliest;
 }
 
 void task_placed(Attempt *attempt, const Task *task) {

@@ -65,6 +65,7 @@ void board_undo(Board *board, int mark) {
 /* ---- Rows ---- */
 
 static void mark_word(Board *board, int row, int word, Times times, bool busy) {
+    g_assert(word < board->words);
     Times *bits = &board->bits[word * board->rows + row];
     SET(board, *bits, busy ? *bits | times : *bits & ~times);
 }

@@ -16,6 +16,7 @@ typedef struct {
     Subroutine *subroutine;
     CodeBlock *block;
     int words[MOST_WORDS], word_count, flags[FLAGS];
+    bool has_long_chain;
 } Maker;
 
 static int below(Maker *maker, int limit) {
@@ -192,6 +193,16 @@ static void add_statements(Maker *maker, int depth, CodeBlock *way_out) {
     }
 }
 
+/* A load that is not needed for a thousand cycles, and then the chain that it waits for. */
+static void add_long_chain(Maker *maker) {
+    add_operation(maker, OPCODE_LD32, maker->words[1], constant_operand(DATA), constant_operand(0));
+    for (int i = 0; i < 1200; i++)
+        add_operation(maker, i % 2 ? OPCODE_ADD : OPCODE_XOR, maker->words[0], variable_operand(maker->words[0]),
+                      constant_operand(1));
+    add_operation(maker, OPCODE_ST32, NONE, constant_operand(DATA + DATA_BYTES - 4), variable_operand(maker->words[0]));
+    add_operation(maker, OPCODE_ST32, NONE, constant_operand(DATA + DATA_BYTES - 8), variable_operand(maker->words[1]));
+}
+
 static void add_host_call(Maker *maker, uint32_t address) {
     add_operation(maker, OPCODE_ST32, NONE, constant_operand(HOST_CALL_ADDRESS), constant_operand(address))
         ->access.is_volatile = true;
@@ -229,13 +240,15 @@ static void make_subroutine(Maker *maker, Subroutine *subroutine) {
         maker->flags[i] = variable_new(subroutine, (Variable){.is_flag = true});
         add_operation(maker, OPCODE_GT, maker->flags[i], variable_operand(any_word(maker)), any_constant(maker));
     }
+    if (maker->has_long_chain && !subroutine->index)
+        add_long_chain(maker);
     add_statements(maker, 2, NULL);
     add_ending(maker);
 }
 
 static Sequential *make_program(Arena *arena, const Machine *machine, uint32_t seed) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    Maker maker = {.code = sequential_new(arena, machine), .random = random};
+    Maker maker = {.code = sequential_new(arena, machine), .random = random, .has_long_chain = seed % 8 == 1};
     uint8_t *bytes = arena_alloc(arena, DATA + DATA_BYTES);
     maker.code->contents[0] = (Contents){bytes, DATA + DATA_BYTES};
     const HostCall calls[] = {{HOST_WRITE, {1, DATA, DATA_BYTES}, 0}, {HOST_EXIT, {0}, 0}};
