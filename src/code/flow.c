@@ -12,38 +12,23 @@ static Ways ways_out(Arena *arena, CodeBlock *block) {
     return out;
 }
 
-static void order_blocks(Arena *arena, const Subroutine *subroutine, BlockFlow *flow) {
-    int count = (int)subroutine->blocks->len, depth = 0, finished = count;
-    int *stack = NEW_ARRAY(arena, int, count), *followed = NEW_ARRAY(arena, int, count);
-    int *reversed = NEW_ARRAY(arena, int, count);
-    for (int i = 1; i < count; i++)
-        flow->rank[i] = NONE;
-    stack[depth++] = 0;
-    while (depth) {
-        int top = stack[depth - 1];
-        if (followed[top] == flow->out_of[top].count) {
-            reversed[--finished] = stack[--depth];
-            continue;
-        }
-        int next = way_target(&flow->out_of[top].ways[followed[top]++])->index;
-        if (flow->rank[next] == NONE) {
-            flow->rank[next] = 0;
-            stack[depth++] = next;
-        }
-    }
-    for (int i = finished; i < count; i++) {
-        flow->rank[reversed[i]] = i - finished;
-        g_ptr_array_add(flow->order, block_at(subroutine, reversed[i]));
-    }
+static void order_blocks(const Subroutine *subroutine, BlockFlow *flow) {
+    EACH_IN(CodeBlock, block, subroutine->blocks)
+        EACH_WAY(way, flow->out_of[block->index])
+            digraph_add(&flow->graph, block->index, way_target(way)->index);
+    DigraphOrder order = digraph_order(&flow->graph);
+    flow->rank = order.rank;
+    for (int i = 0; i < order.count; i++)
+        g_ptr_array_add(flow->order, block_at(subroutine, order.nodes[i]));
 }
 
 BlockFlow *block_flow(Arena *arena, const Subroutine *subroutine) {
     guint count = subroutine->blocks->len;
-    BlockFlow flow = {NEW_ARRAY(arena, Ways, count), NEW_ARRAY(arena, Ways, count), arena_list(arena),
-                      NEW_ARRAY(arena, int, count)};
+    BlockFlow flow = {NEW_ARRAY(arena, Ways, count), NEW_ARRAY(arena, Ways, count), arena_list(arena), NULL,
+                      digraph_new(arena, (int)count)};
     EACH_IN(CodeBlock, block, subroutine->blocks)
         flow.out_of[block->index] = ways_out(arena, block);
-    order_blocks(arena, subroutine, &flow);
+    order_blocks(subroutine, &flow);
     EACH_IN(CodeBlock, block, flow.order)
         EACH_WAY(way, flow.out_of[block->index])
             flow.into[way_target(way)->index].count++;

@@ -2,6 +2,7 @@
 #ifndef WEIR_CODE_FLOW_H
 #define WEIR_CODE_FLOW_H
 
+#include "base/digraph.h"
 #include "code/analysis.h"
 
 /* A way out of a block: one target of one step. */
@@ -20,6 +21,7 @@ typedef struct {
     Ways *into, *out_of; /* by block index. Ways from blocks that cannot be reached do not count as ways in */
     GPtrArray *order;    /* CodeBlock: those that can be reached, in reverse postorder */
     int *rank;           /* by block index: its place in `order`, or NONE */
+    Digraph graph;
 } BlockFlow;
 
 #define EACH_WAY(way, list) for (const Way *way = (list).ways, *way##_end = way + (list).count; way != way##_end; way++)

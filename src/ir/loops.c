@@ -1,12 +1,9 @@
-/* loops.c: dominators by Cooper, Harvey and Kennedy's iteration, and the loops that their back edges close. */
+/* loops.c: a function's loops, and the counters that bound them. */
 #include "ir/loops.h"
 
-#include <llvm-c/Target.h>
+#include "base/digraph.h"
 
-typedef struct {
-    IrBlock *block;
-    unsigned next_edge;
-} Visit;
+#include <llvm-c/Target.h>
 
 IrBlock *ir_block(const IrLoops *loops, LLVMBasicBlockRef block) {
     return g_hash_table_lookup(loops->by_block, block);
@@ -19,114 +16,60 @@ bool ir_loop_contains(const IrLoop *loop, const IrBlock *block) {
     return around == loop;
 }
 
-static IrBlock *discover(Arena *arena, IrLoops *loops, GArray *stack, LLVMBasicBlockRef block) {
-    IrBlock *found = ir_block(loops, block);
-    if (found)
-        return found;
-    found = NEW(arena, IrBlock);
-    *found = (IrBlock){.block = block, .predecessors = arena_list(arena), .successors = arena_list(arena)};
-    g_hash_table_insert(loops->by_block, block, found);
-    g_array_append_vals(stack, &(Visit){found, 0}, 1);
-    return found;
-}
-
-static void order_blocks(Arena *arena, IrLoops *loops, LLVMValueRef function) {
-    GArray *stack = arena_array(arena, sizeof(Visit));
-    GPtrArray *postorder = arena_list(arena);
-    discover(arena, loops, stack, LLVMGetEntryBasicBlock(function));
-    while (stack->len) {
-        Visit *visit = &g_array_index(stack, Visit, stack->len - 1);
-        IrBlock *from = visit->block;
-        LLVMValueRef end = LLVMGetBasicBlockTerminator(from->block);
-        if (visit->next_edge == LLVMGetNumSuccessors(end)) {
-            g_ptr_array_add(postorder, from);
-            g_array_set_size(stack, stack->len - 1);
-            continue;
-        }
-        IrBlock *to = discover(arena, loops, stack, LLVMGetSuccessor(end, visit->next_edge++));
-        g_ptr_array_add(from->successors, to);
-        g_ptr_array_add(to->predecessors, from);
+/* Gives all the function's blocks, numbered in its own order. */
+static IrBlock *add_blocks(IrLoops *loops, LLVMValueRef function, Digraph *graph) {
+    Arena *arena = graph->arena;
+    IrBlock *blocks = NEW_ARRAY(arena, IrBlock, graph->count);
+    LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function);
+    for (int i = 0; i < graph->count; i++, block = LLVMGetNextBasicBlock(block)) {
+        blocks[i] = (IrBlock){.block = block, .predecessors = arena_list(arena), .successors = arena_list(arena)};
+        g_hash_table_insert(loops->by_block, block, &blocks[i]);
     }
-    for (guint i = postorder->len; i-- > 0;) {
-        ((IrBlock *)postorder->pdata[i])->index = (int)loops->blocks->len;
-        g_ptr_array_add(loops->blocks, postorder->pdata[i]);
-    }
-}
-
-static IrBlock *common_dominator(IrBlock *a, IrBlock *b) {
-    while (a && b && a != b) {
-        if (a->index > b->index)
-            a = a->dominator;
-        else
-            b = b->dominator;
-    }
-    return b;
-}
-
-static void find_dominators(const IrLoops *loops) {
-    for (bool changed = true; changed;) {
-        changed = false;
-        EACH_IN(IrBlock, block, loops->blocks) {
-            IrBlock *dominator = NULL;
-            EACH_IN(IrBlock, before, block->predecessors)
-                if (before->dominator || before->index == 0)
-                    dominator = common_dominator(dominator, before);
-            changed |= dominator != block->dominator;
-            block->dominator = dominator;
+    for (int i = 0; i < graph->count; i++) {
+        LLVMValueRef end = LLVMGetBasicBlockTerminator(blocks[i].block);
+        for (unsigned edge = 0; edge < LLVMGetNumSuccessors(end); edge++) {
+            IrBlock *to = ir_block(loops, LLVMGetSuccessor(end, edge));
+            g_ptr_array_add(blocks[i].successors, to);
+            digraph_add(graph, i, (int)(to - blocks));
         }
     }
+    return blocks;
 }
 
-/* A dominator comes before its blocks in reverse postorder, so sizes go up the tree in one pass and numbers come down
- * in another. Meanwhile `last` is the last number given out in the subtree. */
-static void number_tree(Arena *arena, const IrLoops *loops) {
-    int *below = NEW_ARRAY(arena, int, loops->blocks->len);
-    for (guint i = loops->blocks->len; i-- > 1;)
-        below[((IrBlock *)loops->blocks->pdata[i])->dominator->index] += below[i] + 1;
-    EACH_IN(IrBlock, block, loops->blocks) {
-        if (!block->dominator)
-            continue;
-        block->first = block->last = block->dominator->last + 1;
-        block->dominator->last += below[block->index] + 1;
-    }
+static IrLoop *loop_new(Arena *arena, IrBlock *header, IrLoop *parent) {
+    IrLoop loop = {header,
+                   parent,
+                   parent ? parent->depth + 1 : 1,
+                   arena_list(arena),
+                   arena_list(arena),
+                   arena_array(arena, sizeof(IrInduction)),
+                   0};
+    return CLONE(arena, IrLoop, &loop);
 }
 
-/* Walks back from the latches. Inner loops are known already, and are passed in one step. */
-static void claim_blocks(IrLoop *loop) {
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    g_ptr_array_extend(waiting, loop->latches, NULL, NULL);
-    loop->header->loop = loop;
-    while (waiting->len) {
-        IrBlock *block = g_ptr_array_steal_index_fast(waiting, waiting->len - 1);
-        IrLoop *outermost = block->loop;
-        while (outermost && outermost->parent)
-            outermost = outermost->parent;
-        if (outermost == loop)
-            continue;
-        if (outermost)
-            outermost->parent = loop;
-        else
-            block->loop = loop;
-        g_ptr_array_extend(waiting, (outermost ? outermost->header : block)->predecessors, NULL, NULL);
-    }
+/* In reverse postorder, so that its dominator and its loops come before it. */
+static void place_block(Arena *arena, IrLoops *loops, IrBlock *blocks, const Dominance *found, int node) {
+    IrBlock *block = &blocks[node];
+    int header = found->loop[node], outer = found->outer_loop[node];
+    block->index = found->order.rank[node];
+    block->dominator = node ? &blocks[found->dominator[node]] : NULL;
+    block->first = found->first[node];
+    block->last = found->last[node];
+    if (header == node)
+        g_ptr_array_add(loops->loops,
+                        block->loop = loop_new(arena, block, outer == NO_VERTEX ? NULL : blocks[outer].loop));
+    block->loop = header == NO_VERTEX ? NULL : blocks[header].loop;
+    for (IrLoop *loop = block->loop; loop; loop = loop->parent)
+        g_ptr_array_add(loop->blocks, block);
+    EACH_IN(IrBlock, successor, block->successors)
+        g_ptr_array_add(successor->predecessors, block);
+    g_ptr_array_add(loops->blocks, block);
 }
 
-static void find_loop(Arena *arena, IrBlock *header) {
-    IrLoop *loop = NULL;
-    EACH_IN(IrBlock, before, header->predecessors) {
-        if (!ir_dominates(header, before))
-            continue;
-        if (!loop)
-            loop = CLONE(arena, IrLoop,
-                         &((IrLoop){.header = header,
-                                    .blocks = arena_list(arena),
-                                    .latches = arena_list(arena),
-                                    .inductions = arena_array(arena, sizeof(IrInduction))}));
-        if (!loop->latches->len || loop->latches->pdata[loop->latches->len - 1] != before)
+static void find_latches(const IrLoop *loop) {
+    EACH_IN(IrBlock, before, loop->header->predecessors)
+        if (ir_dominates(loop->header, before) && !g_ptr_array_find(loop->latches, before, NULL))
             g_ptr_array_add(loop->latches, before);
-    }
-    if (loop)
-        claim_blocks(loop);
 }
 
 static bool small_constant(LLVMValueRef value, int64_t *number) {
@@ -215,9 +158,10 @@ static void describe_loop(const IrLoops *loops, IrLoop *loop) {
     for (LLVMValueRef phi = LLVMGetFirstInstruction(loop->header->block); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi))
         add_induction(loops, loop, phi);
-    IrBlock *passed = NULL;
+    IrBlock *passed = loop->latches->pdata[0];
     EACH_IN(IrBlock, latch, loop->latches)
-        passed = common_dominator(passed, latch);
+        while (!ir_dominates(passed, latch))
+            passed = passed->dominator;
     for (; passed && passed != loop->header->dominator; passed = passed->dominator) {
         uint64_t trips = trips_by_exit(loop, passed);
         if (trips && (!loop->trips || trips < loop->trips))
@@ -228,20 +172,17 @@ static void describe_loop(const IrLoops *loops, IrLoop *loop) {
 IrLoops *ir_loops_find(Arena *arena, LLVMValueRef function) {
     IrLoops *loops = NEW(arena, IrLoops);
     *loops = (IrLoops){arena_list(arena), arena_list(arena), arena_table(arena, NULL, NULL)};
-    order_blocks(arena, loops, function);
-    find_dominators(loops);
-    number_tree(arena, loops);
-    for (guint i = loops->blocks->len; i-- > 0;)
-        find_loop(arena, loops->blocks->pdata[i]);
-    EACH_IN(IrBlock, block, loops->blocks) {
-        if (block->loop && block->loop->header == block) {
-            block->loop->depth = block->loop->parent ? block->loop->parent->depth + 1 : 1;
-            g_ptr_array_add(loops->loops, block->loop);
-        }
-        for (IrLoop *loop = block->loop; loop; loop = loop->parent)
-            g_ptr_array_add(loop->blocks, block);
-    }
-    EACH_IN(IrLoop, loop, loops->loops)
+    Digraph graph = digraph_new(arena, (int)LLVMCountBasicBlocks(function));
+    IrBlock *blocks = add_blocks(loops, function, &graph);
+    Dominance found = digraph_dominance(&graph);
+    for (int i = 0; i < found.order.count; i++)
+        place_block(arena, loops, blocks, &found, found.order.nodes[i]);
+    for (int i = 0; i < graph.count; i++)
+        if (found.order.rank[i] == NO_VERTEX)
+            g_hash_table_remove(loops->by_block, blocks[i].block);
+    EACH_IN(IrLoop, loop, loops->loops) {
+        find_latches(loop);
         describe_loop(loops, loop);
+    }
     return loops;
 }

@@ -1,6 +1,8 @@
 /* order.c: edges, dominators and loops. */
 #include "lower/ssa.h"
 
+#include "base/digraph.h"
+
 void ssa_remove_edge(SsaEdge *edge) {
     SsaBlock *to = edge->to;
     EACH_IN(SsaNode, phi, to->phis)
@@ -24,132 +26,56 @@ SsaBlock *ssa_split_edge(Ssa *ssa, SsaEdge *edge) {
     return middle;
 }
 
-typedef struct {
-    SsaBlock *block;
-    int edges_left;
-} Visit;
-
-/* Numbers the blocks in reverse postorder, and leaves NONE in those that cannot be reached. */
-static GPtrArray *reverse_postorder(Ssa *ssa) {
-    GPtrArray *order = arena_list(ssa->arena);
-    Visit *stack = NEW_ARRAY(ssa->arena, Visit, ssa->blocks->len);
+/* Successors go last first, so that the first comes first in the order. */
+static Dominance dominance_of(Ssa *ssa) {
+    Digraph graph = digraph_new(ssa->arena, (int)ssa->blocks->len);
+    for (int i = 0; i < graph.count; i++)
+        ((SsaBlock *)ssa->blocks->pdata[i])->index = i;
     EACH_IN(SsaBlock, block, ssa->blocks)
-        block->index = NONE;
-    SsaBlock *entry = ssa->blocks->pdata[0];
-    entry->index = 0;
-    stack[0] = (Visit){entry, (int)entry->out->len};
-    for (int top = 0; top >= 0;) {
-        if (stack[top].edges_left == 0) {
-            g_ptr_array_add(order, stack[top--].block);
-            continue;
-        }
-        SsaBlock *next = edge_at(stack[top].block->out, --stack[top].edges_left)->to;
-        if (next->index == NONE)
-            stack[++top] = (Visit){next, (int)next->out->len};
-        next->index = 0;
-    }
-    GPtrArray *reversed = arena_list(ssa->arena);
-    for (int i = (int)order->len - 1; i >= 0; i--) {
-        ((SsaBlock *)order->pdata[i])->index = (int)reversed->len;
-        g_ptr_array_add(reversed, order->pdata[i]);
-    }
-    return reversed;
+        for (int i = (int)block->out->len; i-- > 0;)
+            digraph_add(&graph, block->index, edge_at(block->out, i)->to->index);
+    return digraph_dominance(&graph);
 }
 
-/* What has the stamp is known to be under `so_far`, so that a block with many ways in climbs each path once. */
-static SsaBlock *common_dominator(SsaBlock *so_far, SsaBlock *other, int *stamps, int stamp) {
-    while (other != so_far && stamps[other->index] != stamp) {
-        SsaBlock **later = other->index > so_far->index ? &other : &so_far;
-        stamps[(*later)->index] = stamp;
-        *later = (*later)->dominator;
+/* Outer headers come first, so a loop's parent is there before it. */
+static void add_to_loops(Ssa *ssa, SsaBlock *block, const SsaBlock *header, const SsaBlock *outer) {
+    if (header == block) {
+        SsaLoop *parent = outer ? outer->loop : NULL;
+        SsaLoop loop = {.header = block,
+                        .parent = parent,
+                        .depth = parent ? parent->depth + 1 : 1,
+                        .blocks = arena_list(ssa->arena)};
+        g_ptr_array_insert(ssa->loops, 0, block->loop = CLONE(ssa->arena, SsaLoop, &loop));
     }
-    return so_far;
+    block->loop = header ? header->loop : NULL;
+    for (SsaLoop *loop = block->loop; loop; loop = loop->parent)
+        g_ptr_array_add(loop->blocks, block);
 }
 
-/* By the iteration of Cooper, Harvey and Kennedy. The entry is its own dominator. */
-static void find_dominators(Arena *arena, const GPtrArray *blocks) {
-    int *stamps = NEW_ARRAY(arena, int, blocks->len), stamp = 0;
-    EACH_IN(SsaBlock, block, blocks)
-        block->dominator = block->index ? NULL : block;
-    for (bool changed = true; changed;) {
-        changed = false;
-        EACH_IN(SsaBlock, block, blocks) {
-            SsaBlock *dominator = block->dominator;
-            stamp++;
-            EACH_IN(SsaEdge, edge, block->in)
-                if (edge->from->dominator)
-                    dominator = dominator ? common_dominator(dominator, edge->from, stamps, stamp) : edge->from;
-            changed |= dominator != block->dominator;
-            block->dominator = dominator;
-        }
-    }
-}
-
-/* Puts the blocks in preorder of the dominator tree. Siblings keep their order, so forward edges stay so. */
-static void number_dominator_tree(Ssa *ssa, const GPtrArray *blocks) {
-    int count = (int)blocks->len, *sizes = NEW_ARRAY(ssa->arena, int, count);
-    for (int i = count - 1; i > 0; i--)
-        sizes[((SsaBlock *)blocks->pdata[i])->dominator->index] += ++sizes[i];
-    g_ptr_array_set_size(ssa->blocks, count);
-    for (int i = 0; i < count; i++) {
-        SsaBlock *block = blocks->pdata[i];
-        if (i > 0) {
-            block->index = block->dominator->last_dominated + 1;
-            block->dominator->last_dominated += sizes[i];
-        }
-        block->last_dominated = block->index;
-        block->loop = NULL;
-        ssa->blocks->pdata[block->index] = block;
-    }
-}
-
-static void push_predecessors(GPtrArray *work, const SsaBlock *block, const SsaBlock *header) {
-    EACH_IN(SsaEdge, edge, block->in)
-        if (ssa_dominates(header, edge->from))
-            g_ptr_array_add(work, edge->from);
-}
-
-/* Inner loops have been found already. */
-static void find_loop(Ssa *ssa, SsaBlock *header, GPtrArray *work) {
-    push_predecessors(work, header, header);
-    if (work->len == 0)
-        return;
-    SsaLoop *loop = header->loop = NEW(ssa->arena, SsaLoop);
-    *loop = (SsaLoop){.header = header, .blocks = arena_list(ssa->arena)};
-    g_ptr_array_add(ssa->loops, loop);
-    while (work->len) {
-        SsaBlock *block = g_ptr_array_steal_index_fast(work, work->len - 1);
-        SsaLoop *inner = block->loop;
-        while (inner && inner->parent)
-            inner = inner->parent;
-        if (inner == loop)
-            continue;
-        *(inner ? &inner->parent : &block->loop) = loop;
-        push_predecessors(work, inner ? inner->header : block, header);
-    }
-}
-
-static void find_loops(Ssa *ssa) {
-    g_autoptr(GPtrArray) work = g_ptr_array_new();
-    ssa->loops = arena_list(ssa->arena);
-    for (int i = (int)ssa->blocks->len - 1; i >= 0; i--)
-        find_loop(ssa, ssa->blocks->pdata[i], work);
-    EACH_IN(SsaBlock, block, ssa->blocks) {
-        if (block->loop && block->loop->header == block)
-            block->loop->depth = block->loop->parent ? block->loop->parent->depth + 1 : 1;
-        for (SsaLoop *loop = block->loop; loop; loop = loop->parent)
-            g_ptr_array_add(loop->blocks, block);
-    }
-}
-
+/* Puts the blocks in preorder of the dominator tree, and drops those that cannot be reached. */
 void ssa_order(Ssa *ssa) {
-    GPtrArray *reached = reverse_postorder(ssa);
-    EACH_IN(SsaBlock, block, ssa->blocks)
-        while (block->index == NONE && block->out->len)
+    Dominance found = dominance_of(ssa);
+    int count = (int)ssa->blocks->len, *before = NEW_ARRAY(ssa->arena, int, count);
+    SsaBlock **blocks = arena_copy(ssa->arena, ssa->blocks->pdata, count * sizeof(SsaBlock *));
+    for (int i = 0; i < count; i++) {
+        SsaBlock *block = blocks[i];
+        block->index = found.first[i];
+        while (block->index == NO_VERTEX && block->out->len)
             ssa_remove_edge(block->out->pdata[0]);
-    find_dominators(ssa->arena, reached);
-    number_dominator_tree(ssa, reached);
-    find_loops(ssa);
+        if (block->index == NO_VERTEX)
+            continue;
+        block->last_dominated = found.last[i];
+        block->dominator = blocks[found.dominator[i]];
+        ssa->blocks->pdata[block->index] = block;
+        before[block->index] = i;
+    }
+    g_ptr_array_set_size(ssa->blocks, found.order.count);
+    ssa->loops = arena_list(ssa->arena);
+    EACH_IN(SsaBlock, block, ssa->blocks) {
+        int header = found.loop[before[block->index]], outer = found.outer_loop[before[block->index]];
+        add_to_loops(ssa, block, header == NO_VERTEX ? NULL : blocks[header],
+                     outer == NO_VERTEX ? NULL : blocks[outer]);
+    }
     ssa->is_ordered = true;
 }
 

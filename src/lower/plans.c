@@ -1,13 +1,9 @@
 /* plans.c: the call graph, which says what can be entered twice at once, and whose frames can share memory. */
 #include "lower/lowering.h"
 
-#include <string.h>
+#include "base/digraph.h"
 
-typedef struct {
-    GHashTable *reached_at; /* by plan; INT_MAX once its cycle is known */
-    GPtrArray *stack, *order;
-    int clock;
-} CycleSearch;
+#include <string.h>
 
 static bool is_undefined_as(LLVMValueRef function, const char *name) {
     return function && LLVMIsDeclaration(function) && strcmp(ir_name(function), name) == 0;
@@ -119,40 +115,30 @@ static void find_callees(Lowering *lowering, FunctionPlan *plan, FunctionPlan *p
         }
 }
 
-/* Tarjan's search. Returns the earliest time of any unfinished function that it leads to. */
-static int search_cycles(CycleSearch *search, FunctionPlan *plan) {
-    int time = GPOINTER_TO_INT(g_hash_table_lookup(search->reached_at, plan));
-    if (time)
-        return time;
-    int earliest = time = ++search->clock;
-    guint base = search->stack->len;
-    g_hash_table_insert(search->reached_at, plan, GINT_TO_POINTER(time));
-    g_ptr_array_add(search->stack, plan);
-    EACH_IN(FunctionPlan, callee, plan->callees) {
-        int reached = search_cycles(search, callee);
-        earliest = MIN(earliest, reached);
-    }
-    if (earliest < time)
-        return earliest;
-    bool is_cycle = search->stack->len > base + 1 || g_ptr_array_find(plan->callees, plan, NULL);
-    while (search->stack->len > base) {
-        FunctionPlan *member = g_ptr_array_steal_index(search->stack, search->stack->len - 1);
-        member->cycle = is_cycle ? time : 0;
-        g_hash_table_insert(search->reached_at, member, GINT_TO_POINTER(INT_MAX));
-        g_ptr_array_add(search->order, member);
-    }
-    return INT_MAX;
-}
-
 /* Gives the plans, callees first. */
 static GPtrArray *find_cycles(Lowering *lowering, FunctionPlan *pointer) {
     Arena *arena = lowering->scratch;
-    CycleSearch search = {arena_table(arena, NULL, NULL), arena_list(arena), arena_list(arena), 0};
-    EACH_FUNCTION(function, lowering->program->module)
+    GPtrArray *plans = arena_list(arena), *order = arena_list(arena);
+    EACH_FUNCTION(function, lowering->program->module) {
+        g_ptr_array_add(plans, plan_of(lowering, function));
         find_callees(lowering, plan_of(lowering, function), pointer);
-    EACH_FUNCTION(function, lowering->program->module)
-        search_cycles(&search, plan_of(lowering, function));
-    return search.order;
+    }
+    if (pointer)
+        g_ptr_array_add(plans, pointer);
+    GHashTable *numbers = arena_table(arena, NULL, NULL);
+    Digraph graph = digraph_new(arena, (int)plans->len);
+    for (int i = 0; i < graph.count; i++)
+        g_hash_table_insert(numbers, plans->pdata[i], GINT_TO_POINTER(i));
+    for (int i = 0; i < graph.count; i++)
+        EACH_IN(FunctionPlan, callee, ((FunctionPlan *)plans->pdata[i])->callees)
+            digraph_add(&graph, i, GPOINTER_TO_INT(g_hash_table_lookup(numbers, callee)));
+    Components components = digraph_components(&graph);
+    for (int i = 0; i < graph.count; i++) {
+        FunctionPlan *plan = plans->pdata[components.nodes[i]];
+        plan->cycle = components.cycle[components.nodes[i]];
+        g_ptr_array_add(order, plan);
+    }
+    return order;
 }
 
 /* The scheduler takes a call through a pointer to reach any function whose address is taken. */

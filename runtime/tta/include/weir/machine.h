@@ -2,7 +2,8 @@
  *
  * A call of an undefined function weir_op_NAME is the operation NAME, be it a base one or one from the machine file.
  * Declare it with an `unsigned` for each input. It returns its output, if it has one:
- *     unsigned weir_op_crc(unsigned sum, unsigned byte); */
+ *     unsigned weir_op_crc(unsigned sum, unsigned byte);
+ * One with several outputs returns a struct of `unsigned`, or takes a pointer for each after its inputs. */
 #ifndef WEIR_MACHINE_H
 #define WEIR_MACHINE_H
 
