@@ -200,8 +200,12 @@ static void constrain_host_call(Aliases *aliases, const Object *function, SetNod
 
 /* The machine's operations, setjmp and longjmp. */
 static void constrain_undefined(Aliases *aliases, const Object *function, LLVMValueRef call, const char *name) {
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         flow(aliases, operand(aliases, call, i), aliases->outside);
+        /* An operation may give its outputs through pointers. */
+        if (operation_leaves_memory(name) && ir_is_pointer(LLVMGetOperand(call, i)))
+            store(aliases, function, operand(aliases, call, i), aliases->outside);
+    }
     flow(aliases, aliases->outside, node_of(aliases, call));
     if (operation_leaves_memory(name) || !LLVMGetNumArgOperands(call))
         return;

@@ -10,6 +10,10 @@ const char *ir_name(LLVMValueRef value) {
     return length ? name : "";
 }
 
+bool ir_is_pointer(LLVMValueRef value) {
+    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+}
+
 LLVMValueRef ir_function_of(LLVMValueRef instruction) {
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }

@@ -20,6 +20,7 @@
 #define EACH_USE(item, value) EACH_LINKED(LLVMUseRef, item, LLVMGetFirstUse(value), LLVMGetNextUse)
 
 const char *ir_name(LLVMValueRef value);
+bool ir_is_pointer(LLVMValueRef value);
 LLVMValueRef ir_function_of(LLVMValueRef instruction);
 /* The function that an instruction calls by name, or NULL. */
 LLVMValueRef ir_callee(LLVMValueRef instruction);

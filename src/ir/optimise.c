@@ -89,11 +89,12 @@ void front_run_passes(LLVMModuleRef module, const char *passes) {
     LLVMDisposeTargetMachine(machine);
 }
 
-/* Tells LLVM that the machine's operations touch no variable, so that those can stay in registers round them. */
+/* Tells LLVM that operations touch no variable but their outputs, so that others can stay in registers round them. */
 static void describe_operations(const CProgram *program) {
-    enum { CHANGES_INACCESSIBLE_MEMORY = 3 << 2 };
-    LLVMAttributeRef memory = LLVMCreateEnumAttribute(
-        program->context, LLVMGetEnumAttributeKindForName("memory", strlen("memory")), CHANGES_INACCESSIBLE_MEMORY);
+    enum { CHANGES_ARGUMENTS = 3, CHANGES_INACCESSIBLE_MEMORY = 3 << 2 };
+    LLVMAttributeRef memory =
+        LLVMCreateEnumAttribute(program->context, LLVMGetEnumAttributeKindForName("memory", strlen("memory")),
+                                CHANGES_ARGUMENTS | CHANGES_INACCESSIBLE_MEMORY);
     EACH_FUNCTION(function, program->module) {
         bool is_operation = operation_leaves_memory(ir_name(function));
         if (!LLVMIsDeclaration(function) || !(is_operation || g_str_equal(ir_name(function), HOST_CALL_NAME)))
