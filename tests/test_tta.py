@@ -106,6 +106,12 @@ class RunTest(SumTest):
         self.write_machine(shipped("tiny") | {"delay_slots": 1})
         self.assertEqual([compiles(scale=7), compiles(scale=7)], [True, False])
 
+    def test_a_new_file_hides_one_that_was_included(self):
+        self.write("a.c", 'int main(void) {\n    return\n#include "tables/value.inc"\n    ;\n}\n')
+        for value, folder in enumerate(["second", "first", "."]):
+            self.write(f"{folder}/tables/value.inc", str(value))
+            self.weir("run", "a.c", "-Ifirst", "-I./second/", "--target", "tiny", status=value)
+
     def test_a_profile_reads_and_acts_once(self):
         self.write("append.c", APPEND)
         result, figures = self.figures("run", "append.c", "--target", "tiny", "--profile", stdin=b"abc", status=3)

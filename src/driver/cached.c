@@ -65,6 +65,11 @@ static GPtrArray *entry_dependencies(Arena *arena, GVariant *entry) {
     return dependencies;
 }
 
+static bool is_unchanged(Arena *arena, const Dependency *dependency) {
+    const char *digest = file_digest(arena, dependency->path);
+    return g_str_equal(digest ? digest : ABSENT_FILE, dependency->sha256);
+}
+
 static GVariant *find_entry(Arena *arena, const Cache *cache, const char *key) {
     GBytes *stored = cache_load(arena, cache, key);
     if (!stored)
@@ -72,7 +77,7 @@ static GVariant *find_entry(Arena *arena, const Cache *cache, const char *key) {
     g_autoptr(GVariant) entry = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(ENTRY_TYPE), stored, FALSE));
     const GPtrArray *dependencies = entry_dependencies(arena, entry);
     EACH_IN(Dependency, dependency, dependencies)
-        if (g_strcmp0(file_digest(arena, dependency->path), dependency->sha256) != 0)
+        if (!is_unchanged(arena, dependency))
             return NULL;
     return g_steal_pointer(&entry);
 }

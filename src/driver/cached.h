@@ -4,6 +4,9 @@
 
 #include "driver/compile.h"
 
+/* The hash of a dependency that must not exist. */
+#define ABSENT_FILE "absent"
+
 /* The compilation's arena owns the bytes. Returns NULL, having reported why. */
 typedef GBytes *Maker(Compilation *compilation);
 typedef GBytes *ProductMaker(Compilation *compilation, void *context);

@@ -30,6 +30,43 @@ static void add_dependency(Compilation *compilation, const char *path) {
     g_ptr_array_add(compilation->dependencies, CLONE(arena, Dependency, &dependency));
 }
 
+static void add_absences(Compilation *compilation, const GPtrArray *folders, const char *name) {
+    Arena *arena = compilation->arena;
+    EACH_IN(char, folder, folders) {
+        const char *path = arena_printf(arena, "%s/%s", folder, name);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(compilation->dependencies, CLONE(arena, Dependency, &((Dependency){path, ABSENT_FILE})));
+    }
+}
+
+static const char *full_path(Arena *arena, const char *path) {
+    return arena_adopt(arena, g_canonicalize_filename(path, NULL), g_free);
+}
+
+/* What was found in an -I folder would be hidden by a file of its name in another, or beside its includer. */
+static void add_files_read(Compilation *compilation, const GPtrArray *files) {
+    Arena *arena = compilation->arena;
+    GPtrArray *folders = arena_list(arena);
+    EACH_IN(char, flag, compilation->options.c.flags)
+        if (g_str_has_prefix(flag, "-I"))
+            g_ptr_array_add(folders, flag + 2);
+    const guint searched = folders->len;
+    EACH_IN(char, path, files) {
+        add_dependency(compilation, path);
+        char *folder = arena_adopt(arena, g_path_get_dirname(path), g_free);
+        if (!g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))
+            g_ptr_array_add(folders, folder);
+    }
+    for (guint i = 0; i < searched; i++) {
+        const char *prefix = arena_printf(arena, "%s/", full_path(arena, folders->pdata[i]));
+        EACH_IN(char, path, files) {
+            const char *full = full_path(arena, path);
+            if (g_str_has_prefix(full, prefix))
+                add_absences(compilation, folders, full + strlen(prefix));
+        }
+    }
+}
+
 static const FrontRequest *front_request(const Cross *cross, bool as_written) {
     Arena *arena = cross->compilation->arena;
     const CompileOptions *options = &cross->compilation->options;
@@ -61,10 +98,8 @@ static Products run_stages(Cross *cross, Stage last, const Profiler *profiler) {
     CProgram *program = front_compile(arena, diags, front_request(cross, last == AS_WRITTEN));
     if (!program)
         return (Products){0};
-    EACH_IN(char, path, program->files_read) {
-        if (!cross->plan)
-            add_dependency(compilation, path);
-    }
+    if (!cross->plan)
+        add_files_read(compilation, program->files_read);
     Sequential *code = lower_program(arena, diags, program, cross->machine, passes.features);
     if (code && passes.after_pass)
         code_verify(code);
