@@ -76,6 +76,21 @@ class BadProgramTest(MachineTest):
     def test_a_load_through_a_null_pointer(self):
         self.assert_stops("int *volatile p;\nint main(void) {\n    return p[5];\n}\n", "a.c:3", "null")
 
+    def test_a_null_pointer_that_the_optimiser_sees(self):
+        for field in "abcde":
+            self.assert_stops("struct s { int a, b, c, d, e; };\n"
+                              f"static void set(struct s *p) {{ p->{field} = 1; }}\n"
+                              "int main(void) { set(0); }\n", "a.c:2", "null")
+
+    def test_a_pointer_to_another_memory(self):
+        self.write("machine.json", (ROOT / "tests" / "machines" / "assorted.json").read_text())
+        for use in ["p = (char *)text;", "p = (char *)(text + x);", "p = table[x];", 'printf("%s.", text);']:
+            with self.subTest(use):
+                self.write("a.c", '#include <stdio.h>\n__attribute__((address_space(1))) char text[] = "far";\n'
+                                  "char *volatile p, *table[] = {0, (char *)text}; volatile int x; "
+                                  f"int main(void) {{ {use} }}\n")
+                self.assert_fails("run a.c --target machine.json", "a.c:3", "address space 1")
+
     def test_a_stack_overflow(self):
         self.assert_stops("volatile int x;\n"
                           "int down(int n) { volatile char a[999]; a[x] = n; return down(n + 1) ^ a[x]; }\n"

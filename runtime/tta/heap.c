@@ -1,6 +1,12 @@
 /* heap.c: the end of the heap, and the program's arguments, which are the first thing on it. */
 #include "system.h"
 
+#include <errno.h>
+
+/* As in syscalls.c. */
+#undef errno
+extern int errno;
+
 enum { STACK_MARGIN = 256, ALIGNMENT = 16 };
 
 /* The compiler checks the stack against this word. */
@@ -10,8 +16,10 @@ enum { STACK_MARGIN = 256, ALIGNMENT = 16 };
 void *_sbrk(ptrdiff_t growth) {
     char *end = HEAP_END;
     size_t room = (uintptr_t)STACK_POINTER - (uintptr_t)end;
-    if (growth > 0 && (size_t)growth + STACK_MARGIN > room)
+    if (growth > 0 && (size_t)growth + STACK_MARGIN > room) {
+        errno = ENOMEM;
         return (void *)-1;
+    }
     HEAP_END = end + growth;
     return end;
 }

@@ -88,8 +88,9 @@ static GPtrArray *user_command(Arena *arena, const Workspace *workspace, const F
     const char *include = workspace_path(workspace, "include");
     add_words(command, CLANG, "--target=" TARGET_TRIPLE, "-march=rv32ima", "-mabi=ilp32", "-fsigned-char", "-Xclang",
               "-mlong-double-64", "-ffp-contract=off", "-fno-math-errno", "-fno-finite-loops", "-fno-strict-aliasing",
-              "-nostdlibinc", "-idirafter", include, "-D__weir__", "-fdebug-compilation-dir=.",
-              "-fno-crash-diagnostics", arena_printf(arena, "-ffile-prefix-map=%s=" SHOWN_INCLUDE_FOLDER, include),
+              "-fno-delete-null-pointer-checks", "-nostdlibinc", "-idirafter", include, "-D__weir__",
+              "-fdebug-compilation-dir=.", "-fno-crash-diagnostics",
+              arena_printf(arena, "-ffile-prefix-map=%s=" SHOWN_INCLUDE_FOLDER, include),
               "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int", "-Wno-error=int-conversion",
               "-Wno-error=incompatible-function-pointer-types", "-Wno-error=return-mismatch",
               "-Wno-deprecated-non-prototype", "-Wno-atomic-alignment", "-Wno-unknown-warning-option", NULL);

@@ -53,6 +53,9 @@ static bool link_program(Arena *arena, Diags *diags, CProgram *program, const GP
         return false;
     internalise(arena, program, false);
     optimise_program(arena, program);
+    if (!check_address_spaces(arena, diags, program->module))
+        return false;
+    expose_null_accesses(arena, program->module);
     name_library_calls(arena, program->module);
     library_link(arena, program);
     internalise(arena, program, true);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_MATH_OPERANDS = 3 };
+enum { MAX_MATH_OPERANDS = 3, RESERVED_WORDS_END = 16 };
 
 static void drop_thread_addresses(LLVMValueRef intrinsic) {
     EACH_USE(use, intrinsic) {
@@ -50,6 +50,27 @@ void internalise(Arena *arena, const CProgram *program, bool is_complete) {
     GPtrArray *symbols = ir_symbols(arena, program->module);
     EACH_VALUE(symbol, symbols)
         internalise_symbol(program, symbol, is_complete);
+}
+
+static bool is_near_null(LLVMValueRef pointer) {
+    if (!LLVMIsAConstantExpr(pointer) || LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)))
+        return false;
+    LLVMValueRef base = LLVMGetOperand(pointer, 0);
+    if (LLVMGetConstOpcode(pointer) == LLVMIntToPtr)
+        return LLVMIsAConstantInt(base) && LLVMConstIntGetZExtValue(base) < RESERVED_WORDS_END;
+    return LLVMGetConstOpcode(pointer) == LLVMGetElementPtr && (LLVMIsNull(base) || is_near_null(base));
+}
+
+void expose_null_accesses(Arena *arena, LLVMModuleRef module) {
+    GPtrArray *instructions = ir_instructions(arena, module);
+    EACH_VALUE(access, instructions) {
+        if (!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access))
+            continue;
+        unsigned place = LLVMIsAStoreInst(access) ? 1 : 0;
+        LLVMValueRef pointer = LLVMGetOperand(access, place);
+        if (is_near_null(pointer))
+            LLVMSetOperand(access, place, LLVMConstNull(LLVMTypeOf(pointer)));
+    }
 }
 
 /* The function of libm on doubles that an instruction stands for, or NULL. */

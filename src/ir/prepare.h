@@ -15,6 +15,8 @@ bool add_entry(Arena *arena, Diags *diags, LLVMModuleRef module);
 
 /* There is one thread, and nothing is loaded later. Unless `is_complete`, what the library may call stays external. */
 void internalise(Arena *arena, const CProgram *program, bool is_complete);
+/* A field of a null pointer could pass for one of the runtime's words, which lie just above 0. This makes it fault. */
+void expose_null_accesses(Arena *arena, LLVMModuleRef module);
 /* Turns LLVM's own mathematical operations back into calls of libm, and asks for the smallest printf and scanf. */
 void name_library_calls(Arena *arena, LLVMModuleRef module);
 
@@ -28,6 +30,8 @@ void overlay_arrays(Arena *arena, LLVMModuleRef module);
 /* Adds the module's definitions to `definitions`, a table of names. */
 bool check_definitions(Arena *arena, Diags *diags, LLVMModuleRef module, GHashTable *definitions);
 bool check_undefined(Arena *arena, Diags *diags, LLVMModuleRef module);
+/* A pointer holds only an address, so one that changed its address space would reach the wrong memory. */
+bool check_address_spaces(Arena *arena, Diags *diags, LLVMModuleRef module);
 /* Removes inline assembly that has no instructions, and refuses the rest. */
 bool remove_assembly(Arena *arena, Diags *diags, LLVMModuleRef module);
 

@@ -70,6 +70,61 @@ bool check_undefined(Arena *arena, Diags *diags, LLVMModuleRef module) {
     return accepted;
 }
 
+static unsigned space_of(LLVMValueRef value) {
+    return ir_is_pointer(value) ? LLVMGetPointerAddressSpace(LLVMTypeOf(value)) : 0;
+}
+
+/* Looks through a constant, but not into the variables that it names. */
+static LLVMValueRef space_cast_in(LLVMValueRef value) {
+    if (!LLVMIsAConstant(value) || LLVMIsAGlobalValue(value))
+        return NULL;
+    if (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMAddrSpaceCast)
+        return LLVMIsNull(LLVMGetOperand(value, 0)) ? NULL : value;
+    LLVMValueRef cast = NULL;
+    for (int i = 0; !cast && i < LLVMGetNumOperands(value); i++)
+        cast = space_cast_in(LLVMGetOperand(value, i));
+    return cast;
+}
+
+static bool check_casts(Arena *arena, Diags *diags, LLVMValueRef user) {
+    LLVMValueRef cast = LLVMIsAAddrSpaceCastInst(user);
+    for (int i = 0; !cast && i < LLVMGetNumOperands(user); i++)
+        cast = space_cast_in(LLVMGetOperand(user, i));
+    if (cast)
+        diag_error(diags, ir_loc(arena, user),
+                   "a pointer to address space %u is cast to address space %u, which is another memory",
+                   space_of(LLVMGetOperand(cast, 0)), space_of(cast));
+    return !cast;
+}
+
+/* The variable arguments of printf and its like need no cast. */
+static bool check_library_arguments(Arena *arena, Diags *diags, LLVMValueRef instruction) {
+    LLVMValueRef callee = ir_callee(instruction);
+    if (!callee || !LLVMIsDeclaration(callee) || is_for_the_back_end(callee))
+        return true;
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction); i++) {
+        unsigned space = space_of(LLVMGetOperand(instruction, i));
+        if (space) {
+            diag_error(diags, ir_loc(arena, instruction),
+                       "the C library is given a pointer to address space %u, but it reaches only the first memory",
+                       space);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool check_address_spaces(Arena *arena, Diags *diags, LLVMModuleRef module) {
+    EACH_GLOBAL(global, module)
+        if (!check_casts(arena, diags, global))
+            return false;
+    GPtrArray *instructions = ir_instructions(arena, module);
+    EACH_VALUE(instruction, instructions)
+        if (!check_casts(arena, diags, instruction) || !check_library_arguments(arena, diags, instruction))
+            return false;
+    return true;
+}
+
 static LLVMValueRef assembly_of(LLVMValueRef instruction) {
     bool is_call = LLVMIsACallInst(instruction) || LLVMIsACallBrInst(instruction);
     return is_call ? LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) : NULL;

@@ -7,26 +7,29 @@
 #ifndef WEIR_MACHINE_H
 #define WEIR_MACHINE_H
 
+/* Their code counts for the line that calls them. */
+#define WEIR_INLINE_CALL static __inline__ __attribute__((__always_inline__, __nodebug__))
+
 unsigned weir_op_receive(void);
 void weir_op_send(unsigned word);
 
 /* The stream ports, for which the host stands in if the machine has none. The core waits for a word, or for room. */
-static __inline__ unsigned weir_receive(void) {
+WEIR_INLINE_CALL unsigned weir_receive(void) {
     return weir_op_receive();
 }
 
-static __inline__ void weir_send(unsigned word) {
+WEIR_INLINE_CALL void weir_send(unsigned word) {
     weir_op_send(word);
 }
 
-static __inline__ float weir_receive_float(void) {
+WEIR_INLINE_CALL float weir_receive_float(void) {
     unsigned word = weir_op_receive();
     float real;
     __builtin_memcpy(&real, &word, sizeof real);
     return real;
 }
 
-static __inline__ void weir_send_float(float real) {
+WEIR_INLINE_CALL void weir_send_float(float real) {
     unsigned word;
     __builtin_memcpy(&word, &real, sizeof word);
     weir_op_send(word);

@@ -1,0 +1,14 @@
+/* A malloc that fails says why, and leaves the heap usable. */
+#include "checks.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+int main(void) {
+    void *volatile block = malloc(HIDDEN(1 << 30));
+    CHECK(!block && errno == ENOMEM);
+    block = malloc(HIDDEN(100));
+    CHECK(block != NULL);
+    return done();
+}
+// expect: 2 checks
