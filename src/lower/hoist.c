@@ -63,8 +63,7 @@ static void hoist_from(Ssa *ssa, const SsaLoop *loop, SsaBlock *before) {
     }
 }
 
-/* Gives each loop with one way in a block that leads only there. */
-static void add_preheaders(Ssa *ssa) {
+void ssa_add_preheaders(Ssa *ssa) {
     EACH_IN(SsaLoop, loop, ssa->loops) {
         SsaEdge *entry = ssa_loop_entry(loop);
         if (entry && entry->from->out->len > 1)
@@ -75,7 +74,7 @@ static void add_preheaders(Ssa *ssa) {
 }
 
 void ssa_hoist(Ssa *ssa) {
-    add_preheaders(ssa);
+    ssa_add_preheaders(ssa);
     EACH_IN(SsaLoop, loop, ssa->loops) {
         SsaEdge *entry = ssa_loop_entry(loop);
         if (entry)

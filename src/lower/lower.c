@@ -14,6 +14,8 @@ static void improve_ssa(Ssa *ssa) {
     ssa_simplify(ssa);
     ssa_drop_unused_bits(ssa);
     ssa_simplify(ssa);
+    ssa_reduce_strength(ssa);
+    ssa_simplify(ssa);
     ssa_fit_machine(ssa);
     ssa_hoist(ssa);
 }

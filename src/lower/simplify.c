@@ -45,7 +45,7 @@ static void clear_uses(const GPtrArray *nodes) {
         node->uses = 0;
 }
 
-static void count_all_uses(Ssa *ssa) {
+void ssa_count_uses(Ssa *ssa) {
     g_autoptr(GPtrArray) work = g_ptr_array_new();
     clear_uses(ssa->parameters);
     EACH_IN(SsaBlock, block, ssa->blocks) {
@@ -62,7 +62,7 @@ static void count_all_uses(Ssa *ssa) {
 
 void ssa_tidy(Ssa *ssa) {
     g_hash_table_remove_all(ssa->known);
-    count_all_uses(ssa);
+    ssa_count_uses(ssa);
     ssa->node_count = 0;
     EACH_IN(SsaNode, parameter, ssa->parameters)
         parameter->number = ssa->node_count++;

@@ -173,13 +173,18 @@ bool ssa_loop_holds(const SsaLoop *loop, const SsaBlock *block);
 
 /* ---- simplify.c, and a file for each other pass ---- */
 
-/* Applies replacements, removes what is dead, and counts uses. */
+/* Applies replacements, and counts the uses by nodes that are not dead. */
+void ssa_count_uses(Ssa *ssa);
+/* The same, and then removes what is dead. */
 void ssa_tidy(Ssa *ssa);
 /* Makes every node again, in order, as `remake` says. It returns NULL to have the node made as it is. */
 void ssa_rebuild(Ssa *ssa, SsaNode *(*remake)(Ssa *ssa, SsaNode *node));
 void ssa_simplify(Ssa *ssa);
 void ssa_drop_unused_bits(Ssa *ssa);
+void ssa_reduce_strength(Ssa *ssa);
 void ssa_fit_machine(Ssa *ssa);
+/* Gives each loop with one way in a block that leads only there. */
+void ssa_add_preheaders(Ssa *ssa);
 void ssa_hoist(Ssa *ssa);
 
 /* ---- call.c ---- */
