@@ -112,6 +112,14 @@ class RunTest(SumTest):
             self.write(f"{folder}/tables/value.inc", str(value))
             self.weir("run", "a.c", "-Ifirst", "-I./second/", "--target", "tiny", status=value)
 
+    def test_the_library_does_not_use_an_operation_for_the_one_that_it_hides(self):
+        machine = shipped("tiny")
+        machine["operations"] = [{"name": name, "inputs": ["a", "b"], "outputs": ["c"], "body": "c = a + b"}
+                                 for name in ["mul", "mulhiu", "shl"]]
+        self.write("a.c", "volatile double x = 2.5; volatile int n = 3; int weir_op_mul(int, int);\n"
+                          "int main(void) { return x * x * 4 + (n * n << n) + weir_op_mul(n, n); }\n")
+        self.weir("run", "a.c", "--target", self.write_machine(machine), status=103)
+
     def test_a_profile_reads_and_acts_once(self):
         self.write("append.c", APPEND)
         result, figures = self.figures("run", "append.c", "--target", "tiny", "--profile", stdin=b"abc", status=3)

@@ -34,6 +34,10 @@ class BadMachineTest(MachineTest):
         self.machine = without_units(self.machine, "lsu")
         self.assert_refused("ld32")
 
+    def test_an_operation_that_would_take_the_output(self):
+        self.machine["operations"] = [{"name": "stdout", "inputs": ["x"], "state": ["last"], "body": "last = x"}]
+        self.assert_refused("machine.json:", "'stdout'")
+
     def test_too_few_registers(self):
         self.machine["register_files"][0]["registers"] = 1
         self.assert_refused("registers")

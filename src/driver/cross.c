@@ -79,7 +79,8 @@ static const FrontRequest *front_request(const Cross *cross, bool as_written) {
         g_ptr_array_add(request.flags, "-O0");
     for (const FunctionUnit *unit = machine->units; unit < machine->units + machine->unit_count; unit++) {
         for (int i = 0; i < unit->operation_count; i++)
-            g_ptr_array_add(request.operations, (char *)unit->operations[i].operation->name);
+            if (unit->operations[i].operation->code != OPCODE_CUSTOM)
+                g_ptr_array_add(request.operations, (char *)unit->operations[i].operation->name);
     }
     return CLONE(arena, FrontRequest, &request);
 }

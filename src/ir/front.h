@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     GPtrArray *files;      /* CFile */
     GPtrArray *flags;      /* char: the user's, each one word that `front_takes_flag`. May be NULL */
-    GPtrArray *operations; /* char: the names of the machine's operations, for the runtime to suit. May be NULL */
+    GPtrArray *operations; /* char: the machine's base operations, by name, for the runtime to suit. May be NULL */
     uint32_t instructions; /* that the machine holds, which bounds inlining and unrolling; 0 for plenty */
 } FrontRequest;
 

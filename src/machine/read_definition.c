@@ -308,6 +308,9 @@ static void parse_body(Document *document, const Operation *operation, Definitio
 
 const Operation *read_definition(MachineReader *reader, PartEntry part) {
     Document *document = reader->document;
+    for (const Operation *base = base_operations; base < base_operations + OPCODE_CUSTOM; base++)
+        if (base->flags & OP_EFFECT && g_str_equal(base->name, part.name))
+            document_fail(document, part.entry.loc, "'%s' reaches the host, and cannot be defined anew", part.name);
     Definition *definition = NEW(reader->arena, Definition);
     definition->nodes = NEW_ARRAY(reader->arena, DefinedNode, MAX_DEFINITION_NODES);
     GHashTable *taken = arena_table(reader->arena, g_str_hash, g_str_equal);
