@@ -13,22 +13,24 @@ enum { MAX_PERIOD = 400, TRIES_TO_LEARN = 5 };
 
 /* ---- Exits ---- */
 
+static bool may_rest_in(const Attempt *attempt, const Value *value, int cell) {
+    return cell == attempt->problem.network->return_cell || register_suits(attempt, value, cell, REGISTER_ANY);
+}
+
+/* Returns the register, or NONE. One that the value is in anyway comes first. */
 static int hold_in_register(Attempt *attempt, Value *value, int time) {
-    Board *board = attempt->board;
-    const Network *network = board->network;
     Reach reach;
-    reach_find(&reach, board, value, window_ending(time));
+    reach_find(&reach, attempt->board, value, window_ending(time));
     Times now = times_between(reach.base, time, time);
-    for (const Origin *origin = reach.origins; origin < reach.origins + reach.count; origin++) {
-        const Place *file = origin->place;
-        if (!(origin->times & now) || (file->kind != PLACE_REGISTERS && file->kind != PLACE_RETURN_ADDRESS))
-            continue;
-        if (origin->stay) {
-            stay_need(board, origin->stay, time);
+    for (const Origin *origin = reach.origins; origin < reach.origins + reach.count && origin->stay; origin++)
+        if ((origin->times & now) && may_rest_in(attempt, value, origin->stay->cell)) {
+            stay_need(attempt->board, origin->stay, time);
             return origin->stay->cell;
         }
+    EACH_IN(Place, file, attempt->problem.network->files) {
+        Times moves = reach_moves(&reach, file, ANY_BUS);
         for (int cell = file->first_cell; cell < file->first_cell + file->cell_count; cell++)
-            if (reach_presence(&reach, cell, origin->writes) & now && (network->is_general[cell] || value->is_flag))
+            if (may_rest_in(attempt, value, cell) && (reach_presence(&reach, cell, moves) & now))
                 return route_presence(&reach, cell, time) ? cell : NONE;
     }
     return NONE;
