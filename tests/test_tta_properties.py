@@ -34,15 +34,20 @@ def csmith(seed, folder):
 
 
 def write_program(seed, folder):
-    """Writes the seed's first program that soon ends on the host, and returns its path and its output."""
+    """Writes the seed's first program that soon ends on the host, and returns its path and its output.
+
+    Csmith may point into a packed struct. C leaves a misaligned access undefined, so such a program is passed over.
+    """
     path = folder / f"csmith{seed}.c"
     for attempt in range(TRIES):
         path.write_text(csmith(seed * TRIES + attempt, folder))
-        execute("clang-19", *FLAGS, path, "-o", folder / "host", check=True)
+        execute("clang-19", *FLAGS, "-fsanitize=alignment", "-fsanitize-trap=all", path, "-o", folder / "host", check=True)
         try:
-            return path, execute(folder / "host", timeout=HOST_SECONDS, check=True).stdout
+            result = execute(folder / "host", timeout=HOST_SECONDS)
         except subprocess.TimeoutExpired:
             continue
+        if result.returncode == 0:
+            return path, result.stdout
     raise AssertionError("no program ends")
 
 

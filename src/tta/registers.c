@@ -73,6 +73,7 @@ typedef struct {
     Value *value;
     RegisterNeed need;
     int only;
+    int earliest; /* cycle for the write */
 } Wish;
 
 static bool is_available(const Attempt *attempt, const Wish *wish, int cell) {
@@ -101,7 +102,8 @@ typedef struct {
 
 static void offer_file(const Attempt *attempt, const Wish *wish, const Reach *reach, const Place *file, Choice *best) {
     const Board *board = attempt->board;
-    Times moves = reach_moves(reach, file, ANY_BUS) & times_between(reach->base, 0, reach->base + WINDOW - 2);
+    Times moves =
+        reach_moves(reach, file, ANY_BUS) & times_between(reach->base, wish->earliest, reach->base + WINDOW - 2);
     if (!moves)
         return;
     int crowding = file->is_narrow
@@ -144,34 +146,41 @@ static int first_chance(const Attempt *attempt, const Wish *wish) {
     return MAX(free, made);
 }
 
+/* A route of several hops may trip over itself in one cycle, and not in the next. */
+static Stay *write_in_window(Attempt *attempt, Wish wish, int base) {
+    Board *board = attempt->board;
+    for (int mark = board->trail_length;; board_undo(board, mark)) {
+        Reach reach;
+        reach_near(&reach, board, wish.value, base);
+        Choice best = choose_register(attempt, &wish, &reach);
+        if (best.cell == NONE && reach_further(&reach))
+            best = choose_register(attempt, &wish, &reach);
+        Stay *stay = best.cell == NONE ? NULL : route_write(&reach, best.cell, best.time);
+        if (stay || best.cell == NONE)
+            return stay;
+        wish.earliest = best.time + 1;
+    }
+}
+
 static Stay *grant(Attempt *attempt, const Wish *wish) {
     Board *board = attempt->board;
     Stay *stay = reopen(attempt, wish);
     int first = stay ? NEVER : first_chance(attempt, wish);
     attempt->lacks_registers = !stay && first == NEVER;
     int base = MAX(MAX(first - LEAD, 0), board->period ? 0 : board->horizon - LOOK_BACK);
-    for (; !stay && first != NEVER && base <= board->horizon; base += WINDOW - LEAD) {
-        Reach reach;
-        reach_near(&reach, board, wish->value, base);
-        Choice best = choose_register(attempt, wish, &reach);
-        if (best.cell == NONE && reach_further(&reach))
-            best = choose_register(attempt, wish, &reach);
-        int mark = board->trail_length;
-        stay = best.cell == NONE ? NULL : route_write(&reach, best.cell, best.time);
-        if (stay)
-            stay_open(board, stay);
-        else
-            board_undo(board, mark);
-    }
+    for (; !stay && first != NEVER && base <= MAX(board->horizon, first) + LEAD; base += WINDOW - LEAD)
+        stay = write_in_window(attempt, *wish, base);
+    if (stay)
+        stay_open(board, stay);
     return stay;
 }
 
 Stay *keep(Attempt *attempt, Value *value, RegisterNeed need) {
-    return grant(attempt, &(Wish){value, need, NONE});
+    return grant(attempt, &(Wish){value, need, NONE, 0});
 }
 
 Stay *keep_in(Attempt *attempt, Value *value, int cell) {
-    return grant(attempt, &(Wish){value, REGISTER_ANY, cell});
+    return grant(attempt, &(Wish){value, REGISTER_ANY, cell, 0});
 }
 
 bool secure(Attempt *attempt, Value *value) {
