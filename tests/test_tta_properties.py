@@ -20,7 +20,7 @@ from generate.seeds import main
 from random_machines import random_machine_text
 from support import WEIR, execute
 
-SEEDS = range(4)
+SEEDS = [0, 1, 2, 3, 1088, 1171]  # the last two have long routes out of loops
 FLAGS = ["-I/usr/include/csmith", "-w"]
 HOST_SECONDS = 0.25
 TRIES = 1000  # of Csmith's seeds for each of ours
