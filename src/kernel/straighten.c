@@ -97,8 +97,8 @@ static guint write_guards(Writer *writer, guint next, int position) {
 
 static bool only_counts(const Update *update) {
     const Expr *value = update->value;
-    return update->var->length == 0 && update->var->type == SCALAR_INT && (value->op == OP_ADD || value->op == OP_SUB) &&
-           value->a->var == update->var && expr_is_steady(value->b);
+    return update->var->length == 0 && update->var->type == SCALAR_INT &&
+           (value->op == OP_ADD || value->op == OP_SUB) && value->a->var == update->var && expr_is_steady(value->b);
 }
 
 /* Every new value is found before any is stored, as each may read the old value of another. */
