@@ -22,6 +22,7 @@ from support import WEIR, execute
 
 SEEDS = [0, 1, 2, 3, 1088, 1171]  # the last two have long routes out of loops
 FLAGS = ["-I/usr/include/csmith", "-w"]
+TRAP_MISALIGNED = ["-fsanitize=alignment", "-fsanitize-trap=all"]
 HOST_SECONDS = 0.25
 TRIES = 1000  # of Csmith's seeds for each of ours
 MAX_CYCLES = 2_000_000_000
@@ -41,7 +42,7 @@ def write_program(seed, folder):
     path = folder / f"csmith{seed}.c"
     for attempt in range(TRIES):
         path.write_text(csmith(seed * TRIES + attempt, folder))
-        execute("clang-19", *FLAGS, "-fsanitize=alignment", "-fsanitize-trap=all", path, "-o", folder / "host", check=True)
+        execute("clang-19", *FLAGS, *TRAP_MISALIGNED, path, "-o", folder / "host", check=True)
         try:
             result = execute(folder / "host", timeout=HOST_SECONDS)
         except subprocess.TimeoutExpired:

@@ -21,6 +21,8 @@ static APART long long total(const char *kinds, ...) {
     long long sum = va_arg(again, int);
     for (; *kinds; kinds++)
         sum += *kinds == 'i' ? va_arg(list, int) : *kinds == 'l' ? va_arg(list, long long) : va_arg(list, Big).words[4];
+    va_end(again);
+    va_end(list);
     return sum;
 }
 

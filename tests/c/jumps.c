@@ -9,15 +9,24 @@ static volatile int trace;
     case value:                                                                                                        \
         trace += mark;                                                                                                 \
         trace ^= 0;                                                                                                    \
-        break;
+        break
 
 static APART int dispatch(long long value) {
     trace = 0;
     switch (value) {
-        CASE(1, 1)
-        CASE(2, 2)
-        CASE(4, 3) CASE(5, 4) CASE(7, 5) CASE(8, 6) CASE(10 ... 13, 7) CASE(-1, 8) CASE(1000, 9) CASE(0x80000000, 10)
-            CASE(0x100000002, 11) CASE(14, 12) CASE(15, 13)
+        CASE(1, 1);
+        CASE(2, 2);
+        CASE(4, 3);
+        CASE(5, 4);
+        CASE(7, 5);
+        CASE(8, 6);
+        CASE(10 ... 13, 7);
+        CASE(-1, 8);
+        CASE(1000, 9);
+        CASE(0x80000000, 10);
+        CASE(0x100000002, 11);
+        CASE(14, 12);
+        CASE(15, 13);
     }
     return trace;
 }

@@ -9,6 +9,7 @@ int main(void) {
     CHECK(!block && errno == ENOMEM);
     block = malloc(HIDDEN(100));
     CHECK(block != NULL);
+    free(block);
     return done();
 }
 // expect: 2 checks
