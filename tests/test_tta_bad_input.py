@@ -95,6 +95,14 @@ class BadProgramTest(MachineTest):
                                   f"int main(void) {{ {use} }}\n")
                 self.assert_fails("run a.c --target machine.json", "a.c:3", "address space 1")
 
+    def test_a_result_that_is_not_the_operations_outputs(self):
+        self.write("machine.json", (ROOT / "tests" / "machines" / "assorted.json").read_text())
+        for members, name in [("char a, b;", "split"), ("int a, b, c;", "split"), ("int b;", "send")]:
+            with self.subTest(members):
+                self.write("a.c", f"struct s {{ {members} }} weir_op_{name}(int);\n"
+                                  f"int main(void) {{ return weir_op_{name}(1).b; }}\n")
+                self.assert_fails("run a.c --target machine.json", "a.c:2", f"'{name}' takes 1 word and gives")
+
     def test_a_stack_overflow(self):
         self.assert_stops("volatile int x;\n"
                           "int down(int n) { volatile char a[999]; a[x] = n; return down(n + 1) ^ a[x]; }\n"

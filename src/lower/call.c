@@ -134,21 +134,28 @@ static const Operation *operation_named(const Ssa *ssa, const char *name) {
     return NULL;
 }
 
+static int returned_words(const Translator *t, LLVMValueRef call) {
+    LLVMAttributeRef result =
+        LLVMGetCallSiteEnumAttribute(call, 1, LLVMGetEnumAttributeKindForName("sret", strlen("sret")));
+    return result ? (int)(LLVMABISizeOfType(t->lowering->layout, LLVMGetTypeAttributeValue(result)) / 4)
+                  : words_in(LLVMTypeOf(call));
+}
+
 /* Its outputs are the result; or a struct that it returns; or what the pointers after its inputs lead to. */
 static SsaNode **call_operation(Translator *t, LLVMValueRef call, const Operation *operation) {
     Ssa *ssa = t->ssa;
     int count = (int)LLVMGetNumArgOperands(call), first = count > 0 && argument_has(call, 0, "sret");
-    int pointers = count - first - operation->inputs,
-        returned = first ? operation->outputs : words_in(LLVMTypeOf(call));
-    bool fits = pointers >= 0 && (pointers + returned == operation->outputs ||
-                                  (pointers == operation->outputs && !first) || (pointers == 0 && returned <= 1));
+    int pointers = count - first - operation->inputs;
+    bool is_ignored = !first && !LLVMGetFirstUse(call);
+    bool fits = pointers >= 0 && (pointers + returned_words(t, call) == operation->outputs ||
+                                  (is_ignored && (pointers == 0 || pointers == operation->outputs)));
     for (int i = first; i < count && fits; i++) {
         LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(call, i));
         fits = i < count - pointers ? words_in(type) == 1 : LLVMGetTypeKind(type) == LLVMPointerTypeKind;
     }
     if (!fits) {
-        refuse(t, "this call: the operation '%s' takes %d words and gives %d", operation->name, operation->inputs,
-               operation->outputs);
+        refuse(t, "this call: the operation '%s' takes %d word%s and gives %d", operation->name, operation->inputs,
+               operation->inputs == 1 ? "" : "s", operation->outputs);
         return new_words(t, LLVMTypeOf(call));
     }
     SsaNode *node = ssa_node(ssa, SSA_OPERATE, operation->inputs);
