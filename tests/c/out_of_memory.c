@@ -7,6 +7,7 @@
 int main(void) {
     void *volatile block = malloc(HIDDEN(1 << 30));
     CHECK(!block && errno == ENOMEM);
+    free(block);
     block = malloc(HIDDEN(100));
     CHECK(block != NULL);
     free(block);
