@@ -23,10 +23,13 @@ static const char plain_passes[] =
     "always-inline,globaldce,function(lower-atomic,lower-expect,sroa<preserve-cfg>,lower-constant-intrinsics,sccp,"
     "simplifycfg),elim-avail-extern,globaldce";
 
+/* Variables become values, which are still the ones that the source names. */
+static const char first_passes[] =
+    "globaldce,inferattrs,function(lower-atomic,lower-expect,simplifycfg,sroa<modify-cfg>)";
+
 /* Enough to see the sizes of functions and the trips of loops. */
 static const char early_passes[] =
-    "globaldce,inferattrs,function(lower-atomic,lower-expect,simplifycfg,sroa<modify-cfg>,early-cse),ipsccp,"
-    "globalopt,function(mem2reg," COMBINE ",simplifycfg),globaldce";
+    "function(early-cse),ipsccp,globalopt,function(mem2reg," COMBINE ",simplifycfg),globaldce";
 
 /* Each function is simplified once its callees are inlined, and before it is inlined itself. */
 static const char main_passes[] =
@@ -131,6 +134,8 @@ void optimise_program(Arena *arena, const CProgram *program) {
     uint32_t instructions = program->request->instructions ? program->request->instructions : UINT32_MAX;
     double limit = (double)instructions / INSTRUCTIONS_PER_OPERATION;
     describe_operations(program);
+    front_run_passes(program->module, first_passes);
+    unrestrict_compared_parameters(arena, program->module);
     front_run_passes(program->module, early_passes);
     mark_hot_calls(arena, program->module, limit);
     shield_giants(program->module);

@@ -9,4 +9,7 @@ void optimise_program(Arena *arena, const CProgram *program);
 /* Once the library is linked. No new call of it appears. */
 void optimise_with_library(const CProgram *program);
 
+/* For code whose variables have become values, before any is replaced by an equal one. */
+void unrestrict_compared_parameters(Arena *arena, LLVMModuleRef module);
+
 #endif

@@ -2,6 +2,7 @@
 // expect: 2016 4032
 // expect: 64 0 63
 // expect: 2080
+// expect: 6 7 0
 #include <stdio.h>
 
 enum { COUNT = 64 };
@@ -29,6 +30,25 @@ static __attribute__((noinline)) void run_on(int *restrict first, int *restrict 
         first[i] = from[i - 1] + i + 1;
 }
 
+static int known[4];
+
+/* Where the pointers are equal, an optimiser may read `known` in place of `cells`. */
+static __attribute__((noinline)) int compared(int *restrict cells, int index) {
+    cells[index] = index + 5;
+    return cells == known ? cells[1] : 0;
+}
+
+static int is_known(const int *cells) {
+    return cells == known;
+}
+
+static __attribute__((noinline)) int compared_in_callee(int *restrict cells, int index) {
+    if (is_known(cells))
+        cells[1] = 3;
+    cells[index] = index + 6;
+    return is_known(cells) ? cells[1] : 0;
+}
+
 static int sum(const int *cells) {
     int total = 0;
     for (int i = 0; i < COUNT; i++)
@@ -45,5 +65,7 @@ int main(void) {
     a[0] = 1;
     run_on(a, b, one, COUNT * one);
     printf("%d\n", a[COUNT - 1]);
+    int first = compared(one ? known : a, one), second = compared_in_callee(one ? known : a, one);
+    printf("%d %d %d\n", first, second, compared(b, 2) + compared_in_callee(b, 2));
     return 0;
 }
