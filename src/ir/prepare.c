@@ -16,6 +16,14 @@ static void drop_thread_addresses(LLVMValueRef intrinsic) {
     }
 }
 
+/* Newlib calls these for its own ends, but ISO C leaves their names to the program, which may mean anything by them. */
+static bool is_unreserved(const char *name) {
+    return g_regex_match_simple(
+        "^(bzero|[ef]cvtbuf|fileno|finitef?|(f|s|sn)iprintf|siscanf|getc_unlocked|memmem|mempcpy|"
+        "strncasecmp|strnlen|strsignal|wcslcpy|write|[a-z]+_[lr])$",
+        name, G_REGEX_RAW, 0);
+}
+
 static bool stays_external(const CProgram *program, LLVMValueRef symbol, bool is_complete) {
     const char *name = ir_name(symbol);
     if (g_str_equal(name, ENTRY_NAME) || is_complete)
@@ -23,7 +31,7 @@ static bool stays_external(const CProgram *program, LLVMValueRef symbol, bool is
     /* An inline definition stands in for a missing one, but not for the library's. */
     if (LLVMGetLinkage(symbol) == LLVMAvailableExternallyLinkage)
         return library_defines(program->library, name);
-    return library_needs(program->library, name) || g_str_equal(name, DESTRUCTORS_NAME);
+    return (library_needs(program->library, name) && !is_unreserved(name)) || g_str_equal(name, DESTRUCTORS_NAME);
 }
 
 static void internalise_symbol(const CProgram *program, LLVMValueRef symbol, bool is_complete) {
