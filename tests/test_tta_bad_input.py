@@ -72,6 +72,13 @@ class BadProgramTest(MachineTest):
     def test_inline_assembly(self):
         self.write("a.c", 'int main(void) {\n    __asm__("nop");\n}\n')
         self.assert_fails("run a.c --target tta", "a.c:2", "assembly")
+        for operands in [': "=a"(x)', '::: "eax"']:
+            self.write("a.c", f'int main(void) {{\n    int x; __asm__("rdtsc" {operands});\n}}\n')
+            self.assert_fails("run a.c --target tta", "a.c:2", "inline assembly is not supported")
+
+    def test_a_variable_in_a_missing_memory(self):
+        self.write("a.c", "__attribute__((address_space(3))) volatile int far;\nint main(void) { return far; }\n")
+        self.assert_fails("run a.c --target tta", "a.c:2:", "'far' is in address space 3")
 
     def test_a_wild_store(self):
         self.assert_stops("int *volatile p = (int *)0x70000000;\nint main(void) {\n    *p = 1;\n}\n",

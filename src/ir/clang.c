@@ -133,6 +133,9 @@ static void pass_on(Diags *diags, const Workspace *workspace, const CFile *file,
         diags->errors++;
     else if (!result->succeeded)
         diag_error(diags, (Loc){0}, CLANG " failed on '%s'", file->path);
+    /* Clang stops at another processor's constraints and registers, before weir sees the assembly. */
+    if (g_regex_match_simple("error: .* in asm$", output->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        diag_note(diags, (Loc){0}, ASSEMBLY_REFUSAL);
 }
 
 GPtrArray *clang_compile_user(Arena *arena, Diags *diags, const Workspace *workspace, const FrontRequest *request,

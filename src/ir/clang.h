@@ -7,6 +7,7 @@
 
 #define CLANG "clang-19"
 #define TARGET_TRIPLE "riscv32-unknown-elf"
+#define ASSEMBLY_REFUSAL "inline assembly is not supported; <weir/machine.h> reaches the machine's operations"
 
 /* False if the last -O is -O0. */
 bool is_optimised(const FrontRequest *request);

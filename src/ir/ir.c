@@ -121,3 +121,18 @@ Loc ir_loc(Arena *arena, LLVMValueRef value) {
     int column = LLVMIsAInstruction(value) ? (int)LLVMGetDebugLocColumn(value) : 1;
     return (Loc){CLONE(arena, Source, &source), (int)LLVMGetDebugLocLine(value), MAX(column, 1)};
 }
+
+Loc ir_first_use(Arena *arena, LLVMValueRef value) {
+    LLVMValueRef best = NULL;
+    EACH_USE(use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsAInstruction(user) && !LLVMIsAGlobalVariable(user)) {
+            Loc loc = ir_first_use(arena, user);
+            if (loc.source)
+                return loc;
+        } else if (!best || LLVMGetDebugLocLine(user) - 1 < LLVMGetDebugLocLine(best) - 1) {
+            best = user;
+        }
+    }
+    return best ? ir_loc(arena, best) : (Loc){0};
+}

@@ -46,5 +46,7 @@ void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
 
 /* Where an instruction or a symbol is, for a message. It reads the source file. */
 Loc ir_loc(Arena *arena, LLVMValueRef value);
+/* The earliest line that uses a value, itself or in a constant. */
+Loc ir_first_use(Arena *arena, LLVMValueRef value);
 
 #endif

@@ -1,7 +1,9 @@
 /* refuse.c: what a linker or an assembler would complain of, with the line of the source. */
+#include "ir/clang.h"
 #include "ir/ir.h"
 #include "ir/prepare.h"
 
+#include <llvm-c/Target.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,22 +36,6 @@ bool check_definitions(Arena *arena, Diags *diags, LLVMModuleRef module, GHashTa
     return accepted;
 }
 
-/* Looks through constants for the earliest line that uses a value. */
-static Loc first_use(Arena *arena, LLVMValueRef value) {
-    LLVMValueRef best = NULL;
-    EACH_USE(use, value) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (!LLVMIsAInstruction(user) && !LLVMIsAGlobalVariable(user)) {
-            Loc loc = first_use(arena, user);
-            if (loc.source)
-                return loc;
-        } else if (!best || LLVMGetDebugLocLine(user) - 1 < LLVMGetDebugLocLine(best) - 1) {
-            best = user;
-        }
-    }
-    return best ? ir_loc(arena, best) : (Loc){0};
-}
-
 static bool is_for_the_back_end(LLVMValueRef symbol) {
     static const char *const names[] = {HOST_CALL_NAME, "setjmp", "longjmp", NULL};
     const char *name = ir_name(symbol);
@@ -63,7 +49,7 @@ bool check_undefined(Arena *arena, Diags *diags, LLVMModuleRef module) {
     EACH_VALUE(symbol, symbols) {
         if (!LLVMIsDeclaration(symbol) || !LLVMGetFirstUse(symbol) || is_for_the_back_end(symbol))
             continue;
-        diag_error(diags, first_use(arena, symbol), "'%s' is defined neither in the program nor in the C library",
+        diag_error(diags, ir_first_use(arena, symbol), "'%s' is defined neither in the program nor in the C library",
                    ir_name(symbol));
         accepted = false;
     }
@@ -130,30 +116,64 @@ static LLVMValueRef assembly_of(LLVMValueRef instruction) {
     return is_call ? LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)) : NULL;
 }
 
-/* With no instructions, an output keeps the value of the input that is tied to it. The constraints are like
+static LLVMTypeRef integer_like(LLVMValueRef call, LLVMTypeRef type) {
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(ir_function_of(call)));
+    return LLVMIntTypeInContext(LLVMGetTypeContext(type), (unsigned)LLVMSizeOfTypeInBits(layout, type));
+}
+
+/* The same bits as another type, as a register would pass them on. */
+static LLVMValueRef reinterpreted(LLVMBuilderRef builder, LLVMValueRef call, LLVMValueRef value, LLVMTypeRef type) {
+    if (LLVMTypeOf(value) == type)
+        return value;
+    value = LLVMBuildCast(builder, ir_is_pointer(value) ? LLVMPtrToInt : LLVMBitCast, value,
+                          integer_like(call, LLVMTypeOf(value)), "");
+    value = LLVMBuildIntCast2(builder, value, integer_like(call, type), false, "");
+    return LLVMBuildCast(builder, LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMIntToPtr : LLVMBitCast, value,
+                         type, "");
+}
+
+/* An output that may be in memory is an argument: its address. */
+static void store_output(LLVMBuilderRef builder, LLVMValueRef call, unsigned argument, LLVMValueRef value) {
+    unsigned kind = LLVMGetEnumAttributeKindForName("elementtype", strlen("elementtype"));
+    LLVMTypeRef type = LLVMGetTypeAttributeValue(LLVMGetCallSiteEnumAttribute(call, argument + 1, kind));
+    LLVMValueRef place = LLVMGetOperand(call, argument);
+    LLVMValueRef store = LLVMBuildStore(builder, reinterpreted(builder, call, value, integer_like(call, type)), place);
+    LLVMSetAlignment(store, LLVMIsAAllocaInst(place) ? LLVMGetAlignment(place) : 1);
+}
+
+/* The number of the output that an input is tied to, in any of its alternatives; or -1. */
+static long tied_output(const char *constraint) {
+    const char *number = constraint + strcspn(constraint, "0123456789{*");
+    return g_ascii_isdigit(*number) ? strtol(number, NULL, 10) : -1;
+}
+
+/* With no instructions, an output takes the value of the input that is tied to it. The constraints are like
  * "=r,=*m,0,*m,~{memory}": outputs in registers are results, the rest take an argument, and a number is a tie. */
 static LLVMValueRef unchanged_outputs(LLVMBuilderRef builder, LLVMValueRef call) {
     LLVMTypeRef type = LLVMTypeOf(call);
-    if (LLVMGetTypeKind(type) == LLVMVoidTypeKind)
-        return NULL;
     size_t size;
     g_auto(GStrv) constraints = g_strsplit(LLVMGetInlineAsmConstraintString(assembly_of(call), &size), ",", 0);
-    bool several = LLVMGetTypeKind(type) == LLVMStructTypeKind;
-    LLVMValueRef outputs = LLVMConstNull(type);
+    LLVMValueRef outputs = LLVMGetTypeKind(type) == LLVMVoidTypeKind ? NULL : LLVMConstNull(type);
     unsigned argument = 0;
     for (char **at = constraints; *at && **at != '~'; at++) {
         if (**at == '=' && !strchr(*at, '*'))
             continue;
         LLVMValueRef input = LLVMGetOperand(call, argument++);
-        if (!g_ascii_isdigit(**at))
+        long output = tied_output(*at);
+        if (output < 0)
             continue;
-        unsigned result = 0;
-        for (long i = strtol(*at, NULL, 10); i-- > 0;)
-            result += !strchr(constraints[i], '*');
-        LLVMTypeRef wanted = several ? LLVMStructGetTypeAtIndex(type, result) : type;
-        if (LLVMTypeOf(input) != wanted)
-            input = LLVMBuildCast(builder, LLVMGetCastOpcode(input, false, wanted, false), input, wanted, "");
-        outputs = several ? LLVMBuildInsertValue(builder, outputs, input, result, "") : input;
+        unsigned in_memory = 0;
+        for (long i = 0; i < output; i++)
+            in_memory += strchr(constraints[i], '*') != NULL;
+        unsigned result = (unsigned)output - in_memory;
+        if (strchr(constraints[output], '*'))
+            store_output(builder, call, in_memory, input);
+        else if (LLVMGetTypeKind(type) == LLVMStructTypeKind)
+            outputs = LLVMBuildInsertValue(builder, outputs,
+                                           reinterpreted(builder, call, input, LLVMStructGetTypeAtIndex(type, result)),
+                                           result, "");
+        else
+            outputs = reinterpreted(builder, call, input, type);
     }
     return outputs;
 }
@@ -169,8 +189,7 @@ bool remove_assembly(Arena *arena, Diags *diags, LLVMModuleRef module) {
         size_t size;
         const char *text = LLVMGetInlineAsmAsmString(assembly, &size);
         if (strspn(text, " \t\n") < size || LLVMIsACallBrInst(instruction)) {
-            diag_error(diags, ir_loc(arena, instruction),
-                       "inline assembly is not supported; <weir/machine.h> reaches the machine's operations");
+            diag_error(diags, ir_loc(arena, instruction), ASSEMBLY_REFUSAL);
             accepted = false;
             continue;
         }

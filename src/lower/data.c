@@ -43,7 +43,7 @@ uint32_t global_address(Lowering *lowering, LLVMValueRef global) {
         return (uint32_t)datum->address;
     int memory = (int)LLVMGetPointerAddressSpace(LLVMTypeOf(global));
     if (memory >= lowering->code->machine->memory_count) {
-        diag_error(lowering->diags, ir_loc(lowering->scratch, global),
+        diag_error(lowering->diags, ir_first_use(lowering->scratch, global),
                    "'%s' is in address space %d, but '%s' has no such memory", ir_name(global), memory,
                    lowering->code->machine->name);
         memory = 0;
