@@ -107,4 +107,8 @@ class StreamTest(MachineTest):
         small = self.write_machine(shipped("tiny") | {"memories": [{"name": "data", "bytes": 8192}]})
         self.assert_fails(f"run smooth.str --set taps=4000 --target {small}", "smooth.str:2", "the machine's memory")
         self.assert_fails("explain smooth.str --set taps=12 --target tta --max-cycles 999", "after 999 cycles")
+        self.write("spin.str", "void->int filter Spin {\n    int x = 1;\n"
+                               "    work push 1 { while (x != 0) x = x * 5 + 2; push(x); }\n}\n")
+        for cycles, place in [(9, "in weir's run-time support"), (99999, "spin.str:3")]:
+            self.assert_fails(f"run spin.str --target tta --max-cycles {cycles}", place)
         self.assert_fails("build smooth.str --target tta -o image", "taps")

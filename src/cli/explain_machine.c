@@ -2,6 +2,7 @@
 #include "cli/machine.h"
 
 #include "base/files.h"
+#include "code/generated.h"
 #include "report/explain.h"
 #include "report/usage.h"
 

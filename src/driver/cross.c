@@ -2,6 +2,7 @@
 #include "driver/cross.h"
 
 #include "base/files.h"
+#include "code/generated.h"
 #include "code/passes.h"
 #include "driver/cached.h"
 #include "lower/lower.h"

@@ -1,6 +1,7 @@
 /* core.c: a plan as a C program for a machine, which talks to its host as runtime/core_link.h has it. */
 #include "emit/emit.h"
 
+#include "code/generated.h"
 #include "emit/program.h"
 
 static const char main_function[] = "int main(void) {\n"

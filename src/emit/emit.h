@@ -18,9 +18,6 @@ typedef struct {
     GArray *prints;   /* InitPrint: the print statements, by number. Their values need not be constants */
 } CoreSource;
 
-/* The name that its lines go by, where they are not those of the stream program. */
-#define CORE_SOURCE_NAME "(generated).c"
-
 const CoreSource *emit_for_core(Arena *arena, const Plan *plan);
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* outcome.c: telling the user why a run stopped. */
 #include "sim/outcome.h"
 
+#include "code/generated.h"
+
 #include <string.h>
 
 enum { MAX_QUOTED_FILE_BYTES = 64 << 20 };
@@ -31,6 +33,8 @@ bool sim_report(Diags *diags, const SimOutcome *outcome) {
     g_autofree char *text = line && line->file && line->line > 0 && !line->in_library ? read_source(line->file) : NULL;
     if (text)
         diag_error(diags, (Loc){&(Source){line->file, text}, line->line, first_column(text, line->line)}, "%s", cause);
+    else if (line_is_generated(line))
+        diag_error(diags, (Loc){0}, "%s, in weir's run-time support", cause);
     else if (line && line->file)
         diag_error(diags, (Loc){0}, "%s:%d: %s", line->file, line->line, cause);
     else

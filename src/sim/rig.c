@@ -1,6 +1,8 @@
 /* rig.c: memories, and the wording and placing of faults. */
 #include "sim/rig.h"
 
+#include "code/generated.h"
+
 static void start_memory(Rig *rig, RigMemory *memory, const Memory *described, const Contents *contents) {
     if (contents->size > described->bytes) {
         rig_fail(rig, SIM_FAULT, "the program's data takes %u bytes, and the memory '%s' has %" G_GUINT64_FORMAT,
@@ -86,7 +88,7 @@ void rig_fail_stop(Rig *rig) {
 
 /* Walks out of the library, and notes the last of its functions on the way. */
 static const SourceLine *users_line(const SourceLine *line, const char **within) {
-    for (; line && !line_is_users(line); line = line->inlined_at)
+    for (; line && (!line_is_users(line) || line_is_generated(line)); line = line->inlined_at)
         if (line->in_library && line->function)
             *within = line->function;
     return line;
