@@ -157,10 +157,12 @@ foreach(path ${unit_tests})
 endforeach()
 
 # The parts of the machines' runtime that can also be built for the host, and compared with it.
-file(GLOB soft_arithmetic CONFIGURE_DEPENDS runtime/tta/arithmetic/*.c)
-target_sources(unit_soft_arithmetic PRIVATE ${soft_arithmetic})
-target_compile_definitions(unit_soft_arithmetic PRIVATE WEIR_FACT=int)
-target_sources(unit_soft_format PRIVATE runtime/tta/format.c runtime/tta/format_float.c)
+if(unit_tests) # a source package has none
+    file(GLOB soft_arithmetic CONFIGURE_DEPENDS runtime/tta/arithmetic/*.c)
+    target_sources(unit_soft_arithmetic PRIVATE ${soft_arithmetic})
+    target_compile_definitions(unit_soft_arithmetic PRIVATE WEIR_FACT=int)
+    target_sources(unit_soft_format PRIVATE runtime/tta/format.c runtime/tta/format_float.c)
+endif()
 
 file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
 if(WEIR_SANITIZE)
