@@ -10,11 +10,13 @@ int finite(int states) {
     return states > 1000;
 }
 
-int finitef = 5;
+int finitef(int states) {
+    return states > 100;
+}
 
 int main(void) {
     CHECK(ldexp(HIDDEN(1.0), HIDDEN(4)) == 16);
     CHECK(!finite(HIDDEN(3)));
-    CHECK(ldexpf(HIDDEN(1.0F), HIDDEN(3)) == 8 && finitef == 5);
+    CHECK(ldexpf(HIDDEN(1.0F), HIDDEN(3)) == 8 && !finitef(HIDDEN(3)));
     return done();
 }
