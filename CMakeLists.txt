@@ -64,7 +64,7 @@ set_target_properties(weir_binding PROPERTIES PREFIX "" OUTPUT_NAME _binding SUF
 file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c stdlib/*.str templates/*
     python/weir/_binding.pyi python/weir/_stream.py python/weir/py.typed)
 list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a ${CMAKE_BINARY_DIR}/_binding.abi3.so)
-file(GLOB_RECURSE embedded_trees CONFIGURE_DEPENDS runtime/tta/* machines/*.json)
+file(GLOB_RECURSE embedded_trees CONFIGURE_DEPENDS runtime/tta/* machines/*.json rtl/*)
 list(APPEND embedded_files ${embedded_trees})
 foreach(path ${embedded_files})
     if(path IN_LIST embedded_trees)

@@ -152,6 +152,14 @@ static bool set_sequential(Request *request, G_GNUC_UNUSED const char *value) {
     return request->simulation.sequential = true;
 }
 
+static bool set_rtl(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->simulation.rtl = true;
+}
+
+static bool set_frozen(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->compile.frozen = true;
+}
+
 static bool set_profile(Request *request, G_GNUC_UNUSED const char *value) {
     return request->simulation.profile = true;
 }
@@ -167,8 +175,8 @@ static bool set_output(Request *request, const char *value) {
 
 static bool set_emit(Request *request, const char *value) {
     request->emit = value;
-    return g_strv_contains((const char *const[]){"exe", "c", "python", "gnuradio", "asm", NULL}, value) ||
-           reject(request, "--emit", "'exe', 'c', 'python', 'gnuradio' or 'asm'", value);
+    return g_strv_contains((const char *const[]){"exe", "c", "python", "gnuradio", "asm", "verilog", NULL}, value) ||
+           reject(request, "--emit", "'exe', 'c', 'python', 'gnuradio', 'asm' or 'verilog'", value);
 }
 
 static bool set_dot(Request *request, G_GNUC_UNUSED const char *value) {
@@ -196,9 +204,9 @@ enum { NATIVE_STREAM = NEEDS_STREAM | NEEDS_NATIVE };
 
 /* clang-format off */
 static const Option own_options[] = {
-    {{"output", 'o', "OUT", "the file to write, or the folder for c, python and gnuradio"},
+    {{"output", 'o', "OUT", "the file to write, or the folder for c, python, gnuradio and verilog"},
      &build_command, set_output, 0},
-    {{"emit", 0, "KIND", "exe (the default; for a machine, its image), c, python, gnuradio or asm"},
+    {{"emit", 0, "KIND", "exe (the default; for a machine, its image), c, python, gnuradio, asm or verilog"},
      &build_command, set_emit, 0},
     {{"mpi", 0, NULL, "make an executable for mpirun, which spreads it over several machines"},
      &build_command, set_mpi, NATIVE_STREAM},
@@ -226,6 +234,9 @@ static const Option own_options[] = {
      NULL, set_target, 0},
     {{"sequential", 0, NULL, "machines: run the code before it is scheduled, and count no cycles"},
      &run_command, set_sequential, NEEDS_MACHINE},
+    {{"rtl", 0, NULL, "machines: run on the generated Verilog, under Verilator"}, &run_command, set_rtl, NEEDS_MACHINE},
+    {{"frozen", 0, NULL, "machines: remove the hardware that this program leaves unused, and put it in a ROM"},
+     NULL, set_frozen, NEEDS_MACHINE},
     {{"profile", 0, NULL, "machines: let a sequential run guide the schedule"}, NULL, set_profile, NEEDS_MACHINE},
     {{"max-cycles", 0, "N", "machines: fail if the program has not ended after N cycles"},
      NULL, set_max_cycles, NEEDS_MACHINE},

@@ -22,6 +22,7 @@ typedef struct {
     const char *cpu;
     bool mpi;            /* of an executable */
     const char *machine; /* NULL for native code */
+    bool frozen;         /* its hardware is cut down to this one program */
     Features without;
 } CompileOptions;
 

@@ -10,6 +10,7 @@
 
 typedef struct {
     bool sequential;
+    bool rtl;            /* on the generated Verilog, under Verilator */
     bool profile;        /* a sequential run comes first, and the real one replays it */
     uint64_t max_cycles; /* or steps, if it is sequential; 0 for no limit */
 } SimulationOptions;

@@ -1,0 +1,31 @@
+/* cost.h: the area, clock and energy of hardware on a Lattice ECP5, from a model that is fitted to Yosys and nextpnr. */
+#ifndef WEIR_RTL_COST_H
+#define WEIR_RTL_COST_H
+
+#include "rtl/hardware.h"
+
+typedef struct {
+    double luts; /* of four inputs: logic, carry chains and distributed RAM */
+    double flip_flops;
+    double multipliers; /* of 18 by 18 bits */
+    double brams;       /* of 18 kbit, for instructions and data */
+    double mhz;
+} HardwareCost;
+
+/* What a run did. */
+typedef struct {
+    double cycles, moves, operations;
+} Activity;
+
+HardwareCost hardware_cost(const Hardware *hardware);
+double hardware_joules(const Hardware *hardware, Activity activity);
+
+typedef struct {
+    double luts, multipliers;
+    double nanoseconds; /* from its inputs to its outputs, with no register between */
+} LogicCost;
+
+/* Of the logic of one operation alone, base or defined, without ports. */
+LogicCost operation_cost(const Operation *operation);
+
+#endif

@@ -1,0 +1,23 @@
+/* hardware.h: what is built for a program: its machine, with memories of the sizes that it needs. */
+#ifndef WEIR_RTL_HARDWARE_H
+#define WEIR_RTL_HARDWARE_H
+
+#include "tta/encoding.h"
+
+typedef struct Rom Rom;
+
+typedef struct {
+    const Machine *machine;
+    const Encoding *encoding;
+    const Image *image;    /* what its memories hold at the start; NULL if they are to be loaded */
+    uint32_t instructions; /* the depth of the instruction memory */
+    uint32_t memory_bytes[MAX_MEMORIES];
+    const Rom *rom; /* of a frozen core, in place of an instruction memory; else NULL */
+} Hardware;
+
+/* A memory that is described as larger than an FPGA's is cut to what the program needs, and the stack starts at its new
+ * end. `data_bytes` is the size of the first memory, or 0 for weir to choose. Returns NULL, having reported it, if the
+ * program does not fit in that. */
+Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes);
+
+#endif
