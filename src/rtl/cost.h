@@ -1,8 +1,11 @@
-/* cost.h: the area, clock and energy of hardware on a Lattice ECP5, from a model that is fitted to Yosys and nextpnr. */
+/* cost.h: the area, clock and energy of hardware on a Lattice ECP5, from a model that is fitted to Yosys and nextpnr.
+ */
 #ifndef WEIR_RTL_COST_H
 #define WEIR_RTL_COST_H
 
 #include "rtl/hardware.h"
+
+#include <jansson.h>
 
 typedef struct {
     double luts; /* of four inputs: logic, carry chains and distributed RAM */
@@ -19,6 +22,8 @@ typedef struct {
 
 HardwareCost hardware_cost(const Hardware *hardware);
 double hardware_joules(const Hardware *hardware, Activity activity);
+/* Sets the figures of `--stats` in a JSON object. Energy is added to any that it has from other runs. */
+void hardware_figures(const Hardware *hardware, Activity activity, json_t *figures);
 
 typedef struct {
     double luts, multipliers;
