@@ -150,16 +150,18 @@ static bool take_program(const Parser *parser, char **words, char **rest) {
 static bool options_have_uses(const Parser *parser) {
     const Request *request = parser->request;
     const unsigned facts = (request->compile.load.path ? NEEDS_STREAM : NEEDS_C) |
-                           (request->compile.machine ? NEEDS_MACHINE : NEEDS_NATIVE);
+                           (request->compile.machine ? NEEDS_MACHINE : NEEDS_NATIVE) |
+                           (request->compile.load.path || request->compile.machine ? NEEDS_STREAM_OR_MACHINE : 0);
     for (guint i = 0; i < parser->uses->len; i++) {
         const Use *use = &g_array_index(parser->uses, Use, i);
         const unsigned lacks = use->needs & ~facts;
         if (lacks)
             return !usage_error(request->diags, "%s has a use only with %s", use->spelling,
-                                lacks & NEEDS_STREAM   ? "a StreamIt program"
-                                : lacks & NEEDS_C      ? "a C program"
-                                : lacks & NEEDS_NATIVE ? "--target native"
-                                                       : "a machine, such as --target tta");
+                                lacks & NEEDS_STREAM    ? "a StreamIt program"
+                                : lacks & NEEDS_C       ? "a C program"
+                                : lacks & NEEDS_NATIVE  ? "--target native"
+                                : lacks & NEEDS_MACHINE ? "a machine, such as --target tta"
+                                                        : "a StreamIt program or a machine");
     }
     return true;
 }
