@@ -167,6 +167,7 @@ static const char *image_key(const Cross *cross) {
     cache_key_add(key, "front", front_stamp(arena));
     cache_key_add(key, "machine", options->machine);
     cache_key_add(key, "description", description);
+    cache_key_add(key, "memory", arena_printf(arena, "%" G_GUINT64_FORMAT, cross->machine->memories->bytes));
     cache_key_add(key, "without", arena_printf(arena, "%x", options->without));
     cache_key_add(key, "CPATH", g_getenv("CPATH"));
     cache_key_add(key, "C_INCLUDE_PATH", g_getenv("C_INCLUDE_PATH"));
@@ -230,10 +231,26 @@ static bool plan_stream(Cross *cross) {
     return true;
 }
 
+/* Returns NULL, having reported it, if no memory has that size. */
+static const Machine *with_first_memory(Compilation *compilation, const Machine *machine, int64_t bytes) {
+    if (bytes % MEMORY_GRAIN || bytes > MAX_MEMORY_BYTES) {
+        diag_error(compilation->diags, (Loc){0}, "for a C program, --memory takes a multiple of %d, up to 1024M",
+                   MEMORY_GRAIN);
+        return NULL;
+    }
+    Machine *resized = CLONE(compilation->arena, Machine, machine);
+    resized->memories =
+        arena_copy(compilation->arena, machine->memories, sizeof(Memory) * (size_t)machine->memory_count);
+    resized->memories->bytes = (uint64_t)bytes;
+    return resized;
+}
+
 Cross *cross_new(Compilation *compilation) {
     Arena *arena = compilation->arena;
     const CompileOptions *options = &compilation->options;
     const Machine *machine = machine_load(arena, compilation->diags, options->machine);
+    if (machine && !options->load.path && options->target.memory_budget)
+        machine = with_first_memory(compilation, machine, options->target.memory_budget);
     if (!machine)
         return NULL;
     EACH_IN(char, note, machine->notes)

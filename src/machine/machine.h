@@ -34,6 +34,7 @@ enum {
     MAX_TEMPLATES = 63,
     MAX_MEMORIES = 16,
     MAX_MEMORY_BYTES = 1 << 30,
+    MEMORY_GRAIN = 16, /* the size of a memory is a multiple of this */
     MAX_INSTRUCTIONS = 1 << 30,
     MAX_CUSTOM_OPERATIONS = 256,
     NONE = -1, /* in place of any index */

@@ -19,5 +19,7 @@ typedef struct {
  * end. `data_bytes` is the size of the first memory, or 0 for weir to choose. Returns NULL, having reported it, if the
  * program does not fit in that. */
 Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes);
+/* For a simulation that must match the simulator's: the data memories are as described, and all are to be loaded. */
+Hardware *hardware_as_described(Arena *arena, const Image *image);
 
 #endif

@@ -112,6 +112,21 @@ static bool check_room(Diags *diags, const Assembly *assembly) {
     return diags->errors == errors;
 }
 
+static bool reads_heap_start(const Step *step) {
+    return step->kind == STEP_OPERATE && step->operation->flags & OP_LOADS && step->access.memory == 0 &&
+           step->inputs->kind == OPERAND_CONSTANT && step->inputs->value == HEAP_START_ADDRESS;
+}
+
+/* Whatever takes from the heap or the stack first looks where the heap ends. */
+static bool uses_free_memory(const Sequential *code) {
+    EACH_IN(Subroutine, subroutine, code->subroutines)
+        EACH_IN(CodeBlock, block, subroutine->blocks)
+            EACH_IN(Step, step, block->steps)
+                if (reads_heap_start(step))
+                    return true;
+    return !machine_has_immediate(code->machine, HEAP_START_ADDRESS); /* then that address is no constant */
+}
+
 Image *image_encode(Arena *arena, Diags *diags, const Assembly *assembly) {
     if (!check_room(diags, assembly))
         return NULL;
@@ -127,6 +142,7 @@ Image *image_encode(Arena *arena, Diags *diags, const Assembly *assembly) {
         .contents = assembly->contents,
         .constants_start = code->constants_start,
         .constants_end = code->constants_end,
+        .uses_free_memory = uses_free_memory(code),
         .first_note = NEW_ARRAY(arena, uint32_t, count + 1),
         .stops = NEW_ARRAY(arena, bool, count),
         .stretches = assembly->stretches,

@@ -1,0 +1,71 @@
+/* hardware.c: chooses the sizes of memories. */
+#include "rtl/hardware.h"
+
+#include "base/integers.h"
+
+#include <string.h>
+
+enum {
+    /* A memory that is described as no larger than this is taken to be meant for an FPGA, and is built as it is. */
+    MOST_KEPT_BYTES = 256 << 10,
+    MOST_KEPT_INSTRUCTIONS = 1 << 14,
+    HEAP_AND_STACK_BYTES = 16 << 10,
+    /* Up to this depth, block RAMs stand side by side and need no multiplexer. */
+    BLOCK_WORDS = 2048,
+    FEWEST_WORDS = 16,
+    WORD_BYTES = 4,
+    STACK_POINTER_ALIGNMENT = 8,
+    /* Of hardware for simulation, so that one model of a machine serves nearly every program. */
+    SIMULATED_INSTRUCTIONS = 1 << 17,
+};
+
+static uint64_t power_of_two_from(uint64_t count) {
+    return (uint64_t)1 << g_bit_storage(MAX(count, 2) - 1);
+}
+
+static uint64_t depth_for(uint64_t words) {
+    return words > BLOCK_WORDS ? (uint64_t)round_up((int64_t)words, BLOCK_WORDS)
+                               : power_of_two_from(MAX(words, FEWEST_WORDS));
+}
+
+static uint32_t bytes_for(const Image *image, int memory) {
+    const uint64_t described = image->machine->memories[memory].bytes;
+    const uint64_t needed = (uint64_t)image->contents[memory].size +
+                            (memory == 0 && image->uses_free_memory ? HEAP_AND_STACK_BYTES : 0);
+    const uint64_t bytes = depth_for(needed / WORD_BYTES) * WORD_BYTES;
+    return (uint32_t)(described <= MOST_KEPT_BYTES ? described : MIN(described, bytes));
+}
+
+static const Image *with_stack_at(Arena *arena, const Image *image, uint32_t end) {
+    Image *moved = CLONE(arena, Image, image);
+    moved->contents = arena_copy(arena, image->contents, sizeof(Contents) * (size_t)image->machine->memory_count);
+    moved->contents->bytes = arena_copy(arena, image->contents->bytes, image->contents->size);
+    const uint32_t word = GUINT32_TO_LE(end & -(uint32_t)STACK_POINTER_ALIGNMENT);
+    memcpy(moved->contents->bytes + STACK_POINTER_ADDRESS, &word, sizeof word);
+    return moved;
+}
+
+Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes) {
+    const Machine *machine = image->machine;
+    if (data_bytes && data_bytes < image->contents->size) {
+        diag_error(diags, (Loc){0}, "too little memory: the program has %u bytes of data, and the memory holds %u",
+                   image->contents->size, data_bytes);
+        return NULL;
+    }
+    Hardware hardware = {machine, image->encoding, .instructions = machine->instructions};
+    if (machine->instructions > MOST_KEPT_INSTRUCTIONS)
+        hardware.instructions = (uint32_t)MIN(machine->instructions, depth_for(image->instruction_count));
+    for (int i = 0; i < machine->memory_count; i++)
+        hardware.memory_bytes[i] = i == 0 && data_bytes ? data_bytes & -(uint32_t)WORD_BYTES : bytes_for(image, i);
+    hardware.image = with_stack_at(arena, image, hardware.memory_bytes[0]);
+    return CLONE(arena, Hardware, &hardware);
+}
+
+Hardware *hardware_as_described(Arena *arena, const Image *image) {
+    const Machine *machine = image->machine;
+    const uint64_t depth = power_of_two_from(MAX(image->instruction_count, SIMULATED_INSTRUCTIONS));
+    Hardware hardware = {machine, image->encoding, .instructions = (uint32_t)MIN(machine->instructions, depth)};
+    for (int i = 0; i < machine->memory_count; i++)
+        hardware.memory_bytes[i] = (uint32_t)machine->memories[i].bytes;
+    return CLONE(arena, Hardware, &hardware);
+}
