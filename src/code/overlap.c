@@ -25,7 +25,8 @@ Addresses *block_addresses(Arena *arena, const Subroutine *subroutine, const Cod
     EACH_IN(Step, step, block->steps)
         loops |= step->kind == STEP_JUMP && step->targets[0] == block;
     Arena *scratch = arena_new();
-    BlockSums sums = block_sums(arena, block, loops ? block_flow(scratch, subroutine)->into[block->index] : (Ways){0});
+    BlockSums sums =
+        address_sums(arena, block, loops ? block_flow(scratch, subroutine)->into[block->index] : (Ways){0});
     arena_free(scratch);
     return addresses_of_sums(arena, block, sums);
 }

@@ -5,13 +5,19 @@
  * pointers into one array can be compared. */
 #include "code/sums.h"
 
+#include "machine/definition.h"
+
 #define WHOLE_WORD ((int64_t)1 << 32)
 
 typedef struct {
     Arena *arena;
     GHashTable *values; /* variable -> Sum */
     bool in_loop;
+    bool sees_through; /* defined operations */
 } Reading;
+
+/* From here, variables stand for the nodes of a definition. */
+enum { FIRST_NODE_VARIABLE = 1 << 30 };
 
 static const Bounds any_word = {0, WHOLE_WORD - 1};
 
@@ -151,11 +157,58 @@ static bool result_varies(Reading *reading, const Step *step) {
     return !is_function(step);
 }
 
+static const Sum *read_step(Reading *reading, const Step *step, int position, const Sum **a, const Sum **b);
+
+static Operand node_operand(const Step *step, int index) {
+    const DefinedNode *node = &step->operation->definition->nodes[index];
+    return node->kind == DEFINED_INPUT      ? step->inputs[node->value]
+           : node->kind == DEFINED_CONSTANT ? constant_operand(node->value)
+                                            : variable_operand(FIRST_NODE_VARIABLE + index);
+}
+
+/* Reads each node as a step of its own. `a` and `b` get the inputs of the access, if there is one. */
+static void read_nodes(Reading *reading, const Step *step, int position, const Sum **a, const Sum **b) {
+    const Definition *definition = step->operation->definition;
+    for (int i = 0; i < definition->node_count; i++) {
+        const DefinedNode *node = &definition->nodes[i];
+        if (!defined_argument_count(node))
+            continue;
+        Operand inputs[3];
+        Step part = {.kind = node->kind == DEFINED_SELECT ? STEP_SELECT : STEP_OPERATE,
+                     .operation = node->kind == DEFINED_OPERATE ? &base_operations[node->value] : NULL,
+                     .inputs = inputs,
+                     .outputs = &(int){FIRST_NODE_VARIABLE + i},
+                     .input_count = defined_argument_count(node),
+                     .output_count = 1};
+        for (int j = 0; j < part.input_count; j++)
+            inputs[j] = node_operand(step, node->arguments[j]);
+        const Sum *first = NULL, *second = NULL;
+        bool is_access = step_has(&part, OP_LOADS | OP_STORES);
+        part.access = is_access ? step->access : part.access;
+        read_step(reading, &part, position, is_access ? a : &first, is_access ? b : &second);
+    }
+}
+
+static void take_outputs(Reading *reading, const Step *step) {
+    const Sum *outputs[MAX_OPERATION_OUTPUTS];
+    for (int i = 0; i < step->output_count; i++)
+        outputs[i] = value_of(reading, node_operand(step, step->operation->definition->outputs[i]));
+    for (int i = 0; i < step->output_count; i++)
+        g_hash_table_insert(reading->values, GINT_TO_POINTER(step->outputs[i]), (void *)outputs[i]);
+}
+
 /* Returns its result, if it adds or scales. */
-static const Sum *read_step(Reading *reading, const CodeBlock *block, int position, const Sum **a, const Sum **b) {
-    const Step *step = step_at(block, position);
+static const Sum *read_step(Reading *reading, const Step *step, int position, const Sum **a, const Sum **b) {
     *a = value_of(reading, step->input_count > 0 ? step->inputs[0] : constant_operand(0));
     *b = step->input_count > 1 ? value_of(reading, step->inputs[1]) : *a;
+    const Definition *definition = step->kind == STEP_OPERATE ? step->operation->definition : NULL;
+    if (definition && definition->node_count && !definition->state_count) {
+        read_nodes(reading, step, position, a, b);
+        if (reading->sees_through) {
+            take_outputs(reading, step);
+            return NULL;
+        }
+    }
     Sum sum;
     if (step->kind == STEP_COPY || linear_result(step, *a, *b, &sum)) {
         const Sum *result = step->kind == STEP_COPY ? *a : CLONE(reading->arena, Sum, &sum);
@@ -177,7 +230,7 @@ static const Sum *read_step(Reading *reading, const CodeBlock *block, int positi
 static void read_steps(Reading *reading, const CodeBlock *block, int count) {
     const Sum *a = NULL, *b = NULL;
     for (int i = 0; i < count; i++)
-        read_step(reading, block, i, &a, &b);
+        read_step(reading, step_at(block, i), i, &a, &b);
 }
 
 /* The number of steps up to the last way back to its top, and the number of such ways. */
@@ -195,7 +248,7 @@ static int trip_length(const CodeBlock *block, int *ways_back) {
 /* Gives each variable that a trip assigns its value at the top of any trip, in place of that at the first. */
 static void start_trip(Reading *reading, const CodeBlock *block, const Sum *trip, int length, bool one_way_back) {
     Arena *arena = reading->arena;
-    Reading first = {arena, arena_table(arena, NULL, NULL), false};
+    Reading first = {arena, arena_table(arena, NULL, NULL), false, reading->sees_through};
     GHashTable *before = arena_table(arena, NULL, NULL);
     for (int i = 0; i < length; i++)
         for (int j = 0; j < step_at(block, i)->output_count; j++) {
@@ -228,7 +281,8 @@ static void read_entries(Reading *reading, const CodeBlock *block, Ways into) {
     EACH_WAY(way, into) {
         if (way->from == block || (!is_first && !g_hash_table_size(reading->values)))
             continue;
-        Reading other = {reading->arena, is_first ? reading->values : arena_table(reading->arena, NULL, NULL), false};
+        Reading other = {reading->arena, is_first ? reading->values : arena_table(reading->arena, NULL, NULL), false,
+                         reading->sees_through};
         read_steps(&other, way->from, way->position + 1);
         if (!is_first)
             g_hash_table_foreach_remove(reading->values, is_unlike, other.values);
@@ -241,16 +295,16 @@ static BlockSums read_block(Reading *reading, const CodeBlock *block) {
     for (int i = 0; i < 2; i++)
         sums.inputs[i] = NEW_ARRAY(reading->arena, const Sum *, step_count(block));
     for (int i = 0; i < step_count(block); i++)
-        sums.results[i] = read_step(reading, block, i, &sums.inputs[0][i], &sums.inputs[1][i]);
+        sums.results[i] = read_step(reading, step_at(block, i), i, &sums.inputs[0][i], &sums.inputs[1][i]);
     return sums;
 }
 
 BlockSums trip_sums(Arena *arena, const CodeBlock *block) {
-    return read_block(&(Reading){arena, arena_table(arena, NULL, NULL), false}, block);
+    return read_block(&(Reading){arena, arena_table(arena, NULL, NULL), false, false}, block);
 }
 
-BlockSums block_sums(Arena *arena, const CodeBlock *block, Ways into) {
-    Reading reading = {arena, arena_table(arena, NULL, NULL), false};
+static BlockSums read_trips(Arena *arena, const CodeBlock *block, Ways into, bool sees_through) {
+    Reading reading = {arena, arena_table(arena, NULL, NULL), false, sees_through};
     const Sum *trip = unknown_sum(arena, (Unknown){any_word, 1, .stride = 1});
     int ways_back = 0, length = trip_length(block, &ways_back);
     read_entries(&reading, block, into);
@@ -260,4 +314,12 @@ BlockSums block_sums(Arena *arena, const CodeBlock *block, Ways into) {
     BlockSums sums = read_block(&reading, block);
     sums.trip = trip->addends[0].unknown;
     return sums;
+}
+
+BlockSums block_sums(Arena *arena, const CodeBlock *block, Ways into) {
+    return read_trips(arena, block, into, false);
+}
+
+BlockSums address_sums(Arena *arena, const CodeBlock *block, Ways into) {
+    return read_trips(arena, block, into, true);
 }

@@ -33,13 +33,15 @@ typedef struct {
 } Sum;
 
 typedef struct {
-    const Sum **inputs[2]; /* by position: the first two inputs of each step */
+    const Sum **inputs[2]; /* by position: the first two inputs of each step, or of the access that it holds */
     const Sum **results;   /* by position: of the steps that add or scale; else NULL */
     const Unknown *trip;   /* how many trips round the block came before this one */
 } BlockSums;
 
 /* `into` is all the ways into the block, or none. */
 BlockSums block_sums(Arena *arena, const CodeBlock *block, Ways into);
+/* Likewise, but it sees through defined operations, so an unknown may have no holder. */
+BlockSums address_sums(Arena *arena, const CodeBlock *block, Ways into);
 /* Of one pass through it alone, so that each unknown has a holder. */
 BlockSums trip_sums(Arena *arena, const CodeBlock *block);
 /* a + factor * b, unless that has too many addends. */

@@ -55,6 +55,16 @@ static Access access_of(const SsaEmitter *emitter, const SsaNode *node) {
     return access;
 }
 
+/* Nothing is known of what a defined operation reaches, if the program calls for it. */
+static Access access_by_name(const Machine *machine, const Operation *operation) {
+    Access access = {.objects = UINT64_MAX, .is_volatile = true};
+    for (const FunctionUnit *unit = machine->units + machine->unit_count; unit-- > machine->units;)
+        for (int i = 0; i < unit->operation_count; i++)
+            if (unit->operations[i].operation == operation)
+                access.memory = unit->memory;
+    return access;
+}
+
 static Step *step_of(SsaEmitter *emitter, const SsaNode *node, StepKind kind, int outputs, int targets) {
     Step *step = write_step(&emitter->writer, kind, node->count, outputs, targets);
     for (int i = 0; i < node->count; i++)
@@ -81,6 +91,8 @@ static void emit_node(SsaEmitter *emitter, const SsaNode *node, SsaNode *const *
     }
     if (node->reach)
         step->access = access_of(emitter, node);
+    else if (node->operation && operation_bytes(node->operation))
+        step->access = access_by_name(writer->code->machine, node->operation);
     if (node->reenters || node->is_setjmp)
         g_array_append_val(emitter->reentries, ((Reentry){writer->block, node->is_setjmp}));
     if (is_call)

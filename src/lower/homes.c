@@ -61,7 +61,7 @@ static void find_candidates(Promoter *promoter, const Lowering *lowering) {
 }
 
 static Home *home_accessed(const Promoter *promoter, const Step *step) {
-    if (!step->operation || !operation_bytes(step->operation) || step->access.memory ||
+    if (!step->operation || step->operation->definition || !operation_bytes(step->operation) || step->access.memory ||
         step->inputs[0].kind != OPERAND_CONSTANT)
         return NULL;
     return g_hash_table_lookup(promoter->by_address, GUINT_TO_POINTER(step->inputs[0].value & ~3U));

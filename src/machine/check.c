@@ -4,7 +4,7 @@
 #include "machine/definition.h"
 
 int operand_bits(const Operation *operation, int operand, int address_bits) {
-    if (operation->flags & (OP_LOADS | OP_STORES | OP_CONTROL) && operand == 0)
+    if (!operation->definition && operation->flags & (OP_LOADS | OP_STORES | OP_CONTROL) && operand == 0)
         return address_bits;
     if (operation->flags & OP_TESTS && operand == operation->inputs)
         return 1;

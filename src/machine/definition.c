@@ -1,7 +1,17 @@
 /* definition.c: runs an operation that a machine file defines. */
 #include "machine/definition.h"
 
-void operation_run(const Operation *operation, const uint32_t *inputs, uint32_t *outputs, uint32_t *state) {
+#include <stddef.h>
+
+const Operation *operation_access(const Operation *operation) {
+    if (!operation_bytes(operation))
+        return NULL;
+    const Definition *definition = operation->definition;
+    return definition ? &base_operations[definition->nodes[definition->access].value] : operation;
+}
+
+bool operation_run_on(const Operation *operation, const uint32_t *inputs, uint32_t *outputs, uint32_t *state,
+                      DefinedMemory memory) {
     const Definition *definition = operation->definition;
     uint32_t values[MAX_DEFINITION_NODES];
     values[0] = 0;
@@ -19,7 +29,11 @@ void operation_run(const Operation *operation, const uint32_t *inputs, uint32_t 
             values[i] = node->value;
             break;
         case DEFINED_OPERATE:
-            values[i] = operation_result((Opcode)node->value, a, b, c);
+            values[i] = b;
+            if (!operation_bytes(&base_operations[node->value]))
+                values[i] = operation_result((Opcode)node->value, a, b, c);
+            else if (!memory.make || !memory.make(memory.context, &base_operations[node->value], a, &values[i]))
+                return false;
             break;
         case DEFINED_SELECT:
             values[i] = a ? b : c;
@@ -30,4 +44,9 @@ void operation_run(const Operation *operation, const uint32_t *inputs, uint32_t 
         outputs[i] = values[definition->outputs[i]];
     for (int i = 0; i < definition->state_count; i++)
         state[definition->state[i].word] = values[definition->state[i].next];
+    return true;
+}
+
+void operation_run(const Operation *operation, const uint32_t *inputs, uint32_t *outputs, uint32_t *state) {
+    operation_run_on(operation, inputs, outputs, state, (DefinedMemory){0});
 }

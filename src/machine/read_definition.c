@@ -14,7 +14,8 @@ typedef struct {
     GHashTable *values; /* from a name to its node, plus 1 */
     Entry lines;
     int line, nesting;
-    const char *at; /* the next token, in that line */
+    const char *at;          /* the next token, in that line */
+    const Operation *access; /* the load or store, once there is one */
 } BodyParser;
 
 enum { SWAPPED = 1, NEGATED = 2, LOGICAL = 4 };
@@ -165,11 +166,24 @@ static int parse_number(BodyParser *parser, const char *word, Loc loc) {
     return leaf(parser, DEFINED_CONSTANT, (uint32_t)value);
 }
 
-static int parse_call(BodyParser *parser, const char *name, Loc loc) {
+static int add_access(BodyParser *parser, const Operation *operation, const int *arguments, Loc loc) {
+    if (parser->access)
+        document_fail(parser->document, loc, "a body may have only one load or store");
+    if (parser->definition->state_count)
+        document_fail(parser->document, loc, "an operation that has state cannot load or store");
+    parser->access = operation;
+    DefinedNode node = {DEFINED_OPERATE, operation->code, {arguments[0], arguments[1], 0}};
+    return parser->definition->access = add_node(parser, node);
+}
+
+static int parse_call(BodyParser *parser, const char *name, Loc loc, bool is_statement) {
     const Operation *operation = &base_operations[document_find(parser->document, loc, "base operation",
                                                                 NAMED(base_operations, OPCODE_CUSTOM), name)];
-    if (operation->flags & (OP_LOADS | OP_STORES | OP_EFFECT | OP_CONTROL))
-        document_fail(parser->document, loc, "a body can only compute, so it cannot use '%s'", name);
+    if (operation->flags & (OP_EFFECT | OP_CONTROL))
+        document_fail(parser->document, loc, "a body can only compute, load and store, so it cannot use '%s'", name);
+    if (is_statement == (operation->outputs > 0))
+        document_fail(parser->document, loc,
+                      is_statement ? "the value of '%s' must be assigned" : "'%s' gives no value", name);
     int arguments[3] = {0}, count = 0;
     do
         arguments[count++] = parse_expression(parser);
@@ -178,6 +192,8 @@ static int parse_call(BodyParser *parser, const char *name, Loc loc) {
         document_fail(parser->document, loc, "'%s' takes %d argument%s", name, operation->inputs,
                       operation->inputs == 1 ? "" : "s");
     expect_token(parser, ")");
+    if (operation_bytes(operation))
+        return add_access(parser, operation, arguments, loc);
     return operate(parser, operation->code, arguments[0], arguments[1], arguments[2]);
 }
 
@@ -191,7 +207,7 @@ static int parse_primary(BodyParser *parser) {
     const char *word = take_word(parser, "a value");
     if (g_ascii_isdigit(*word))
         return parse_number(parser, word, loc);
-    return accept_token(parser, "(") ? parse_call(parser, word, loc) : value_of(parser, word, loc);
+    return accept_token(parser, "(") ? parse_call(parser, word, loc, false) : value_of(parser, word, loc);
 }
 
 static int parse_unary(BodyParser *parser) {
@@ -238,17 +254,24 @@ static int parse_expression(BodyParser *parser) {
     return node;
 }
 
-static void parse_assignment(BodyParser *parser) {
-    Loc loc = here(parser);
-    if (g_ascii_isdigit(*parser->at))
-        document_fail(parser->document, loc, "expected a name to assign to");
-    const char *name = take_word(parser, "a name to assign to");
+static void parse_assignment(BodyParser *parser, const char *name, Loc loc) {
     int which = next_operator(parser);
     bool is_compound =
         which != NONE && !operators[which].form && !(base_operations[operators[which].code].flags & OP_TESTS);
     expect_token(parser, is_compound ? arena_printf(parser->document->arena, "%s=", operators[which].text) : "=");
     int node = parse_expression(parser);
     assign(parser, name, is_compound ? apply(parser, which, value_of(parser, name, loc), node) : node);
+}
+
+static void parse_statement(BodyParser *parser) {
+    Loc loc = here(parser);
+    if (g_ascii_isdigit(*parser->at))
+        document_fail(parser->document, loc, "expected a name to assign to");
+    const char *name = take_word(parser, "a name to assign to");
+    if (accept_token(parser, "("))
+        parse_call(parser, name, loc, true);
+    else
+        parse_assignment(parser, name, loc);
     if (*parser->at)
         expect_token(parser, ";");
 }
@@ -283,7 +306,7 @@ static void read_state(MachineReader *reader, Entry list, Definition *definition
     }
 }
 
-static void parse_body(Document *document, const Operation *operation, Definition *definition, Entry lines) {
+static void parse_body(Document *document, Operation *operation, Definition *definition, Entry lines) {
     definition->line_count = entry_length(document, lines, MAX_DEFINITION_NODES);
     if (definition->line_count == 0)
         document_fail(document, lines.loc, "the body is empty");
@@ -298,7 +321,8 @@ static void parse_body(Document *document, const Operation *operation, Definitio
     for (int i = 0; i < definition->state_count; i++)
         assign(&parser, definition->state[i].name, leaf(&parser, DEFINED_STATE, definition->state[i].word));
     for (pass(&parser, 0); *parser.at;)
-        parse_assignment(&parser);
+        parse_statement(&parser);
+    operation->flags |= parser.access ? parser.access->flags : 0;
     for (int i = 0; i < operation->outputs; i++)
         definition->outputs[i] =
             value_of(&parser, definition->output_names[i], document_loc(document, definition->output_names[i]));
@@ -312,7 +336,8 @@ const Operation *read_definition(MachineReader *reader, PartEntry part) {
         if (base->flags & OP_EFFECT && g_str_equal(base->name, part.name))
             document_fail(document, part.entry.loc, "'%s' reaches the host, and cannot be defined anew", part.name);
     Definition *definition = NEW(reader->arena, Definition);
-    definition->nodes = NEW_ARRAY(reader->arena, DefinedNode, MAX_DEFINITION_NODES);
+    DefinedNode nodes[MAX_DEFINITION_NODES] = {0};
+    definition->nodes = nodes;
     GHashTable *taken = arena_table(reader->arena, g_str_hash, g_str_equal);
     Operation operation = {.name = part.name, .code = OPCODE_CUSTOM, .definition = definition};
     operation.inputs = read_names(document, entry_member(document, part.entry, "inputs"), MAX_OPERATION_INPUTS,
@@ -320,9 +345,10 @@ const Operation *read_definition(MachineReader *reader, PartEntry part) {
     operation.outputs = read_names(document, entry_member(document, part.entry, "outputs"), MAX_OPERATION_OUTPUTS,
                                    definition->output_names, taken);
     read_state(reader, entry_member(document, part.entry, "state"), definition, taken);
-    if (entry_flag(document, entry_member(document, part.entry, "effect"), false) || definition->state_count > 0 ||
-        operation.outputs == 0)
-        operation.flags = OP_EFFECT;
     parse_body(document, &operation, definition, entry_as_list(document, entry_required(document, part.entry, "body")));
+    definition->nodes = arena_copy(reader->arena, nodes, sizeof *nodes * (size_t)definition->node_count);
+    if (entry_flag(document, entry_member(document, part.entry, "effect"), false) || definition->state_count > 0 ||
+        (operation.outputs == 0 && !(operation.flags & OP_STORES)))
+        operation.flags |= OP_EFFECT;
     return CLONE(reader->arena, Operation, &operation);
 }

@@ -5,6 +5,7 @@
  * that is handed out when it is first needed. */
 #include "sim/sequential.h"
 
+#include "machine/definition.h"
 #include "sim/service.h"
 
 #define TAIL __attribute__((musttail)) return
@@ -118,16 +119,24 @@ static ACTION(run_select) {
 }
 
 static bool may_reach_bounds(const Step *step) {
-    return step->inputs[0].kind == OPERAND_CONSTANT || step->access.is_volatile || !line_is_users(step->line);
+    return (!step->operation->definition && step->inputs[0].kind == OPERAND_CONSTANT) || step->access.is_volatile ||
+           !line_is_users(step->line);
 }
 
-static __attribute__((noinline)) bool access_slowly(SequentialSim *sim, const Action *action, int64_t fuel) {
-    const Step *step = action->step;
-    uint32_t *cells = sim->cells;
-    RigAccess access = {step->access.memory, cells[action->a], (uint32_t)operation_bytes(step->operation),
-                        step->operation->flags & OP_STORES, false};
+typedef struct {
+    SequentialSim *sim;
+    const Step *step;
+    int64_t fuel;
+} Accessor;
+
+static bool make_access(void *context, const Operation *operation, uint32_t address, uint32_t *word) {
+    const Accessor *accessor = context;
+    SequentialSim *sim = accessor->sim;
+    const Step *step = accessor->step;
+    RigAccess access = {step->access.memory, address, (uint32_t)operation_bytes(operation),
+                        operation->flags & OP_STORES, false};
     if (access_calls_host(access))
-        return host_call(&sim->rig, cells[action->b], sim->slice_end - (uint64_t)fuel);
+        return host_call(&sim->rig, *word, sim->slice_end - (uint64_t)accessor->fuel);
     access.reaches_low = access_is_of_bounds(access) && may_reach_bounds(step);
     uint8_t *at = rig_reach(&sim->rig, access);
     if (!at && !step->speculative) {
@@ -135,10 +144,16 @@ static __attribute__((noinline)) bool access_slowly(SequentialSim *sim, const Ac
         return false;
     }
     if (!access.stores)
-        cells[action->out] = at ? operation_result(step->operation->code, load_bytes(at, access.size), 0, 0) : 0;
+        *word = at ? operation_result(operation->code, load_bytes(at, access.size), 0, 0) : 0;
     else if (at)
-        store_bytes(at, access.size, cells[action->b]);
+        store_bytes(at, access.size, *word);
     return true;
+}
+
+static __attribute__((noinline)) bool access_slowly(SequentialSim *sim, const Action *action, int64_t fuel) {
+    const Step *step = action->step;
+    return make_access(&(Accessor){sim, step, fuel}, step->operation, sim->cells[action->a],
+                       &sim->cells[step->output_count ? action->out : action->b]);
 }
 
 static __attribute__((noinline)) ACTION(run_access) {
@@ -195,13 +210,21 @@ static void gather(SequentialSim *sim, const uint32_t *list, int count) {
 }
 
 /* The action's `c` is the first cell of the unit's state. */
-static ACTION(run_custom) {
+static __attribute__((noinline)) bool operate_custom(SequentialSim *sim, const Action *action, int64_t fuel) {
     const Step *step = action->step;
     uint32_t *outputs = sim->passed + MAX_OPERATION_INPUTS;
     gather(sim, action->list, step->input_count);
-    operation_run(step->operation, sim->passed, outputs, cells + action->c);
+    if (!operation_run_on(step->operation, sim->passed, outputs, sim->cells + action->c,
+                          (DefinedMemory){make_access, &(Accessor){sim, step, fuel}}))
+        return false;
     for (int i = 0; i < step->output_count; i++)
-        cells[action->list[step->input_count + i]] = outputs[i];
+        sim->cells[action->list[step->input_count + i]] = outputs[i];
+    return true;
+}
+
+static ACTION(run_custom) {
+    if (!operate_custom(sim, action, fuel))
+        return pause_at(sim, action, fuel);
     GO_TO(action + 1);
 }
 

@@ -1,5 +1,6 @@
 /* translate.c: plays a run of instructions on names of values, by the timing in machine.h, and notes what is computed.
  */
+#include "machine/definition.h"
 #include "sim/program.h"
 #include "sim/rig.h"
 
@@ -184,12 +185,11 @@ static bool is_constant(const Translator *t, Known value, uint32_t wanted) {
     return value.is_constant && constant_value(t, value) == wanted;
 }
 
-static void operate(Translator *t, const Transport *transport, Known *results) {
+/* A micro of the operation that a move triggers, or of a part of it. One that has effects also counts the move. */
+static Micro *add_operation(Translator *t, const Transport *transport, const Operation *operation, const Known *inputs,
+                            Known *results) {
     const Move *move = transport->move;
-    const Operation *operation = triggered_by(t->machine, move)->operation;
     MicroKind kind = kind_of(operation);
-    if (kind == MICRO_PURE)
-        count_apart(t, transport, move->to.owner);
     Micro *micro = add_micro(t, t->draft.body, kind, kind == MICRO_PURE ? (Condition){0} : transport->guard);
     micro->operation = operation;
     micro->unit = move->to.owner;
@@ -197,14 +197,57 @@ static void operate(Translator *t, const Transport *transport, Known *results) {
     if (micro->reads[MICRO_GUARD] != ALWAYS)
         micro->counter = count_move(t, address_of(t), micro->unit, move_is_float(t->machine, move));
     for (int i = 0; i < operation->inputs; i++)
-        micro->reads[i] = input_of(t, transport, i).cell;
+        micro->reads[i] = inputs[i].cell;
     for (int i = 0; i < operation->outputs; i++)
         results[i] = add_output(t, micro, i, kind == MICRO_PURE && operation->flags & OP_TESTS ? 1 : WORD_BITS);
-    if (kind == MICRO_ACCESS) {
-        Known address = input_of(t, transport, 0);
-        micro->low_is_meant = move->note.is_slot || is_constant(t, address, HEAP_START_ADDRESS) ||
-                              is_constant(t, address, STACK_POINTER_ADDRESS);
+    micro->low_is_meant = kind == MICRO_ACCESS && (is_constant(t, inputs[0], HEAP_START_ADDRESS) ||
+                                                   is_constant(t, inputs[0], STACK_POINTER_ADDRESS));
+    return micro;
+}
+
+static Known add_choice(Translator *t, const Transport *transport, const Known *inputs) {
+    Known test = inputs[0];
+    if (test.bits > 1)
+        add_operation(t, transport, &base_operations[OPCODE_NE], (Known[]){test, constant(t, 0)}, &test);
+    Micro *micro = add_micro(t, t->draft.body, MICRO_SELECT, (Condition){test.cell, false});
+    micro->reads[0] = inputs[1].cell;
+    micro->reads[1] = inputs[2].cell;
+    return add_output(t, micro, 0, MAX(inputs[1].bits, inputs[2].bits));
+}
+
+/* A definition with no state runs as its base operations would, and as fast. */
+static void add_definition(Translator *t, const Transport *transport, const Operation *operation, const Known *inputs,
+                           Known *results) {
+    const Definition *definition = operation->definition;
+    g_autofree Known *values = g_new0(Known, definition->node_count);
+    for (int i = 0; i < definition->node_count; i++) {
+        const DefinedNode *node = &definition->nodes[i];
+        Known arguments[] = {values[node->arguments[0]], values[node->arguments[1]], values[node->arguments[2]]};
+        if (node->kind == DEFINED_OPERATE)
+            add_operation(t, transport, &base_operations[node->value], arguments, &values[i]);
+        else if (node->kind == DEFINED_SELECT)
+            values[i] = add_choice(t, transport, arguments);
+        else
+            values[i] = node->kind == DEFINED_INPUT ? inputs[node->value] : constant(t, node->value);
     }
+    for (int i = 0; i < operation->outputs; i++)
+        results[i] = values[definition->outputs[i]];
+}
+
+static void operate(Translator *t, const Transport *transport, Known *results) {
+    const Move *move = transport->move;
+    const Operation *operation = triggered_by(t->machine, move)->operation;
+    const Definition *definition = operation->definition;
+    bool expands = definition && definition->node_count && !definition->state_count;
+    Known inputs[MAX_OPERATION_INPUTS] = {0};
+    for (int i = 0; i < operation->inputs; i++)
+        inputs[i] = input_of(t, transport, i);
+    if (expands ? !operation_bytes(operation) : kind_of(operation) == MICRO_PURE)
+        count_apart(t, transport, move->to.owner);
+    if (expands)
+        add_definition(t, transport, operation, inputs, results);
+    else
+        add_operation(t, transport, operation, inputs, results)->low_is_meant |= move->note.is_slot;
 }
 
 static void transfer(Translator *t, const Transport *transport, bool is_call) {
@@ -241,12 +284,20 @@ static void trigger(Translator *t, const Transport *transport) {
 /* What may wait goes first, and a send before a receive, so that two cores can swap items. The host sees all stores. */
 typedef enum { TURN_SEND, TURN_RECEIVE, TURN_OTHERS, TURN_STORE, TURN_HOST, NO_TURN } Turn;
 
+static bool calls_host(const Translator *t, const Transport *store, const Definition *definition) {
+    DefinedNode address = {.kind = DEFINED_INPUT};
+    if (definition)
+        address = definition->nodes[definition->nodes[definition->access].arguments[0]];
+    return address.kind == DEFINED_INPUT ? is_constant(t, input_of(t, store, (int)address.value), HOST_CALL_ADDRESS)
+                                         : address.kind == DEFINED_CONSTANT && address.value == HOST_CALL_ADDRESS;
+}
+
 static Turn turn_of(const Translator *t, const Transport *transport) {
     const UnitOperation *triggered = triggered_by(t->machine, transport->move);
     if (!triggered)
         return NO_TURN;
     if (triggered->operation->flags & OP_STORES)
-        return is_constant(t, input_of(t, transport, 0), HOST_CALL_ADDRESS) ? TURN_HOST : TURN_STORE;
+        return calls_host(t, transport, triggered->operation->definition) ? TURN_HOST : TURN_STORE;
     Opcode code = triggered->operation->code;
     return code == OPCODE_SEND ? TURN_SEND : code == OPCODE_RECEIVE ? TURN_RECEIVE : TURN_OTHERS;
 }
