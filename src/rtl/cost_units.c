@@ -1,7 +1,7 @@
 /* cost_units.c: counts the logic of operations, and of the units in which they share it. */
 #include "rtl/cost_terms.h"
 
-#include "machine/definition.h"
+#include "machine/own.h"
 
 /* The operations of a unit that have the same `logic` share it. */
 typedef struct {
@@ -144,6 +144,9 @@ void tally_operation(Tally *tally, const Operation *operation) {
 }
 
 LogicCost operation_cost(const Operation *operation) {
+    const OwnOperation *own = own_operation(operation);
+    if (own)
+        return (LogicCost){own->luts, own->multipliers, own->nanoseconds * own->latency};
     Tally tally = {0};
     tally_operation(&tally, operation);
     return (LogicCost){tally_total(&tally, LUTS), tally_total(&tally, MULTIPLIERS), tally_total(&tally, NANOSECONDS)};
