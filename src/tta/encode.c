@@ -127,30 +127,33 @@ static bool uses_free_memory(const Sequential *code) {
     return !machine_has_immediate(code->machine, HEAP_START_ADDRESS); /* then that address is no constant */
 }
 
+void image_set_instructions(Arena *arena, Image *image, const Instruction *instructions) {
+    const uint32_t count = image->instruction_count;
+    image->encoding = encoding_new(arena, image->machine);
+    image->instruction_bits = image->encoding->bits;
+    image->words = arena_alloc(arena, encoding_bytes(image->encoding) * count);
+    image->first_note = NEW_ARRAY(arena, uint32_t, count + 1);
+    image->stops = NEW_ARRAY(arena, bool, count);
+    for (uint32_t i = 0; i < count; i++)
+        image->first_note[i + 1] = image->first_note[i] + instructions[i].move_count;
+    image->notes = NEW_ARRAY(arena, MoveNote, image->first_note[count]);
+    for (uint32_t i = 0; i < count; i++)
+        put_instruction(image, i, &instructions[i]);
+}
+
 Image *image_encode(Arena *arena, Diags *diags, const Assembly *assembly) {
     if (!check_room(diags, assembly))
         return NULL;
     const Sequential *code = assembly->code;
-    const Encoding *encoding = encoding_new(arena, code->machine);
-    uint32_t count = assembly->instruction_count;
     Image image = {
         .machine = code->machine,
-        .encoding = encoding,
-        .instruction_bits = encoding->bits,
-        .instruction_count = count,
-        .words = arena_alloc(arena, encoding_bytes(encoding) * count),
+        .instruction_count = assembly->instruction_count,
         .contents = assembly->contents,
         .constants_start = code->constants_start,
         .constants_end = code->constants_end,
         .uses_free_memory = uses_free_memory(code),
-        .first_note = NEW_ARRAY(arena, uint32_t, count + 1),
-        .stops = NEW_ARRAY(arena, bool, count),
         .stretches = assembly->stretches,
     };
-    for (uint32_t i = 0; i < count; i++)
-        image.first_note[i + 1] = image.first_note[i] + assembly->instructions[i].move_count;
-    image.notes = NEW_ARRAY(arena, MoveNote, image.first_note[count]);
-    for (uint32_t i = 0; i < count; i++)
-        put_instruction(&image, i, &assembly->instructions[i]);
+    image_set_instructions(arena, &image, assembly->instructions);
     return CLONE(arena, Image, &image);
 }

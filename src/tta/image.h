@@ -17,6 +17,7 @@ typedef struct {
     /* The rest is in no memory of the machine. */
     uint32_t constants_start, constants_end; /* as in Sequential */
     bool uses_free_memory;                   /* it may use a heap or a stack, past its static data */
+    bool is_frozen;                          /* its machine is cut down to it; see freeze.h */
     MoveNote *notes;                         /* of every move, in order */
     uint32_t *first_note;                    /* for each instruction, and one more */
     bool *stops;                             /* for each instruction */
@@ -26,6 +27,8 @@ typedef struct {
 /* Returns NULL, having reported it, if the program does not fit the machine's memories. Aborts, naming the move, if one
  * has no encoding: its bus does not reach a socket, or its immediate does not fit. Other rules are the simulator's. */
 Image *image_encode(Arena *arena, Diags *diags, const Assembly *assembly);
+/* Encodes these in place of an image's instructions, for its machine as that now is. */
+void image_set_instructions(Arena *arena, Image *image, const Instruction *instructions);
 
 /* Reads an instruction back from its bits, and adds its notes. `instruction->moves` must have room for a move on every
  * bus. Returns false if the bits mean nothing. */
