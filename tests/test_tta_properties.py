@@ -56,9 +56,10 @@ def faults(seed, thorough, folder):
     program, wanted = write_program(seed, folder)
     machine = folder / f"machine{seed}.json"
     machine.write_text(random_machine_text(seed))
-    runs = [[machine, *(["--profile"] if seed % 4 == 3 else [])]]
+    runs = [[machine, *{1: ["--frozen"], 3: ["--profile"]}.get(seed % 4, [])]]
     if thorough:
-        runs = [[machine, "--sequential"], [machine], [machine, "--profile"], ["tiny"], ["tta"], ["wide"]]
+        runs = [[machine, "--sequential"], [machine], [machine, "--profile"], [machine, "--frozen"],
+                ["tiny"], ["tta"], ["wide"]]
     for options in runs:
         command = [WEIR, "run", program, *FLAGS, "--max-cycles", MAX_CYCLES, "--target", *options]
         try:

@@ -6,6 +6,7 @@
 #include "code/passes.h"
 #include "driver/cached.h"
 #include "lower/lower.h"
+#include "tta/freeze.h"
 #include "tta/schedule.h"
 
 enum { MOST_RESERVED_BYTES = 256 << 10, SCALAR_REGISTERS = 16 };
@@ -190,15 +191,19 @@ static GBytes *make_image(Compilation *compilation, void *context) {
     return image ? image_pack(compilation->arena, image) : NULL;
 }
 
+static const Image *cached_image(Cross *cross) {
+    GBytes *packed = cached_product(cross->compilation, image_key(cross), make_image, cross);
+    const Image *image = packed ? image_unpack(cross->compilation->arena, cross->machine, packed) : NULL;
+    g_assert(image || !packed); /* the cache has checked its sum */
+    return image;
+}
+
 const Image *cross_image(Cross *cross, const Profiler *profiler) {
     if (cross->image)
         return cross->image;
-    if (profiler)
-        return cross->image = timed_stages(cross, ENCODED, profiler).image;
-    GBytes *packed = cached_product(cross->compilation, image_key(cross), make_image, cross);
-    cross->image = packed ? image_unpack(cross->compilation->arena, cross->machine, packed) : NULL;
-    g_assert(cross->image || !packed); /* the cache has checked its sum */
-    return cross->image;
+    const Image *image = profiler ? timed_stages(cross, ENCODED, profiler).image : cached_image(cross);
+    return cross->image =
+               image && cross->compilation->options.frozen ? image_freeze(cross->compilation->arena, image) : image;
 }
 
 /* ---- The start ---- */

@@ -85,7 +85,7 @@ void simulation_figures(const Simulation *simulation, json_t *figures) {
     if (simulation->core) {
         const CoreCounts counts = simulation_counts(simulation);
         uint64_t moves = 0;
-        for (int bus = 0; bus < cross->machine->bus_count; bus++)
+        for (int bus = 0; bus < cross->image->machine->bus_count; bus++)
             moves += counts.bus_moves[bus];
         add_count(figures, "cycles", counts.cycles);
         add_count(figures, "stall_cycles", counts.stall_cycles);

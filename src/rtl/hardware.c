@@ -2,6 +2,7 @@
 #include "rtl/hardware.h"
 
 #include "base/integers.h"
+#include "rtl/rom.h"
 
 #include <string.h>
 
@@ -45,6 +46,13 @@ static const Image *with_stack_at(Arena *arena, const Image *image, uint32_t end
     return moved;
 }
 
+static void freeze_program(Arena *arena, Hardware *hardware, const Image *image) {
+    if (!image->is_frozen)
+        return;
+    hardware->instructions = image->instruction_count;
+    hardware->rom = rom_new(arena, image);
+}
+
 Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes) {
     const Machine *machine = image->machine;
     if (data_bytes && data_bytes < image->contents->size) {
@@ -55,6 +63,7 @@ Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t 
     Hardware hardware = {machine, image->encoding, .instructions = machine->instructions};
     if (machine->instructions > MOST_KEPT_INSTRUCTIONS)
         hardware.instructions = (uint32_t)MIN(machine->instructions, depth_for(image->instruction_count));
+    freeze_program(arena, &hardware, image);
     for (int i = 0; i < machine->memory_count; i++)
         hardware.memory_bytes[i] = i == 0 && data_bytes ? data_bytes & -(uint32_t)WORD_BYTES : bytes_for(image, i);
     hardware.image = with_stack_at(arena, image, hardware.memory_bytes[0]);
@@ -65,6 +74,7 @@ Hardware *hardware_as_described(Arena *arena, const Image *image) {
     const Machine *machine = image->machine;
     const uint64_t depth = power_of_two_from(MAX(image->instruction_count, SIMULATED_INSTRUCTIONS));
     Hardware hardware = {machine, image->encoding, .instructions = (uint32_t)MIN(machine->instructions, depth)};
+    freeze_program(arena, &hardware, image);
     for (int i = 0; i < machine->memory_count; i++)
         hardware.memory_bytes[i] = (uint32_t)machine->memories[i].bytes;
     return CLONE(arena, Hardware, &hardware);

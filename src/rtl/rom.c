@@ -46,7 +46,7 @@ static double part_luts(const RomPart *part, double column_luts) {
 }
 
 static RomPart best_part(Arena *arena, const Image *image, BitField field, double column_luts) {
-    RomPart plain = {field};
+    RomPart plain = {.field = field};
     GArray *table = arena_array(arena, sizeof(uint64_t));
     const uint64_t first = field_at(image, 0, field);
     for (uint32_t address = 0; address < image->instruction_count; address++) {

@@ -1,8 +1,7 @@
 /* decode.c: bits to moves. */
 #include "tta/encoding.h"
 
-/* No field has more than 56. */
-static uint64_t get_bits(const uint8_t *word, BitField field) {
+uint64_t encoding_get(const uint8_t *word, BitField field) {
     uint64_t value = 0;
     for (int byte = (field.start + field.bits + 7) / 8; byte-- > field.start / 8;)
         value = value << 8 | word[byte];
@@ -16,7 +15,7 @@ static uint32_t extend(uint64_t value, int bits, bool is_signed) {
 
 static bool get_terminal(const uint8_t *word, const TerminalField *field, const Bus *bus, Terminal *terminal,
                          int *operation) {
-    uint64_t code = get_bits(word, field->field);
+    uint64_t code = encoding_get(word, field->field);
     for (int i = 0; i < field->range_count; i++) {
         const CodeRange *range = &field->ranges[i];
         uint64_t within = code - range->first;
@@ -42,7 +41,7 @@ static bool get_long_immediate(const Image *image, const uint8_t *word, Instruct
     BitField fields[MAX_BUSES + 1];
     uint64_t payload = 0;
     for (int i = encoding_immediate_fields(machine, image->encoding, instruction->template, fields); i-- > 0;)
-        payload = payload << fields[i].bits | get_bits(word, fields[i]);
+        payload = payload << fields[i].bits | encoding_get(word, fields[i]);
     instruction->immediate = extend(payload, template->bits, machine->files[template->file].is_signed);
     instruction->immediate_register = (int)(payload >> template->bits);
     return instruction->immediate_register < machine->files[template->file].size;
@@ -51,7 +50,7 @@ static bool get_long_immediate(const Image *image, const uint8_t *word, Instruct
 static bool add_move(const Image *image, const uint8_t *word, int index, Instruction *instruction) {
     const Bus *bus = &image->machine->buses[index];
     const MoveSlot *slot = &image->encoding->slots[index];
-    int guard = (int)get_bits(word, slot->guard);
+    int guard = (int)encoding_get(word, slot->guard);
     if (guard == GUARD_NO_MOVE)
         return true;
     Move *move = &instruction->moves[instruction->move_count++];
@@ -65,7 +64,7 @@ bool image_decode(const Image *image, uint32_t address, Instruction *instruction
     const uint8_t *word = image->words + encoding_bytes(image->encoding) * address;
     *instruction = (Instruction){
         .moves = instruction->moves,
-        .template = (int)get_bits(word, image->encoding->template) - 1,
+        .template = (int)encoding_get(word, image->encoding->template) - 1,
         .is_stop = image->stops[address],
     };
     if (instruction->template != NONE && !get_long_immediate(image, word, instruction))

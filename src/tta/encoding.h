@@ -50,6 +50,9 @@ static inline uint64_t low_bits(uint64_t value, int bits) {
     return value & (((uint64_t)1 << bits) - 1);
 }
 
+/* Of an instruction's bytes. No field has more than 56 bits. */
+uint64_t encoding_get(const uint8_t *word, BitField field);
+
 /* The fields that hold the long immediate of a template, from its lowest bits. Returns their number. */
 int encoding_immediate_fields(const Machine *machine, const Encoding *encoding, int template,
                               BitField fields[MAX_BUSES + 1]);

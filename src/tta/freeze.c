@@ -23,7 +23,7 @@ static void strike_everything(Machine *machine) {
         machine_strike_unit(machine, i);
     for (int i = 0; i < machine->file_count; i++)
         machine->files[i].size = i == machine->return_address;
-    for (Template *template = machine->templates; template < machine->templates + machine->template_count; template++)
+    for (Template *template = machine->templates; template <machine->templates + machine->template_count; template ++)
         *template = (Template){template->name, NONE, 1, template->buses};
 }
 
