@@ -136,7 +136,8 @@ static void renumber_instruction(const Renumbering *map, Instruction *instructio
 }
 
 static Freezer freezer_new(Arena *arena, const Machine *machine) {
-    Freezer freezer = {machine, machine_copy(arena, machine), NEW_ARRAY(arena, int *, machine->file_count)};
+    Freezer freezer = {.whole = machine, .kept = machine_copy(arena, machine)};
+    freezer.registers = NEW_ARRAY(arena, int *, machine->file_count);
     for (int i = 0; i < machine->file_count; i++)
         freezer.registers[i] = NEW_ARRAY(arena, int, machine->files[i].size);
     freezer.immediate_bits = arena_alloc(arena, sizeof *freezer.immediate_bits * (size_t)machine->bus_count);
