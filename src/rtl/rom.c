@@ -46,18 +46,17 @@ static double part_luts(const RomPart *part, double column_luts) {
 }
 
 static RomPart best_part(Arena *arena, const Image *image, BitField field, double column_luts) {
-    RomPart plain = {.field = field};
+    RomPart plain = {.field = field, .first = field_at(image, 0, field)};
     GArray *table = arena_array(arena, sizeof(uint64_t));
-    const uint64_t first = field_at(image, 0, field);
     for (uint32_t address = 0; address < image->instruction_count; address++) {
         const uint64_t value = field_at(image, address, field);
-        plain.varying |= value ^ first;
+        plain.varying |= value ^ plain.first;
         table = table && add_entry(table, value) ? table : NULL;
     }
     plain.stored.bits = __builtin_popcountll(plain.varying);
     if (!table || !plain.varying)
         return plain;
-    const RomPart indexed = {field, {0, (int)g_bit_storage(table->len - 1)}, plain.varying, table};
+    const RomPart indexed = {field, {0, (int)g_bit_storage(table->len - 1)}, plain.varying, plain.first, table};
     return part_luts(&indexed, column_luts) < part_luts(&plain, column_luts) ? indexed : plain;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     BitField field;   /* of the instruction */
     BitField stored;  /* of the stored word */
     uint64_t varying; /* the bits of the field that differ between instructions */
+    uint64_t first;   /* its value in the first instruction */
     GArray *table;    /* uint64_t: its values, ascending; or NULL if the varying bits are stored themselves */
 } RomPart;
 
@@ -24,5 +25,8 @@ struct Rom {
 const Rom *rom_new(Arena *arena, const Image *image);
 /* What is stored of one part of an instruction. */
 uint64_t rom_stored_value(const Rom *rom, const RomPart *part, uint32_t address);
+
+/* A module with the ports clk, enable, address and word, which is read as a synchronous memory is. */
+const char *rom_module(Arena *arena, const Rom *rom, const char *name, int address_bits);
 
 #endif
