@@ -37,6 +37,8 @@ typedef struct {
     LLVMContextRef context;
     LLVMModuleRef module;
     GPtrArray *files_read; /* char: the paths of the sources, and of the headers that are not the library's */
+    /* The names, present or not, that were looked for among the request's `operations`. No others shaped the module. */
+    GHashTable *operations_asked;
     CLibrary *library;
     const FrontRequest *request;
 } CProgram;

@@ -71,6 +71,7 @@ bool operation_leaves_memory(const char *name) {
 
 static bool has_operation(const CProgram *program, const char *name) {
     GPtrArray *operations = program->request->operations;
+    g_hash_table_add(program->operations_asked, g_strdup(name));
     return operations && g_ptr_array_find_with_equal_func(operations, name, g_str_equal, NULL);
 }
 
