@@ -5,7 +5,7 @@
 #include "check/spool.h"
 #include "host/source.h"
 
-enum { CHUNK_CELLS = 8192 };
+enum { CHUNK_CELLS = 8192, MOST_ITEMS_AHEAD = 1 << 17 };
 
 struct Feed {
     Diags *diags;
@@ -80,4 +80,15 @@ double feed_rate(const Feed *feed) {
 
 bool feed_close(Feed *feed) {
     return !feed->source || (weir_source_close(feed->source) && spool_rewind(feed->diags, feed->spool));
+}
+
+bool feed_seal(Feed *feed) {
+    if (feed->source)
+        replay(feed, 2 * feed->kept + MOST_ITEMS_AHEAD, 0);
+    feed->ended = true;
+    return feed_close(feed);
+}
+
+bool feed_unshare(Feed *feed) {
+    return !feed->source || spool_unshare(feed->spool);
 }

@@ -15,5 +15,9 @@ size_t feed_read(Feed *feed, uint64_t start, size_t items, weir_cell type, void 
 double feed_rate(const Feed *feed);
 /* Returns false, having reported why, if the input was bad. */
 bool feed_close(Feed *feed);
+/* Closes it, having kept enough for a version that reads further ahead. What is kept can still be read, and by a forked
+ * process after feed_unshare. */
+bool feed_seal(Feed *feed);
+bool feed_unshare(Feed *feed);
 
 #endif

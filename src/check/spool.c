@@ -4,6 +4,8 @@
 #include "base/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static void close_file(void *file) {
     fclose(file);
@@ -25,6 +27,17 @@ bool spool_rewind(Diags *diags, FILE *spool) {
         return true;
     diag_error(diags, (Loc){0}, "cannot write a temporary file in '%s'; is the disk full?", g_get_tmp_dir());
     return false;
+}
+
+bool spool_unshare(FILE *spool) {
+    const int shared = fileno(spool);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", shared);
+    const int own = open(path, O_RDONLY | O_CLOEXEC);
+    if (own < 0)
+        return false;
+    const bool replaced = lseek(own, lseek(shared, 0, SEEK_CUR), SEEK_SET) >= 0 && dup2(own, shared) >= 0;
+    close(own);
+    return replaced;
 }
 
 double cell_load(weir_cell type, const void *cells, size_t index) {

@@ -11,6 +11,8 @@
 FILE *spool_new(Arena *arena, Diags *diags);
 /* Goes back to the start. Returns false, having reported it, if anything written was lost. */
 bool spool_rewind(Diags *diags, FILE *spool);
+/* In a forked process that only reads it: gives it a position of its own. Returns false if that cannot be had. */
+bool spool_unshare(FILE *spool);
 
 /* A double holds a cell of any type exactly. */
 double cell_load(weir_cell type, const void *cells, size_t index);

@@ -91,6 +91,14 @@ static void verify_pass(const Sequential *code, G_GNUC_UNUSED const char *pass, 
     code_verify(code);
 }
 
+static CProgram *run_front(const Cross *cross, bool as_written) {
+    Compilation *compilation = cross->compilation;
+    CProgram *program = front_compile(compilation->arena, compilation->diags, front_request(cross, as_written));
+    if (program && !cross->plan)
+        add_files_read(compilation, program->files_read);
+    return program;
+}
+
 /* The product of the `last` stage is NULL if it failed. */
 static Products run_stages(Cross *cross, Stage last, const Profiler *profiler) {
     Compilation *compilation = cross->compilation;
@@ -98,11 +106,9 @@ static Products run_stages(Cross *cross, Stage last, const Profiler *profiler) {
     Diags *diags = compilation->diags;
     PassOptions passes = {.features = last == AS_WRITTEN ? 0 : ALL_FEATURES & ~compilation->options.without,
                           .after_pass = g_getenv("WEIR_VERIFY") ? verify_pass : NULL};
-    CProgram *program = front_compile(arena, diags, front_request(cross, last == AS_WRITTEN));
+    CProgram *program = cross->program && last != AS_WRITTEN ? cross->program : run_front(cross, last == AS_WRITTEN);
     if (!program)
         return (Products){0};
-    if (!cross->plan)
-        add_files_read(compilation, program->files_read);
     Sequential *code = lower_program(arena, diags, program, cross->machine, passes.features);
     if (code && passes.after_pass)
         code_verify(code);
@@ -201,7 +207,8 @@ static const Image *cached_image(Cross *cross) {
 const Image *cross_image(Cross *cross, const Profiler *profiler) {
     if (cross->image)
         return cross->image;
-    const Image *image = profiler ? timed_stages(cross, ENCODED, profiler).image : cached_image(cross);
+    const Image *image = cross->unfrozen =
+        profiler || cross->program ? timed_stages(cross, ENCODED, profiler).image : cached_image(cross);
     return cross->image =
                image && cross->compilation->options.frozen ? image_freeze(cross->compilation->arena, image) : image;
 }
@@ -214,12 +221,8 @@ static int64_t stream_budget(const Machine *machine) {
     return bytes - MIN(bytes / 4, MOST_RESERVED_BYTES);
 }
 
-static bool plan_stream(Cross *cross) {
-    Compilation *compilation = cross->compilation;
-    Arena *arena = compilation->arena;
-    const double start = seconds_now();
-    Program *program = compile_to_program(compilation);
-    Target target = compilation->options.target;
+static Target stream_target(const Cross *cross) {
+    Target target = cross->compilation->options.target;
     target.lanes = 1;
     target.registers = SCALAR_REGISTERS;
     target.library = target.on_core = true;
@@ -227,6 +230,15 @@ static bool plan_stream(Cross *cross) {
     target.soft_floats = !machine_latency(cross->machine, OPCODE_ADDF) || !machine_latency(cross->machine, OPCODE_MULF);
     if (target.memory_budget >= ROUTINE_BYTES && cross->machine->instructions >= ROUTINE_INSTRUCTIONS)
         target.routine_lanes = ROUTINE_LANES;
+    return target;
+}
+
+static bool plan_stream(Cross *cross) {
+    Compilation *compilation = cross->compilation;
+    Arena *arena = compilation->arena;
+    const double start = seconds_now();
+    Program *program = compile_to_program(compilation);
+    Target target = stream_target(cross);
     cross->plan = program ? plan_program(arena, compilation->diags, program, &target) : NULL;
     if (!cross->plan)
         return false;
@@ -250,7 +262,15 @@ static const Machine *with_first_memory(Compilation *compilation, const Machine 
     return resized;
 }
 
-Cross *cross_new(Compilation *compilation) {
+static Cross *cross_for(Compilation *compilation, const Machine *machine) {
+    Arena *arena = compilation->arena;
+    Cross *cross = CLONE(arena, Cross, &((Cross){compilation, machine, .files = arena_list(arena)}));
+    EACH_IN(char, path, compilation->options.c.sources)
+        g_ptr_array_add(cross->files, CLONE(arena, CFile, &((CFile){path, NULL})));
+    return !compilation->options.load.path || plan_stream(cross) ? cross : NULL;
+}
+
+const Machine *cross_machine(Compilation *compilation) {
     Arena *arena = compilation->arena;
     const CompileOptions *options = &compilation->options;
     const Machine *machine = machine_load(arena, compilation->diags, options->machine);
@@ -262,8 +282,33 @@ Cross *cross_new(Compilation *compilation) {
         diag_note(compilation->diags, (Loc){0}, "%s", note);
     if (strchr(options->machine, '.'))
         add_dependency(compilation, options->machine);
-    Cross *cross = CLONE(arena, Cross, &((Cross){compilation, machine, .files = arena_list(arena)}));
-    EACH_IN(char, path, options->c.sources)
-        g_ptr_array_add(cross->files, CLONE(arena, CFile, &((CFile){path, NULL})));
-    return !options->load.path || plan_stream(cross) ? cross : NULL;
+    return machine;
+}
+
+Cross *cross_new(Compilation *compilation) {
+    const Machine *machine = cross_machine(compilation);
+    return machine ? cross_for(compilation, machine) : NULL;
+}
+
+/* ---- One program for many machines ---- */
+
+Cross *cross_model(Compilation *compilation, const Machine *machine) {
+    Cross *cross = cross_for(compilation, machine);
+    return cross && (cross->program = run_front(cross, false)) ? cross : NULL;
+}
+
+static bool plans_alike(const Cross *first, const Cross *second) {
+    const Target a = stream_target(first), b = stream_target(second);
+    return a.memory_budget == b.memory_budget && a.soft_floats == b.soft_floats && a.routine_lanes == b.routine_lanes;
+}
+
+Cross *cross_retarget(const Cross *model, Compilation *compilation, const Machine *machine) {
+    const Cross cross = {compilation, machine, model->plan, model->source, model->files, model->program};
+    if (machine->instructions != model->machine->instructions || (model->plan && !plans_alike(model, &cross)))
+        return NULL;
+    for (Opcode code = 0; code < OPCODE_CUSTOM; code++)
+        if (g_hash_table_contains(model->program->operations_asked, base_operations[code].name) &&
+            !machine_latency(machine, code) != !machine_latency(model->machine, code))
+            return NULL;
+    return CLONE(compilation->arena, Cross, &cross);
 }

@@ -78,7 +78,7 @@ CProgram *front_compile(Arena *arena, Diags *diags, const FrontRequest *request)
     CProgram *program = NEW(arena, CProgram);
     *program = (CProgram){.files_read = arena_list(arena), .request = CLONE(arena, FrontRequest, request)};
     program->operations_asked = arena_adopt(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
- (GDestroyNotify)g_hash_table_unref);
+                                            (GDestroyNotify)g_hash_table_unref);
     GPtrArray *files = compile_files(arena, diags, program, false);
     Diags *errors = diags_new(arena);
     if (!files || link_program(arena, errors, program, files))
