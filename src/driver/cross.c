@@ -303,7 +303,7 @@ static bool plans_alike(const Cross *first, const Cross *second) {
 }
 
 Cross *cross_retarget(const Cross *model, Compilation *compilation, const Machine *machine) {
-    const Cross cross = {compilation, machine, model->plan, model->source, model->files, model->program};
+    const Cross cross = {compilation, machine, model->plan, model->source, model->files, .program = model->program};
     if (machine->instructions != model->machine->instructions || (model->plan && !plans_alike(model, &cross)))
         return NULL;
     for (Opcode code = 0; code < OPCODE_CUSTOM; code++)
