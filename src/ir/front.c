@@ -4,6 +4,7 @@
 #include "ir/clang.h"
 #include "ir/library.h"
 #include "ir/optimise.h"
+#include "ir/own.h"
 #include "ir/prepare.h"
 
 #include <llvm-c/Linker.h>
@@ -52,6 +53,8 @@ static bool link_program(Arena *arena, Diags *diags, CProgram *program, const GP
     if (!link_files(arena, diags, program, files) || !add_entry(arena, diags, program->module))
         return false;
     internalise(arena, program, false);
+    if (!apply_own_operations(arena, diags, program))
+        return false;
     optimise_program(arena, program);
     if (!check_address_spaces(arena, diags, program->module))
         return false;

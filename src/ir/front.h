@@ -5,6 +5,7 @@
  * did not ask for, `frem`, or intrinsics of libm other than fabs, copysign and sqrt. Only these stay undefined:
  *   void __weir_host_call(void *block)   the volatile store of `block` at HOST_CALL_ADDRESS
  *   weir_op_NAME                         the machine's operation NAME; see runtime/tta/include/weir/machine.h
+ *   weir_op_own.NAME                     the operation by hand NAME, whose narrow inputs need no extending
  *   setjmp, longjmp                      a jmp_buf is 32 words
  * The user's code has line tables. The library's has none, so what is inlined of it takes the line of the call. */
 #ifndef WEIR_IR_FRONT_H
@@ -17,6 +18,7 @@
 #define ENTRY_NAME "_start"
 #define HOST_CALL_NAME "__weir_host_call"
 #define OPERATION_PREFIX "weir_op_"
+#define OWN_OPERATION_PREFIX OPERATION_PREFIX "own." /* which no call in C can name */
 
 typedef struct {
     const char *path;
@@ -28,6 +30,8 @@ typedef struct {
     GPtrArray *flags;      /* char: the user's, each one word that `front_takes_flag`. May be NULL */
     GPtrArray *operations; /* char: the machine's base operations, by name, for the runtime to suit. May be NULL */
     uint32_t instructions; /* that the machine holds, which bounds inlining and unrolling; 0 for plenty */
+    GPtrArray *own;        /* Operation: those by hand. Calls of their functions become them. May be NULL */
+    bool serves_own;       /* in place of the program, make one that runs those functions; see ir/own.h */
 } FrontRequest;
 
 typedef struct CLibrary CLibrary;

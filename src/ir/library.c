@@ -102,6 +102,17 @@ static void require(Closure *closure, const char *name) {
         require(closure, *need);
 }
 
+bool library_only_computes(Arena *arena, const CProgram *program, const char *name) {
+    static const char *const outside[] = {HOST_CALL_NAME, "_impure_ptr", "_global_impure_ptr", "environ", "_sbrk",
+                                          "sbrk", "atexit", "at_quick_exit"};
+    Closure closure = {program, .names = arena_table(arena, g_str_hash, g_str_equal), .members = arena_list(arena)};
+    require(&closure, name);
+    for (size_t i = 0; i < G_N_ELEMENTS(outside); i++)
+        if (g_hash_table_contains(closure.names, outside[i]))
+            return false;
+    return library_defines(program->library, name) && !g_str_has_prefix(name, OPERATION_PREFIX);
+}
+
 static Closure close_over(Arena *arena, const CProgram *program, bool with_console) {
     Closure closure = {program, with_console, overrides(program, "malloc") && overrides(program, "free"),
                        arena_table(arena, g_str_hash, g_str_equal), arena_list(arena)};

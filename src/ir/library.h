@@ -14,6 +14,8 @@ CLibrary *library_open(Arena *arena, Diags *diags, const Workspace *workspace);
 bool library_defines(const CLibrary *library, const char *name);
 /* Whether some member refers to `name`, so that the program's own definition must stay in its sight. */
 bool library_needs(const CLibrary *library, const char *name);
+/* Whether what defines `name`, with all that it needs, keeps away from the host, the heap and the library's state. */
+bool library_only_computes(Arena *arena, const CProgram *program, const char *name);
 /* Links what the program declares, and what that needs. The program's own definitions win. */
 void library_link(Arena *arena, CProgram *program);
 

@@ -104,7 +104,7 @@ static void describe_operations(const CProgram *program) {
             continue;
         ir_add_attribute(function, "nocallback");
         ir_add_attribute(function, "nosync");
-        if (is_operation)
+        if (is_operation && !ir_has_attribute(function, "memory"))
             LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, memory);
     }
 }

@@ -4,6 +4,8 @@
  * them, and their address is one more argument. */
 #include "lower/translator.h"
 
+#include "machine/own.h"
+
 #include <string.h>
 
 SsaNode **ssa_call_helper(Ssa *ssa, const char *name, SsaNode *const *arguments, int count) {
@@ -134,6 +136,21 @@ static const Operation *operation_named(const Ssa *ssa, const char *name) {
     return NULL;
 }
 
+/* Returns NULL, having refused the call. */
+static const Operation *operation_called(Translator *t, const char *function) {
+    bool is_own = g_str_has_prefix(function, OWN_OPERATION_PREFIX);
+    const char *name = function + strlen(is_own ? OWN_OPERATION_PREFIX : OPERATION_PREFIX);
+    const Operation *operation = operation_named(t->ssa, name);
+    if (!operation)
+        refuse(t, "this call: '%s' has no operation '%s'", t->ssa->machine->name, name);
+    else if (own_operation(operation) && !is_own)
+        refuse(t, "this call: the operation '%s' is written by hand, so define and call its function '%s'", name,
+               own_operation(operation)->function);
+    else
+        return operation;
+    return NULL;
+}
+
 static int returned_words(const Translator *t, LLVMValueRef call) {
     LLVMAttributeRef result =
         LLVMGetCallSiteEnumAttribute(call, 1, LLVMGetEnumAttributeKindForName("sret", strlen("sret")));
@@ -161,7 +178,7 @@ static SsaNode **call_operation(Translator *t, LLVMValueRef call, const Operatio
     SsaNode *node = ssa_node(ssa, SSA_OPERATE, operation->inputs);
     node->operation = operation;
     for (int i = 0; i < operation->inputs; i++)
-        node->in[i] = argument_words(t, call, first + i, true)[0];
+        node->in[i] = argument_words(t, call, first + i, !own_operation(operation))[0];
     SsaNode **outputs = ssa_results(ssa, node, operation->outputs);
     for (int i = 0; first && i < operation->outputs; i++)
         store_unit(ssa, location_at(ssa, location_of(t, LLVMGetOperand(call, 0), 4, false), 4 * i), 4, outputs[i]);
@@ -182,10 +199,9 @@ SsaNode **translate_call(Translator *t, LLVMValueRef call) {
     } else if (strcmp(name, HOST_CALL_NAME) == 0) {
         ssa_access(ssa, OPCODE_ST32, WORD(HOST_CALL_ADDRESS), word_of(t, LLVMGetOperand(call, 0), false), &host);
     } else if (g_str_has_prefix(name, OPERATION_PREFIX)) {
-        const Operation *operation = operation_named(ssa, name + strlen(OPERATION_PREFIX));
+        const Operation *operation = operation_called(t, name);
         if (operation)
             return call_operation(t, call, operation);
-        refuse(t, "this call: '%s' has no operation '%s'", ssa->machine->name, name + strlen(OPERATION_PREFIX));
     } else {
         return call_function(t, call);
     }

@@ -8,6 +8,9 @@
 #include "machine/definition.h"
 #include "machine/machine.h"
 
+enum { DEFAULT_OWN_LUTS = 200 };
+#define DEFAULT_OWN_NANOSECONDS 5.0
+
 /* A port of the module, and an argument or result of the function. It takes a word of the operation, or two with the
  * low one first. An output is extended by zeros. */
 typedef struct {
@@ -20,6 +23,7 @@ typedef struct {
 typedef struct {
     const char *name;
     GPtrArray *files; /* Source: its Verilog, and that of what it instantiates. No two of a machine share a base name */
+    GPtrArray *operations; /* OwnOperation: all that name it */
     bool has_clock, has_reset, has_enable;
 } OwnModule;
 

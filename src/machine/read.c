@@ -312,13 +312,24 @@ static void read_memories(MachineReader *reader, Entry list) {
 
 /* ---- The whole ---- */
 
+static const Operation *read_operation(MachineReader *reader, PartEntry part) {
+    if (member(reader, part.entry, "verilog").json || member(reader, part.entry, "function").json)
+        return read_own_operation(reader, part);
+    entry_check_keys(reader->document, part.entry, "name inputs outputs state effect body");
+    return read_definition(reader, part);
+}
+
 static void read_definitions(MachineReader *reader, Entry list) {
     Machine *machine = reader->machine;
-    GArray *parts = read_parts(reader, list, "name inputs outputs state effect body", MAX_CUSTOM_OPERATIONS);
+    GArray *parts = read_parts(reader, list, "effect body " OWN_OPERATION_KEYS, MAX_CUSTOM_OPERATIONS);
     machine->custom_operations = NEW_ARRAY(reader->arena, const Operation *, parts->len);
-    for (guint i = 0; i < parts->len; i++)
-        machine->custom_operations[machine->custom_operation_count++] =
-            read_definition(reader, g_array_index(parts, PartEntry, i));
+    reader->own_modules = arena_list(reader->arena);
+    reader->verilog_files = arena_list(reader->arena);
+    for (guint i = 0; i < parts->len; i++) {
+        const Operation *operation = read_operation(reader, g_array_index(parts, PartEntry, i));
+        machine->custom_operations[machine->custom_operation_count++] = operation;
+    }
+    check_own_modules(reader);
 }
 
 /* Before all else, since a later version may have other keys. */

@@ -2,7 +2,7 @@
 #include "machine/reader.h"
 
 #include "base/suggest.h"
-#include "machine/definition.h"
+#include "machine/own.h"
 
 enum { MAX_UNIT_OPERATIONS = OPCODE_CUSTOM + MAX_CUSTOM_OPERATIONS, MAX_CHANNEL = 63 };
 
@@ -156,6 +156,19 @@ static void read_timing(Document *document, Entry entry, Entry unit, UnitOperati
     use->interval = (int)entry_number(document, timing(document, entry, unit, "interval"), 1, MAX_LATENCY, 1);
 }
 
+/* A unit may be slower than a module that is written by hand, but not faster. */
+static void wait_for_module(Document *document, Entry entry, const OwnOperation *own, UnitOperation *use) {
+    Entry latency = entry_member(document, entry, "latency"), interval = entry_member(document, entry, "interval");
+    for (int i = 0; i < use->operation->outputs; i++) {
+        if (latency.json && use->latencies[i] < own->latency)
+            document_fail(document, latency.loc, "the module of '%s' has a latency of %d", own->name, own->latency);
+        use->latencies[i] = MAX(use->latencies[i], own->latency);
+    }
+    if (interval.json && use->interval < own->interval)
+        document_fail(document, interval.loc, "the module of '%s' has an interval of %d", own->name, own->interval);
+    use->interval = MAX(use->interval, own->interval);
+}
+
 static UnitOperation read_use(MachineReader *reader, const FunctionUnit *unit, Entry unit_entry, int inputs,
                               Listed item) {
     Document *document = reader->document;
@@ -171,6 +184,8 @@ static UnitOperation read_use(MachineReader *reader, const FunctionUnit *unit, E
         document_fail(document, item.entry.loc, "no input of '%s' is on '%s', the unit's first port, which triggers it",
                       operation->name, unit->ports[unit->trigger].name);
     read_timing(document, item.entry, unit_entry, &use);
+    if (own_operation(operation))
+        wait_for_module(document, item.entry, own_operation(operation), &use);
     return use;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     SharedSocket *shared;
     int shared_count;
     GPtrArray *state_names; /* char, by word */
+    GPtrArray *own_modules, *verilog_files;
 } MachineReader;
 
 /* One of the parts that an entry of a list stands for, by its "count". */
@@ -48,6 +49,14 @@ int read_socket(MachineReader *reader, Entry port, const char *keys, Socket fall
 
 void read_units(MachineReader *reader, Entry list);
 const Operation *read_definition(MachineReader *reader, PartEntry part);
+
+/* ---- read_own.c ---- */
+
+#define OWN_OPERATION_KEYS "name inputs outputs state function verilog module latency interval luts multipliers nanoseconds"
+
+const Operation *read_own_operation(MachineReader *reader, PartEntry part);
+/* Once all operations have been read. */
+void check_own_modules(MachineReader *reader);
 
 /* ---- check.c, check_paths.c ---- */
 

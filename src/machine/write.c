@@ -1,7 +1,7 @@
 /* write.c: a Machine as JSON, a part to a line, leaving out what a reader would assume. */
 #include "machine/reader.h"
 
-#include "machine/definition.h"
+#include "machine/own.h"
 
 #include <stdlib.h>
 
@@ -194,6 +194,56 @@ static void add_definition(json_t *list, const Operation *operation) {
     put_names(part, "body", definition->lines, definition->line_count);
 }
 
+static void put_own_ports(json_t *part, const char *key, const OwnPort *ports, int count) {
+    json_t *list = put_list(part, key);
+    for (const OwnPort *port = ports; port < ports + count; port++)
+        json_array_append_new(list, port->bits == 32 ? json_string(port->name)
+                                                     : json_pack("{ss si}", "name", port->name, "bits", port->bits));
+}
+
+/* Paths are absolute, since the text may be put in any folder. */
+static void add_own_operation(json_t *list, const OwnOperation *own) {
+    json_t *part = add_part(list, own->name);
+    json_object_update_new(part, json_pack("{ss ss}", "function", own->function, "module", own->module->name));
+    json_t *paths = put_list(part, "verilog");
+    EACH_IN(Source, file, own->module->files) {
+        g_autofree char *folder = g_path_get_dirname(file->path), *name = g_path_get_basename(file->path);
+        char *real = realpath(folder, NULL);
+        json_array_append_new(paths, json_sprintf("%s/%s", real ? real : folder, name));
+        free(real);
+    }
+    put_own_ports(part, "inputs", own->inputs, own->input_count);
+    put_own_ports(part, "outputs", own->outputs, own->output_count);
+    json_object_update_new(part, json_pack("{sb si si si si sf}", "state", own_has_state(own), "latency", own->latency,
+                                           "interval", own->interval, "luts", own->luts, "multipliers",
+                                           own->multipliers, "nanoseconds", own->nanoseconds));
+}
+
+static bool defines(const Machine *machine, const OwnOperation *own) {
+    for (int i = 0; i < machine->custom_operation_count; i++)
+        if (own_operation(machine->custom_operations[i]) == own)
+            return true;
+    return false;
+}
+
+/* An operation that was struck out still accounts for its ports, if another keeps its module. */
+static void add_definitions(json_t *list, const Machine *machine) {
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    for (int i = 0; i < machine->custom_operation_count; i++) {
+        const OwnOperation *own = own_operation(machine->custom_operations[i]);
+        if (own)
+            add_own_operation(list, own);
+        else
+            add_definition(list, machine->custom_operations[i]);
+        if (own && !g_ptr_array_find(modules, own->module, NULL))
+            g_ptr_array_add(modules, (void *)own->module);
+    }
+    EACH_IN(OwnModule, module, modules)
+        EACH_IN(OwnOperation, own, module->operations)
+            if (!defines(machine, own))
+                add_own_operation(list, own);
+}
+
 /* ---- The whole ---- */
 
 static json_t *machine_json(const Machine *machine) {
@@ -213,8 +263,7 @@ static json_t *machine_json(const Machine *machine) {
         add_unit(units, machine, &machine->units[i]);
     for (int i = 0; i < machine->memory_count; i++)
         add_memory(memories, &machine->memories[i]);
-    for (int i = 0; i < machine->custom_operation_count; i++)
-        add_definition(definitions, machine->custom_operations[i]);
+    add_definitions(definitions, machine);
     return root;
 }
 

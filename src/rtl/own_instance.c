@@ -93,6 +93,29 @@ static void connect_use(Instance *instance, OwnUse *use) {
     }
 }
 
+/* The ports of an operation that the unit lacks. */
+static void tie_off(Instance *instance, const OwnOperation *own) {
+    connect_port(instance, own->start, "1'b0");
+    for (const OwnPort *port = own->inputs; port < own->inputs + own->input_count; port++) {
+        if (g_hash_table_contains(instance->wires, port->name))
+            continue;
+        g_hash_table_insert(instance->wires, (void *)port->name, NULL);
+        connect_port(instance, port->name, arena_printf(instance->arena, "%d'd0", port->bits));
+    }
+    for (const OwnPort *port = own->outputs; port < own->outputs + own->output_count; port++) {
+        const char *wire = connect_output(instance, port);
+        for (int word = 0; word < own_port_words(port); word++)
+            g_string_append_printf(instance->unused, ", %s", word_wire(instance, wire, port, word));
+    }
+}
+
+static bool is_used(const Instance *instance, const OwnOperation *own) {
+    EACH_IN(OwnUse, use, instance->uses)
+        if (own_of(use) == own)
+            return true;
+    return false;
+}
+
 static void write_instance(Instance *instance, const OwnModule *module) {
     g_string_append_printf(instance->text, "\n    // The module %s, which is written by hand.\n", module->name);
     if (module->has_clock)
@@ -103,6 +126,9 @@ static void write_instance(Instance *instance, const OwnModule *module) {
         connect_port(instance, "enable", "run");
     EACH_IN(OwnUse, use, instance->uses)
         connect_use(instance, use);
+    EACH_IN(OwnOperation, own, module->operations)
+        if (!is_used(instance, own))
+            tie_off(instance, own);
     g_string_append_printf(instance->text, "    %s %s (%s\n    );\n", module->name, instance->name,
                            instance->connections->str);
 }
