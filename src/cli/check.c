@@ -2,6 +2,7 @@
 #include "cli/machine.h"
 
 #include "check/judge.h"
+#include "check/own_check.h"
 #include "driver/loaded.h"
 
 #include <inttypes.h>
@@ -62,6 +63,7 @@ static int check_c(Request *request) {
     Cross *cross = open_cross(request);
     GString *output = arena_string(request->arena);
     SimHost *host = host_for(request, (SimHostOptions){.output = output, .records = true});
+    OwnCheck *own = cross ? own_check_new(cross, host) : NULL;
     const SimOutcome *written = cross ? run_as_written(request, cross, host) : NULL;
     if (!written)
         return WEIR_EXIT_FAILURE;
@@ -74,12 +76,15 @@ static int check_c(Request *request) {
     sim_host_rewind(host, true);
     const SimOutcome *outcome = simulation_finish(simulation);
     const bool faulted = sim_report(request->diags, outcome);
-    const bool passed =
+    bool passed =
         !faulted && outcome->state == written->state && outcome->status == written->status && output->len == bytes;
     printf("as written: %zu bytes of output, exit status %d\n", bytes, written->status);
     if (!faulted)
         printf("on %s: %zu bytes of output, exit status %d, in %" PRIu64 " cycles\n", cross->machine->name, output->len,
                outcome->status, core_cycles(simulation->core));
+    GString *report = arena_string(request->arena);
+    passed &= own_check_modules(own, request->simulation.rtl, report);
+    fputs(report->str, stdout);
     puts(passed ? "check passed" : "check failed");
     return write_simulation_stats(request, simulation) && passed ? WEIR_EXIT_OK : WEIR_EXIT_FAILURE;
 }

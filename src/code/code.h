@@ -85,7 +85,7 @@ typedef struct {
     int excludes;
 
     Access access;
-    /* A load that the source might not make. If its address is wild it gives 0, and is no error. */
+    /* A load or operation by hand that the source might not make. If it would fault it gives 0, and is no error. */
     bool speculative;
     /* It stands for one operation on floats that is done in software, and counts as such when it is run. */
     bool counts_as_float;

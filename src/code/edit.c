@@ -80,7 +80,7 @@ Operand shape_recompute(Shaper *shaper, GPtrArray *steps, const CodeBlock *block
     }
     for (guint i = backwards->len; i-- > 0;) {
         Step *clone = shape_clone(shaper, steps, backwards->pdata[i]);
-        clone->speculative = step_has(clone, OP_LOADS);
+        clone->speculative = step_may_fault(clone);
     }
     return operand;
 }

@@ -4,6 +4,7 @@
 
 #include "base/digraph.h"
 #include "code/analysis.h"
+#include "machine/own.h"
 
 /* A way out of a block: one target of one step. */
 typedef struct {
@@ -72,6 +73,11 @@ static inline bool step_is(const Step *step, Opcode code) {
 
 static inline Opcode opcode_of(const Step *step) {
     return step && step->kind == STEP_OPERATE ? step->operation->code : OPCODE_CUSTOM;
+}
+
+/* A load, or an operation whose meaning is a C function. */
+static inline bool step_may_fault(const Step *step) {
+    return step->kind == STEP_OPERATE && (step->operation->flags & OP_LOADS || own_operation(step->operation));
 }
 
 static inline bool is_branch(const Step *step) {

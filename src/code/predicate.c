@@ -88,7 +88,7 @@ static void add_step(Predicator *predicator, Route *route, const Step *step) {
         set_variable_read(clone, variable_slot, name_on(route, variable));
     clone->guard = guard;
     clone->inverted = false;
-    clone->speculative |= step_has(step, OP_LOADS) && !is_constant(route->taken);
+    clone->speculative |= step_may_fault(step) && !is_constant(route->taken);
     for (int i = 0; i < step->output_count; i++) {
         Variable like = {.name = variable_at(predicator->shaper->subroutine, step->outputs[i])->name};
         rename_on(route, step->outputs[i], clone->outputs[i] = variable_new(predicator->shaper->subroutine, like));

@@ -6,6 +6,7 @@
 #include "code/passes.h"
 #include "driver/cached.h"
 #include "lower/lower.h"
+#include "machine/own.h"
 #include "tta/freeze.h"
 #include "tta/schedule.h"
 
@@ -69,11 +70,12 @@ static void add_files_read(Compilation *compilation, const GPtrArray *files) {
     }
 }
 
-static const FrontRequest *front_request(const Cross *cross, bool as_written) {
+const FrontRequest *cross_front_request(const Cross *cross, bool as_written) {
     Arena *arena = cross->compilation->arena;
     const CompileOptions *options = &cross->compilation->options;
     const Machine *machine = cross->machine;
-    FrontRequest request = {cross->files, arena_list(arena), arena_list(arena), machine->instructions};
+    FrontRequest request = {cross->files, arena_list(arena), arena_list(arena), machine->instructions,
+                            .own = cross->plan ? NULL : own_operations(arena, machine)};
     g_ptr_array_extend(request.flags, options->c.flags, NULL, NULL);
     g_ptr_array_extend(request.flags, options->c.libraries, NULL, NULL);
     /* For a stream program, -O0 is about the graph. */
@@ -93,7 +95,7 @@ static void verify_pass(const Sequential *code, G_GNUC_UNUSED const char *pass, 
 
 static CProgram *run_front(const Cross *cross, bool as_written) {
     Compilation *compilation = cross->compilation;
-    CProgram *program = front_compile(compilation->arena, compilation->diags, front_request(cross, as_written));
+    CProgram *program = front_compile(compilation->arena, compilation->diags, cross_front_request(cross, as_written));
     if (program && !cross->plan)
         add_files_read(compilation, program->files_read);
     return program;
@@ -178,7 +180,7 @@ static const char *image_key(const Cross *cross) {
     cache_key_add(key, "without", arena_printf(arena, "%x", options->without));
     cache_key_add(key, "CPATH", g_getenv("CPATH"));
     cache_key_add(key, "C_INCLUDE_PATH", g_getenv("C_INCLUDE_PATH"));
-    const GPtrArray *flags = front_request(cross, false)->flags;
+    const GPtrArray *flags = cross_front_request(cross, false)->flags;
     EACH_IN(char, flag, flags) {
         cache_key_add(key, "flag", flag);
         if (g_str_has_prefix(flag, "-I"))
@@ -282,6 +284,9 @@ const Machine *cross_machine(Compilation *compilation) {
         diag_note(compilation->diags, (Loc){0}, "%s", note);
     if (strchr(options->machine, '.'))
         add_dependency(compilation, options->machine);
+    const GPtrArray *verilog = own_files(arena, machine);
+    EACH_IN(Source, file, verilog)
+        add_dependency(compilation, file->path);
     return machine;
 }
 

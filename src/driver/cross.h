@@ -37,6 +37,8 @@ Cross *cross_new(Compilation *compilation);
 Cross *cross_model(Compilation *compilation, const Machine *machine);
 /* The model's program for another machine. It returns NULL, and reports nothing, if that needs another model. */
 Cross *cross_retarget(const Cross *model, Compilation *compilation, const Machine *machine);
+/* What the front end is asked for. It cannot fail. */
+const FrontRequest *cross_front_request(const Cross *cross, bool as_written);
 /* The program in basic blocks. With `as_written`, the C is not optimised either. */
 Sequential *cross_lower(Cross *cross, bool as_written);
 /* The code that the scheduler gets. It is made once. `profiler` may be NULL. */

@@ -12,7 +12,7 @@ typedef struct {
     OwnBuild build;
 } Build;
 
-static const Sequential *compile_server(void *context, Diags *diags) {
+static const Sequential *compile_server(void *context, Diags *diags, GPtrArray *defined) {
     const Build *build = context;
     Cross cross = build->cross;
     Arena *arena = cross.compilation->arena;
@@ -29,7 +29,10 @@ static const Sequential *compile_server(void *context, Diags *diags) {
         g_ptr_array_add(request.flags, "-fsanitize-trap=all");
     }
     CProgram *program = front_compile(arena, diags, &request);
-    return program ? lower_program(arena, diags, program, cross.machine, 0) : NULL;
+    if (!program)
+        return NULL;
+    g_ptr_array_extend(defined, program->own_defined, NULL, NULL);
+    return lower_program(arena, diags, program, cross.machine, 0);
 }
 
 OwnFunctionOptions own_function_options(const Cross *cross, OwnBuild build) {
@@ -37,7 +40,8 @@ OwnFunctionOptions own_function_options(const Cross *cross, OwnBuild build) {
     return (OwnFunctionOptions){.operations = own_operations(arena, cross->machine),
                                 .compile = compile_server,
                                 .context = CLONE(arena, Build, &((Build){*cross, build})),
-                                .is_unoptimised = build == OWN_AS_WRITTEN || !cross->compilation->options.target.optimise};
+                                .is_unoptimised =
+                                    build == OWN_AS_WRITTEN || !cross->compilation->options.target.optimise};
 }
 
 void own_functions_attach(const Cross *cross, SimHost *host) {

@@ -15,7 +15,5 @@ typedef enum {
 OwnFunctionOptions own_function_options(const Cross *cross, OwnBuild build);
 /* Lets runs on this host carry out the machine's operations by hand, if it has any. */
 void own_functions_attach(const Cross *cross, SimHost *host);
-/* Operation: those whose functions the program defines. */
-GPtrArray *own_functions_defined(const Cross *cross);
 
 #endif

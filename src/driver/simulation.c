@@ -1,6 +1,8 @@
 /* simulation.c: joins the compiler to the simulators. */
 #include "driver/simulation.h"
 
+#include "driver/own_functions.h"
+
 enum {
     SLICE = 1 << 16, /* cycles or steps */
     MOST_PROFILE_STEPS = 1 << 28,
@@ -29,6 +31,7 @@ static const Sequential *lower_again(void *context) {
 Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *host) {
     Arena *arena = cross->compilation->arena;
     Simulation *simulation = CLONE(arena, Simulation, &((Simulation){cross, options, .host = host}));
+    own_functions_attach(cross, host);
     const Profiler counter = {count_profile, simulation}, *profiler = options.profile ? &counter : NULL;
     if (options.sequential) {
         const Sequential *code = cross_sequential(cross, profiler);

@@ -43,6 +43,7 @@ typedef struct {
     GPtrArray *files_read; /* char: the paths of the sources, and of the headers that are not the library's */
     /* The names, present or not, that were looked for among the request's `operations`. No others shaped the module. */
     GHashTable *operations_asked;
+    GPtrArray *own_defined; /* Operation: those of the request's `own` whose functions it has */
     CLibrary *library;
     const FrontRequest *request;
 } CProgram;

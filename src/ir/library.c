@@ -104,7 +104,7 @@ static void require(Closure *closure, const char *name) {
 
 bool library_only_computes(Arena *arena, const CProgram *program, const char *name) {
     static const char *const outside[] = {HOST_CALL_NAME, "_impure_ptr", "_global_impure_ptr", "environ", "_sbrk",
-                                          "sbrk", "atexit", "at_quick_exit"};
+                                          "sbrk",         "atexit",      "at_quick_exit"};
     Closure closure = {program, .names = arena_table(arena, g_str_hash, g_str_equal), .members = arena_list(arena)};
     require(&closure, name);
     for (size_t i = 0; i < G_N_ELEMENTS(outside); i++)

@@ -47,12 +47,15 @@ static bool find_functions(Arena *arena, Diags *diags, const CProgram *program, 
         first = first ? first : one;
         g_ptr_array_add(found, one);
     }
+    if (first)
+        g_ptr_array_add(program->own_defined, (void *)operation);
     return true;
 }
 
-bool apply_own_operations(Arena *arena, Diags *diags, const CProgram *program) {
+bool apply_own_operations(Arena *arena, Diags *diags, CProgram *program) {
     const FrontRequest *request = program->request;
     GPtrArray *functions = arena_list(arena);
+    program->own_defined = arena_list(arena);
     for (guint i = 0; request->own && i < request->own->len; i++)
         if (!find_functions(arena, diags, program, (int)i, functions))
             return false;

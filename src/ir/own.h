@@ -10,7 +10,7 @@
  *
  * With FrontRequest.serves_own the functions stay, and the program becomes a loop that runs them. It receives an index
  * in FrontRequest.own and that operation's input words, and sends its output words. */
-bool apply_own_operations(Arena *arena, Diags *diags, const CProgram *program);
+bool apply_own_operations(Arena *arena, Diags *diags, CProgram *program);
 
 /* ---- Between own.c, own_state.c and own_words.c ---- */
 

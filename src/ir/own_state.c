@@ -96,8 +96,9 @@ bool own_check_reach(Arena *arena, Diags *diags, const CProgram *program, OwnFun
         if (why)
             return own_refuse(diags, function, ir_loc(arena, g_hash_table_lookup(reached.users, symbol)), why);
     }
-    return !reached.from_bits || own_refuse(diags, function, ir_loc(arena, reached.from_bits),
-                                        "it makes a pointer from an integer, and cannot reach the program's memory");
+    return !reached.from_bits ||
+           own_refuse(diags, function, ir_loc(arena, reached.from_bits),
+                      "it makes a pointer from an integer, and cannot reach the program's memory");
 }
 
 /* ---- State ---- */
@@ -114,8 +115,9 @@ static bool call_may_write(LLVMValueRef call, LLVMValueRef pointer, GHashTable *
     for (unsigned i = 0; callee && i < LLVMGetNumArgOperands(call); i++) {
         if (LLVMGetOperand(call, i) != pointer)
             continue;
-        if (LLVMIsDeclaration(callee) ? !is_only_read_by_library(ir_name(callee), i)
-                                      : i >= LLVMCountParams(callee) || may_write_through(LLVMGetParam(callee, i), seen))
+        if (LLVMIsDeclaration(callee)
+                ? !is_only_read_by_library(ir_name(callee), i)
+                : i >= LLVMCountParams(callee) || may_write_through(LLVMGetParam(callee, i), seen))
             return true;
     }
     return !callee;
@@ -160,7 +162,8 @@ static bool check_variable(Arena *arena, Diags *diags, const OwnFunction *functi
     const char *name = source_name(arena, variable);
     Loc loc = ir_loc(arena, g_hash_table_lookup(function->users, variable));
     if (g_hash_table_contains(rest->users, variable)) {
-        own_refuse(diags, function, loc, arena_printf(arena, "the rest of the program also uses its variable '%s'", name));
+        own_refuse(diags, function, loc,
+                   arena_printf(arena, "the rest of the program also uses its variable '%s'", name));
         LLVMValueRef other = g_hash_table_lookup(rest->users, variable);
         if (other)
             diag_note(diags, ir_loc(arena, other), "the other use is here");
@@ -173,8 +176,8 @@ static bool check_variable(Arena *arena, Diags *diags, const OwnFunction *functi
     }
     return !sharer || sharer->own->module == function->own->module ||
            own_refuse(diags, function, loc,
-                  arena_printf(arena, "it shares '%s' with '%s', so both must have the same module", name,
-                               sharer->own->function));
+                      arena_printf(arena, "it shares '%s' with '%s', so both must have the same module", name,
+                                   sharer->own->function));
 }
 
 bool own_check_state(Arena *arena, Diags *diags, const CProgram *program, const GPtrArray *functions) {

@@ -127,8 +127,9 @@ static char *wrong_with_parameters(const OwnOperation *own, LLVMValueRef functio
     for (int i = 0; i < count; i++) {
         int bits = (int)LLVMSizeOfTypeInBits(layout_of(function), LLVMTypeOf(LLVMGetParam(function, first + i)));
         if (bits != own->inputs[i].bits)
-            return g_strdup_printf("its parameter %d has %d bits, so that input must be {\"name\": \"%s\", \"bits\": %d}",
-                                   i + 1, bits, own->inputs[i].name, bits);
+            return g_strdup_printf(
+                "its parameter %d has %d bits, so that input must be {\"name\": \"%s\", \"bits\": %d}", i + 1, bits,
+                own->inputs[i].name, bits);
     }
     return NULL;
 }
@@ -202,7 +203,8 @@ static LLVMValueRef call_operation(Arena *arena, const Rewriter *r, const OwnFun
     LLVMValueRef words[MAX_OPERATION_INPUTS];
     for (int i = 0; i < own->input_count; i++) {
         const OwnPort *port = &own->inputs[i];
-        LLVMBuildStore(r->builder, LLVMGetParam(function->function, first_argument(function->function) + i), r->scratch);
+        LLVMBuildStore(r->builder, LLVMGetParam(function->function, first_argument(function->function) + i),
+                       r->scratch);
         for (int j = 0; j < own_port_words(port); j++)
             words[port->word + j] = LLVMBuildLoad2(r->builder, part_type(r, port), at_offset(r, r->scratch, 4 * j), "");
     }
@@ -227,11 +229,12 @@ void own_become_operation(Arena *arena, const OwnFunction *function) {
         const OwnPort *port = &own->outputs[i];
         for (int j = 0; j < own_port_words(port); j++) {
             LLVMValueRef word = LLVMBuildExtractValue(r.builder, results, port->word + j, "");
-            LLVMValueRef store =
-                LLVMBuildStore(r.builder, LLVMBuildTruncOrBitCast(r.builder, word, part_type(&r, port), ""),
-                               at_offset(&r, in_memory ? LLVMGetParam(self, 0) : r.scratch, output_offset(own, i) + 4 * j));
+            LLVMValueRef store = LLVMBuildStore(
+                r.builder, LLVMBuildTruncOrBitCast(r.builder, word, part_type(&r, port), ""),
+                at_offset(&r, in_memory ? LLVMGetParam(self, 0) : r.scratch, output_offset(own, i) + 4 * j));
             if (in_memory)
-                LLVMSetAlignment(store, MIN(LLVMGetAlignment(store), LLVMABIAlignmentOfType(layout_of(self), in_memory)));
+                LLVMSetAlignment(store,
+                                 MIN(LLVMGetAlignment(store), LLVMABIAlignmentOfType(layout_of(self), in_memory)));
         }
     }
     if (LLVMGetTypeKind(returned) == LLVMVoidTypeKind)

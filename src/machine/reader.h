@@ -52,7 +52,8 @@ const Operation *read_definition(MachineReader *reader, PartEntry part);
 
 /* ---- read_own.c ---- */
 
-#define OWN_OPERATION_KEYS "name inputs outputs state function verilog module latency interval luts multipliers nanoseconds"
+#define OWN_OPERATION_KEYS                                                                                             \
+    "name inputs outputs state function verilog module latency interval luts multipliers nanoseconds"
 
 const Operation *read_own_operation(MachineReader *reader, PartEntry part);
 /* Once all operations have been read. */

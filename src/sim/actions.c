@@ -1,4 +1,5 @@
 /* actions.c: the threaded code of runs. Each action does one thing to the cells, and jumps to the next. */
+#include "sim/own.h"
 #include "sim/state.h"
 
 #define TAIL __attribute__((musttail)) return
@@ -92,11 +93,23 @@ static CoreHandler *const operation_handlers[] = {
 #undef OP
 };
 
-static __attribute__((noinline)) void operate_custom(const Micro *micro, uint32_t *cells, const Core *core) {
+/* Only the shadow can tell whether a pure function that failed was speculated. */
+static void operate_own(Core *core, const Micro *micro, const uint32_t *inputs, uint32_t *outputs, uint32_t *state) {
+    if (own_operate(&core->rig, micro->operation, inputs, outputs, state, true) || !rig_is_running(&core->rig))
+        return;
+    core->shadow.doubts = true;
+    shadow_advance(&core->shadow, &core->rig, core->cycles);
+}
+
+static __attribute__((noinline)) void operate_custom(const Micro *micro, uint32_t *cells, Core *core) {
     uint32_t inputs[MAX_OPERATION_INPUTS], outputs[MAX_OPERATION_OUTPUTS];
     for (int i = 0; i < micro->operation->inputs; i++)
         inputs[i] = cells[micro->reads[i]];
-    operation_run(micro->operation, inputs, outputs, cells + core->program->first_state[micro->unit]);
+    uint32_t *state = cells + core->program->first_state[micro->unit];
+    if (own_operation(micro->operation))
+        operate_own(core, micro, inputs, outputs, state);
+    else
+        operation_run(micro->operation, inputs, outputs, state);
     for (int i = 0; i < micro->operation->outputs; i++)
         cells[micro->writes[i]] = outputs[i];
 }

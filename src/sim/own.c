@@ -28,8 +28,10 @@ struct OwnFunctions {
     Arena *arena;
     OwnFunctionOptions options;
     const Sequential *code;
-    const char *refusal; /* if it could not be compiled */
-    GPtrArray *servers;  /* Server. A word of state is an index, and the first is for pure functions */
+    GPtrArray *defined;
+    uint64_t steps;
+    const char *refusal;  /* if it could not be compiled */
+    GPtrArray *servers;   /* Server. A word of state is an index, and the first is for pure functions */
     GHashTable *failures; /* from an OwnCall of a pure function, with outputs of 0, to its SimOutcome */
     SimOutcome failure;
     GString *cause;
@@ -103,6 +105,7 @@ OwnFunctions *own_functions_new(Arena *arena, OwnFunctionOptions options) {
     OwnFunctions functions = {
         .arena = arena,
         .options = options,
+        .defined = arena_list(arena),
         .servers = arena_adopt(arena, g_ptr_array_new_with_free_func(free_server), (GDestroyNotify)g_ptr_array_unref),
         .failures = arena_table(arena, hash_call, are_equal_calls),
         .cause = arena_string(arena)};
@@ -128,11 +131,22 @@ static bool is_compiled(OwnFunctions *functions) {
     if (functions->code || functions->refusal)
         return functions->code != NULL;
     Diags *diags = diags_new(functions->arena);
-    functions->code = functions->options.compile(functions->options.context, diags);
+    functions->code = functions->options.compile(functions->options.context, diags, functions->defined);
     if (!functions->code)
         functions->refusal = arena_printf(functions->arena, "the functions of operations by hand cannot be run:\n%s",
                                           g_strchomp(diags->text->str));
     return functions->code != NULL;
+}
+
+GPtrArray *own_functions_defined(OwnFunctions *functions, Diags *diags) {
+    if (is_compiled(functions))
+        return functions->defined;
+    diag_error(diags, (Loc){0}, "%s", functions->refusal);
+    return NULL;
+}
+
+uint64_t own_functions_steps(const OwnFunctions *functions) {
+    return functions->steps;
 }
 
 /* By name, since a machine that was edited has operations of its own. */
@@ -178,7 +192,9 @@ static const SimOutcome *ask(OwnFunctions *functions, Server *server, OwnCall *c
     server->reply = call->outputs;
     const uint64_t steps = (uint64_t)(own_has_state(own) ? MOST_STATEFUL_STEPS : MOST_PURE_STEPS) *
                            (functions->options.is_unoptimised ? UNOPTIMISED_FACTOR : 1);
+    functions->steps -= sequential_sim_steps(server->sim);
     SimOutcome outcome = *sequential_sim_run(server->sim, steps);
+    functions->steps += sequential_sim_steps(server->sim);
     if (server->is_idle)
         return NULL;
     if (!outcome.cause)
@@ -215,9 +231,10 @@ bool own_operate(Rig *rig, const Operation *operation, const uint32_t *inputs, u
     memcpy(call.inputs, inputs, sizeof *inputs * (size_t)operation->inputs);
     for (const OwnPort *port = own->inputs; port < own->inputs + own->input_count; port++)
         call.inputs[port->word] &= UINT32_MAX >> (32 - MIN(port->bits, 32));
-    const SimOutcome *failure = functions && rig_is_running(rig)
-                                    ? own_call(functions, &call, own_has_state(own) ? state + own->definition.state->word : NULL)
-                                    : &rig->outcome;
+    const SimOutcome *failure =
+        functions && rig_is_running(rig)
+            ? own_call(functions, &call, own_has_state(own) ? state + own->definition.state->word : NULL)
+            : &rig->outcome;
     memcpy(outputs, call.outputs, sizeof *outputs * (size_t)operation->outputs);
     if (failure && rig_is_running(rig) && (!may_be_moot || own_has_state(own) || functions->refusal)) {
         rig->outcome = *failure;

@@ -15,8 +15,9 @@ typedef struct {
 
 typedef struct {
     const GPtrArray *operations; /* Operation, as in FrontRequest.own */
-    /* Gives the server that ir/own.h describes, or NULL having reported why. It is called at the first need. */
-    const Sequential *(*compile)(void *context, Diags *diags);
+    /* Gives the server that ir/own.h describes, or NULL having reported why. It is called at the first need,
+     * and adds to `defined` the operations whose functions the program has. */
+    const Sequential *(*compile)(void *context, Diags *diags, GPtrArray *defined);
     void *context;
     bool is_unoptimised; /* so a call may take more steps */
     /* If not NULL, it is told of each call that returns. */
@@ -27,6 +28,11 @@ typedef struct {
 OwnFunctions *own_functions_new(Arena *arena, OwnFunctionOptions options);
 /* For all runs on this host from now on. */
 void own_functions_serve(OwnFunctions *functions, SimHost *host);
+
+/* Operation: those that may be called. Returns NULL, having reported why, if the functions cannot be compiled. */
+GPtrArray *own_functions_defined(OwnFunctions *functions, Diags *diags);
+/* That all calls have taken. */
+uint64_t own_functions_steps(const OwnFunctions *functions);
 
 /* Fills in the outputs. If the function faults or does not return, they are 0, and the result says why until the next
  * call; else it is NULL. `state` is the module's word of state: 0 at reset, and unused if the operation has none. */

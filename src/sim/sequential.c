@@ -6,6 +6,7 @@
 #include "sim/sequential.h"
 
 #include "machine/definition.h"
+#include "sim/own.h"
 #include "sim/service.h"
 
 #define TAIL __attribute__((musttail)) return
@@ -214,12 +215,15 @@ static __attribute__((noinline)) bool operate_custom(SequentialSim *sim, const A
     const Step *step = action->step;
     uint32_t *outputs = sim->passed + MAX_OPERATION_INPUTS;
     gather(sim, action->list, step->input_count);
-    if (!operation_run_on(step->operation, sim->passed, outputs, sim->cells + action->c,
-                          (DefinedMemory){make_access, &(Accessor){sim, step, fuel}}))
+    uint32_t *state = sim->cells + action->c;
+    if (own_operation(step->operation))
+        own_operate(&sim->rig, step->operation, sim->passed, outputs, state, step->speculative);
+    else if (!operation_run_on(step->operation, sim->passed, outputs, state,
+                               (DefinedMemory){make_access, &(Accessor){sim, step, fuel}}))
         return false;
     for (int i = 0; i < step->output_count; i++)
         sim->cells[action->list[step->input_count + i]] = outputs[i];
-    return true;
+    return rig_is_running(&sim->rig);
 }
 
 static ACTION(run_custom) {
@@ -487,6 +491,10 @@ const SimOutcome *sequential_sim_run(SequentialSim *sim, uint64_t steps) {
 
 uint64_t sequential_sim_steps(const SequentialSim *sim) {
     return sim->steps;
+}
+
+const SourceLine *sequential_sim_line(const SequentialSim *sim) {
+    return sim->next->step->line;
 }
 
 static void count_block(const Entry *entry, BlockCounts *counts) {

@@ -25,6 +25,8 @@ SequentialSim *sequential_sim_new(Arena *arena, const Sequential *code, SimHost 
 const SimOutcome *sequential_sim_run(SequentialSim *sim, uint64_t steps);
 
 uint64_t sequential_sim_steps(const SequentialSim *sim);
+/* Where it would go on. */
+const SourceLine *sequential_sim_line(const SequentialSim *sim);
 /* Of the run so far, however it ended. */
 Profile *sequential_sim_profile(const SequentialSim *sim);
 SequentialCounts sequential_sim_counts(const SequentialSim *sim);

@@ -18,7 +18,8 @@ struct SimHost {
     uint64_t clock;
     bool checks_output;
     bool is_followed;
-    SimHost *leader; /* of a follower, which has no files */
+    struct OwnFunctions *own_functions; /* or NULL; a follower uses its leader's */
+    SimHost *leader;                    /* of a follower, which has no files */
 };
 
 /* ---- host.c ---- */

@@ -24,7 +24,7 @@ static void tear_down(Fixture *fixture, G_GNUC_UNUSED const void *data) {
 /* `second` and `flag` may be NULL. */
 static void compile(Fixture *fixture, const char *first, const char *second, const char *flag) {
     Arena *arena = fixture->arena;
-    FrontRequest request = {arena_list(arena), arena_list(arena), NULL, 0};
+    FrontRequest request = {.files = arena_list(arena), .flags = arena_list(arena)};
     g_ptr_array_add(request.files, CLONE(arena, CFile, &((CFile){"first.c", first})));
     if (second)
         g_ptr_array_add(request.files, CLONE(arena, CFile, &((CFile){"second.c", second})));
