@@ -176,6 +176,7 @@ static const char *image_key(const Cross *cross) {
     cache_key_add(key, "front", front_stamp(arena));
     cache_key_add(key, "machine", options->machine);
     cache_key_add(key, "description", description);
+    cache_key_add(key, "as read", machine_to_json(arena, cross->machine)); /* with the places of its Verilog */
     cache_key_add(key, "memory", arena_printf(arena, "%" G_GUINT64_FORMAT, cross->machine->memories->bytes));
     cache_key_add(key, "without", arena_printf(arena, "%x", options->without));
     cache_key_add(key, "CPATH", g_getenv("CPATH"));
