@@ -116,6 +116,7 @@ static bool set_without(Request *request, const char *value) {
         {"unrolling", FEATURE_UNROLLING},
         {"pipelining", FEATURE_PIPELINING},
         {"bypassing", FEATURE_BYPASSING},
+        {"fusion", FEATURE_FUSION},
         {"dead-results", FEATURE_DEAD_RESULTS},
         {"operand-sharing", FEATURE_OPERAND_SHARING},
         {"globals", FEATURE_GLOBALS},

@@ -15,7 +15,8 @@ typedef enum {
     FEATURE_GLOBALS = 1 << 9,         /* globals in registers */
     FEATURE_CALL_REGISTERS = 1 << 10, /* values stay in registers that a callee leaves alone */
     FEATURE_SEARCH = 1 << 11,         /* several schedules of each hot block */
-    ALL_FEATURES = (1 << 12) - 1,
+    FEATURE_FUSION = 1 << 12,         /* defined operations, where the program does not call for them */
+    ALL_FEATURES = (1 << 13) - 1,
 } Feature;
 
 typedef unsigned Features;

@@ -1,4 +1,5 @@
 /* passes.c: the order of the passes on sequential code, and how much code they may add. */
+#include "code/fusion.h"
 #include "code/shaper.h"
 
 #include <math.h>
@@ -82,6 +83,7 @@ static const ShapePass passes[] = {
     {"coalescing", shape_coalesce, 1, 0},
     {"copying dispatch", shape_copy_dispatch, 1, 0.15},
     {"layout", lay_out, 1, 0},
+    {"fusion", shape_fuse, 1, 0},
 };
 
 static void run_pass(Shaper *shaper, const GPtrArray *subroutines, const ShapePass *pass) {
@@ -128,7 +130,8 @@ void code_optimise(Sequential *code, const PassOptions *options) {
                      .options = options,
                      .costs = machine_costs(code->machine),
                      .code_words = arena_table(arena, NULL, NULL),
-                     .spare_copies = arena_list(arena)};
+                     .spare_copies = arena_list(arena),
+                     .patterns = machine_patterns(arena, code->machine)};
     for (guint i = 0; i < code->code_addresses->len; i++)
         g_hash_table_add(shaper.code_words,
                          GUINT_TO_POINTER(g_array_index(code->code_addresses, CodeAddress, i).address));

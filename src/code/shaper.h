@@ -77,8 +77,9 @@ typedef struct {
     int64_t room;           /* steps that may still be added to it */
     GHashTable *code_words; /* the addresses in memory 0 that hold addresses of code */
     GPtrArray *spare_copies;
-    const LiveSet *live;    /* see shape_live */
-    bool keeps_frequencies; /* passes now keep them right by themselves */
+    const GPtrArray *patterns; /* OperationPattern: of the machine */
+    const LiveSet *live;       /* see shape_live */
+    bool keeps_frequencies;    /* passes now keep them right by themselves */
 } Shaper;
 
 /* The scheduler's time grows faster than its blocks do, so they are not grown past this many steps. */
@@ -200,6 +201,7 @@ bool shape_balance(Shaper *shaper);
 bool shape_sink(Shaper *shaper);
 void shape_layout(Shaper *shaper);
 void shape_exclude(Shaper *shaper);
+bool shape_fuse(Shaper *shaper);
 
 /* ---- predicate.c ---- */
 
