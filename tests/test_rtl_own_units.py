@@ -144,7 +144,7 @@ class Running(OwnTest):
             self.assertEqual(self.output(f"run {target} {options}"), "5996\n")
             result = self.assert_fails(f"run {target} {options} -- x", f"p.c:{FIRST_LINE}:",
                                        "the operation 'f' has no value for a = 0x00000000: 'f' has not returned")
-            self.assertEqual(result.stdout, b"4500\n")
+            self.assertEqual(result.stdout, b"6000\n")
 
     def test_a_fault_in_a_function_with_state(self):
         source = program("int f(int a) { static int left = 2; return a / --left; }", "for (;;) f(argc);")

@@ -166,7 +166,7 @@ static bool check_variable(Arena *arena, Diags *diags, const OwnFunction *functi
                    arena_printf(arena, "the rest of the program also uses its variable '%s'", name));
         LLVMValueRef other = g_hash_table_lookup(rest->users, variable);
         if (other)
-            diag_note(diags, ir_loc(arena, other), "the other use is here");
+            diag_note(diags, ir_loc(arena, other), "the other use is here; a table that both only read can be const");
         return false;
     }
     if (!own_has_state(function->own)) {
