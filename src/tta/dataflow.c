@@ -102,6 +102,9 @@ static void add_operation(Builder *builder, const Step *step, int position) {
     task->has_effect = (flags & (OP_STORES | OP_EFFECT)) || ((flags & OP_LOADS) && step->access.is_volatile);
     for (; task->input_count < step->input_count; task->input_count++)
         task->inputs[task->input_count] = value_of(builder, step->inputs[task->input_count]);
+    /* A load or store always has a first input to look at, though one at a built-in address does not take it. */
+    if (!step->input_count && flags & (OP_LOADS | OP_STORES))
+        task->inputs[0] = constant_value(builder, 0);
     for (int i = 0; i < step->output_count; i++)
         assign(builder, step->outputs[i],
                add_output(builder, task, (flags & OP_TESTS) || is_flag_variable(builder, step->outputs[i])));
