@@ -97,7 +97,7 @@ static CoreHandler *const operation_handlers[] = {
 static void operate_own(Core *core, const Micro *micro, const uint32_t *inputs, uint32_t *outputs, uint32_t *state) {
     if (own_operate(&core->rig, micro->operation, inputs, outputs, state, true) || !rig_is_running(&core->rig))
         return;
-    core->shadow.doubts = true;
+    core->shadow.doubts = core->shadow.keeps_up = true;
     shadow_advance(&core->shadow, &core->rig, core->cycles);
 }
 

@@ -13,6 +13,7 @@ enum {
     MOST_PURE_STEPS = 1 << 20,
     MOST_STATEFUL_STEPS = 1 << 26,
     UNOPTIMISED_FACTOR = 16,
+    MOST_ABANDONED = 10000, /* speculated calls that do not return, each of which takes about a millisecond */
     MOST_FAILURES_KEPT = 1 << 14,
 };
 
@@ -30,6 +31,7 @@ struct OwnFunctions {
     const Sequential *code;
     GPtrArray *defined;
     uint64_t steps;
+    int abandoned;
     const char *refusal;  /* if it could not be compiled */
     GPtrArray *servers;   /* Server. A word of state is an index, and the first is for pure functions */
     GHashTable *failures; /* from an OwnCall of a pure function, with outputs of 0, to its SimOutcome */
@@ -197,6 +199,7 @@ static const SimOutcome *ask(OwnFunctions *functions, Server *server, OwnCall *c
     functions->steps += sequential_sim_steps(server->sim);
     if (server->is_idle)
         return NULL;
+    functions->abandoned += !outcome.cause;
     if (!outcome.cause)
         outcome.line = sequential_sim_line(server->sim);
     const SimOutcome *failure = describe_failure(functions, call, outcome, steps);
@@ -221,6 +224,19 @@ const SimOutcome *own_call(OwnFunctions *functions, OwnCall *call, uint32_t *sta
     return failure;
 }
 
+/* A function may fail on operands that the program never meant it to have. */
+static void fail_unless_moot(Rig *rig, const OwnFunctions *functions, const SimOutcome *failure, bool may_be_moot) {
+    const bool is_too_slow = functions->abandoned > MOST_ABANDONED;
+    if (may_be_moot && !functions->refusal && !is_too_slow)
+        return;
+    rig->outcome = *failure;
+    rig->outcome.cause = arena_printf(rig->arena, "%s%s", failure->cause,
+                                      may_be_moot && is_too_slow
+                                          ? ". Too many calls that were speculated did not return: let it assert what "
+                                            "it needs of its arguments"
+                                          : "");
+}
+
 bool own_operate(Rig *rig, const Operation *operation, const uint32_t *inputs, uint32_t *outputs, uint32_t *state,
                  bool may_be_moot) {
     const OwnOperation *own = own_operation(operation);
@@ -236,9 +252,7 @@ bool own_operate(Rig *rig, const Operation *operation, const uint32_t *inputs, u
             ? own_call(functions, &call, own_has_state(own) ? state + own->definition.state->word : NULL)
             : &rig->outcome;
     memcpy(outputs, call.outputs, sizeof *outputs * (size_t)operation->outputs);
-    if (failure && rig_is_running(rig) && (!may_be_moot || own_has_state(own) || functions->refusal)) {
-        rig->outcome = *failure;
-        rig->outcome.cause = arena_printf(rig->arena, "%s", failure->cause);
-    }
+    if (failure && rig_is_running(rig))
+        fail_unless_moot(rig, functions, failure, may_be_moot && !own_has_state(own));
     return !failure;
 }

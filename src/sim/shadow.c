@@ -26,7 +26,7 @@ void shadow_stop(Shadow *shadow) {
 }
 
 static bool is_needed(Shadow *shadow, const Rig *rig) {
-    if (!shadow->host || (!shadow->doubts && host_backlog(shadow->host) < MAX_BACKLOG_BYTES))
+    if (!shadow->host || (!shadow->doubts && !shadow->keeps_up && host_backlog(shadow->host) < MAX_BACKLOG_BYTES))
         return false;
     if (shadow->sim)
         return true;

@@ -10,6 +10,7 @@
 
 typedef struct {
     bool doubts;
+    bool keeps_up; /* from now on, since what is in doubt may have been moved above an exchange */
     SimHost *host; /* NULL if there is no shadow */
     SequentialSim *sim;
     CoreOptions options;
