@@ -146,6 +146,13 @@ class Running(OwnTest):
                                        "the operation 'f' has no value for a = 0x00000000: 'f' has not returned")
             self.assertEqual(result.stdout, b"6000\n")
 
+    def test_speculated_calls_that_fail_on_many_operands(self):
+        function = "static int f(int a, int b) { assert(b); return a / b; }"
+        main = 'int sum = 0; for (int i = 0; i < 20000; i++) { int b = i * argc & 12; sum += b ? f(i, b) : 1; }' \
+               'printf("%d", sum);'
+        target = self.arrange(program(function, main), module("", "a, b, y"), [entry(inputs="ab")])
+        self.assertEqual(self.output(f"run {target}"), str(sum(i // (i & 12) if i & 12 else 1 for i in range(20000))))
+
     def test_a_fault_in_a_function_with_state(self):
         source = program("int f(int a) { static int left = 2; return a / --left; }", "for (;;) f(argc);")
         target = self.arrange(source, module("", SUM_PORTS), [entry(state=True)])

@@ -14,6 +14,7 @@ enum {
     MOST_STATEFUL_STEPS = 1 << 26,
     UNOPTIMISED_FACTOR = 16,
     MOST_ABANDONED = 10000, /* speculated calls that do not return, each of which takes about a millisecond */
+    MOST_RESTARTS = 1024,   /* of a run, whose arena keeps the text of each fault */
     MOST_FAILURES_KEPT = 1 << 14,
 };
 
@@ -22,6 +23,7 @@ typedef struct {
     SequentialSim *sim;
     uint32_t request[1 + MAX_OPERATION_INPUTS], *reply;
     int request_words, received;
+    unsigned restarts;
     bool is_idle;
 } Server;
 
@@ -203,7 +205,10 @@ static const SimOutcome *ask(OwnFunctions *functions, Server *server, OwnCall *c
     if (!outcome.cause)
         outcome.line = sequential_sim_line(server->sim);
     const SimOutcome *failure = describe_failure(functions, call, outcome, steps);
-    stop_server(server);
+    if (own_has_state(own) || ++server->restarts % MOST_RESTARTS == 0)
+        stop_server(server);
+    else
+        sequential_sim_restart(server->sim);
     if (!own_has_state(own))
         keep_failure(functions, call);
     return failure;

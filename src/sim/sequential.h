@@ -24,6 +24,9 @@ SequentialSim *sequential_sim_new(Arena *arena, const Sequential *code, SimHost 
 /* Runs to the end, or returns SIM_RUNNING when a stream says "not yet" or after about `steps` more steps. */
 const SimOutcome *sequential_sim_run(SequentialSim *sim, uint64_t steps);
 
+/* Goes back to the start with an empty stack, however the run stands. The rest of memory stays as it is. */
+void sequential_sim_restart(SequentialSim *sim);
+
 uint64_t sequential_sim_steps(const SequentialSim *sim);
 /* Where it would go on. */
 const SourceLine *sequential_sim_line(const SequentialSim *sim);
