@@ -491,7 +491,7 @@ const SimOutcome *sequential_sim_run(SequentialSim *sim, uint64_t steps) {
 
 void sequential_sim_restart(SequentialSim *sim) {
     memcpy(sim->rig.memories->bytes + STACK_POINTER_ADDRESS, sim->code->contents->bytes + STACK_POINTER_ADDRESS, 4);
-    sim->rig.outcome = (SimOutcome){SIM_RUNNING};
+    sim->rig.outcome = (SimOutcome){.state = SIM_RUNNING};
     sim->rig.depth = 0;
     sim->next = sim->entries[0]->actions;
 }
