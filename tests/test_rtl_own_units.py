@@ -244,10 +244,11 @@ class Checking(OwnTest):
              "has a latency of 3, and the description says 2"),
             ("begin r <= a; y <= r + 1; end", entry(latency=3), "no register may change while 'enable' is 0"),
             ("if (start) r <= a; else if (enable) y <= r + 1;", entry(latency=3), "its interval is more than 1"),
-            ("if (enable) begin r <= 1; y <= a + r; end", entry(latency=3), "has a latency of 2"),
+            ("if (enable) y <= a + 1;", entry(latency=3), "has a latency of 2, and the description says 3"),
+            ("if (enable) begin r <= a; y <= (a & r) + 1; end", entry(latency=3), "right if its inputs are held"),
         ]:
             with self.subTest(why):
-                verilog = module(f"reg [31:0] r = 1; always @(posedge clk) {body}", ports)
+                verilog = module(f"reg [31:0] r; always @(posedge clk) {body}", ports)
                 self.assertIn(why, self.mismatch(verilog, described))
 
     def test_state_that_is_not_reset(self):

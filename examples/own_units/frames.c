@@ -37,7 +37,7 @@ int main(void) {
         uint32_t crc = UINT32_MAX;
         for (int i = 0; i < FRAME_BYTES; i++)
             crc = crc_step(crc, scramble((uint8_t)(i + frame)));
-        printf("frame %d: %08lx\n", frame, (unsigned long)~crc);
+        printf("frame %d: %08x\n", frame, (unsigned)~crc);
         seed((uint8_t)(crc | 1));
     }
     return 0;

@@ -48,9 +48,10 @@ static uint64_t draw_value(GRand *random, Draw draw, int bits) {
 }
 
 static void draw_input(GRand *random, Draw draw, const OwnPort *port, OwnCall *call) {
-    const uint64_t value = draw_value(random, draw, port->bits) & UINT64_MAX >> (64 - port->bits);
+    const uint64_t value =
+        draw_value(random, draw, port->bits) & (port->bits < 64 ? (1ULL << port->bits) - 1 : UINT64_MAX);
     for (int i = 0; i < own_port_words(port); i++)
-        call->inputs[port->word + i] = (uint32_t)(value >> 32 * i);
+        call->inputs[port->word + i] = (uint32_t)(i ? value >> 32 : value);
 }
 
 /* A function may be defined on few operands, and then those of the run with one changed are the likeliest. */

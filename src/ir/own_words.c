@@ -200,7 +200,7 @@ static LLVMTypeRef part_type(const Rewriter *r, const OwnPort *port) {
 
 static LLVMValueRef call_operation(Arena *arena, const Rewriter *r, const OwnFunction *function) {
     const OwnOperation *own = function->own;
-    LLVMValueRef words[MAX_OPERATION_INPUTS];
+    LLVMValueRef words[MAX_OPERATION_INPUTS] = {0};
     for (int i = 0; i < own->input_count; i++) {
         const OwnPort *port = &own->inputs[i];
         LLVMBuildStore(r->builder, LLVMGetParam(function->function, first_argument(function->function) + i),

@@ -233,7 +233,7 @@ static void add_definitions(json_t *list, const Machine *machine) {
         const OwnOperation *own = own_operation(machine->custom_operations[i]);
         if (own)
             add_own_operation(list, own);
-        else
+        else if (machine->custom_operations[i]->definition)
             add_definition(list, machine->custom_operations[i]);
         if (own && !g_ptr_array_find(modules, own->module, NULL))
             g_ptr_array_add(modules, (void *)own->module);

@@ -257,7 +257,7 @@ bool own_operate(Rig *rig, const Operation *operation, const uint32_t *inputs, u
             ? own_call(functions, &call, own_has_state(own) ? state + own->definition.state->word : NULL)
             : &rig->outcome;
     memcpy(outputs, call.outputs, sizeof *outputs * (size_t)operation->outputs);
-    if (failure && rig_is_running(rig))
+    if (functions && failure && rig_is_running(rig))
         fail_unless_moot(rig, functions, failure, may_be_moot && !own_has_state(own));
     return !failure;
 }
