@@ -42,6 +42,7 @@ typedef struct {
     double runs;
     double worth; /* of being rid of it: 1 for an operation, and less for a select, which is only moves */
     int latency;
+    int opening;        /* before which it cannot start, whatever its edges */
     int time, deadline; /* the soonest that it can start, and the latest that costs nothing */
 } StepNode;
 

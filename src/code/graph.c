@@ -6,9 +6,9 @@
 #include "code/shaper.h"
 
 enum { MAX_GRAPH_NODES = 1024, SETTLING_PASSES = 6 };
-static const double SELECT_WORTH = 0.6, SELECT_OPERATIONS = 4;
+static const double SELECT_WORTH = 0.3, SELECT_OPERATIONS = 4;
 /* Fused code needs less of the machine, so its paths must be shorter than the present demand too. */
-static const double FUSED_DEMAND = 0.75;
+static const double FUSED_DEMAND = 0.9;
 /* An exit that is taken less often than this may be late, as long as the block's end is not. */
 static const double RARE_EXIT = 0.05;
 
@@ -273,6 +273,17 @@ static bool times_settle(const StepGraph *graph, const GPtrArray *recurrences, i
     return false;
 }
 
+/* The effects of a pipelined trip lie in its last period. */
+static void hold_stores_back(const StepGraph *graph, int period) {
+    int opening = (graph->nodes[graph->node_count - 1].time / CYCLE_TICKS - period) * CYCLE_TICKS;
+    for (StepNode *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        node->opening = step_has(node->step, OP_STORES) ? MAX(opening, 0) : 0;
+        node->time = MAX(node->time, node->opening);
+    }
+    while (raise_times(graph))
+        continue;
+}
+
 static int last_tick_of(double cycles) {
     return ((int)cycles + 1) * CYCLE_TICKS - 1;
 }
@@ -303,6 +314,8 @@ static void set_times(const GraphBuilder *builder) {
     while (!times_settle(graph, recurrences, period))
         period += 1 + period / 16;
     graph->cycles = period;
+    if (graph->is_pipelined)
+        hold_stores_back(graph, period);
     set_deadlines(builder, demand_cycles(demand));
     graph->cycles = fmax(graph->cycles, demand_cycles(demand));
 }

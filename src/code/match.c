@@ -70,7 +70,6 @@ static bool take_inputs(const Matcher *matcher, PatternMatch *match) {
     return true;
 }
 
-/* A store comes in the last stage of a pipelined trip, so nothing may wait for it there. */
 static bool take_outputs(const Matcher *matcher, PatternMatch *match) {
     const OperationPattern *pattern = matcher->pattern;
     for (int i = 0; i < MAX_OPERATION_OUTPUTS; i++)
@@ -81,8 +80,7 @@ static bool take_outputs(const Matcher *matcher, PatternMatch *match) {
         int output = 0;
         while (output < pattern->operation->outputs && pattern->outputs[output] != pattern->parts[part])
             output++;
-        if (output == pattern->operation->outputs ||
-            (matcher->graph->is_pipelined && pattern->operation->flags & OP_STORES))
+        if (output == pattern->operation->outputs)
             return false;
         match->outputs[output] = matcher->nodes[part];
     }

@@ -74,6 +74,7 @@ bool timetable_join(Timetable *timetable, const int *nodes, const int *latencies
     for (int i = 0; i < count; i++)
         *change(timetable, nodes[i]) = (Slot){0, latencies[i], nodes[0], nodes[(i + 1) % count]};
     for (int i = 0; i < count; i++) {
+        start = MAX(start, timetable->graph->nodes[nodes[i]].opening);
         deadline = MIN(deadline, timetable->graph->nodes[nodes[i]].deadline);
         for (const StepEdge *edge = timetable->graph->nodes[nodes[i]].in; edge; edge = edge->next_in)
             if (timetable->slots[edge->from].group != nodes[0])

@@ -36,7 +36,7 @@ enum {
     MAX_MEMORY_BYTES = 1 << 30,
     MEMORY_GRAIN = 16, /* the size of a memory is a multiple of this */
     MAX_INSTRUCTIONS = 1 << 30,
-    MAX_CUSTOM_OPERATIONS = 256,
+    MAX_CUSTOM_OPERATIONS = 1024,
     NONE = -1, /* in place of any index */
 };
 

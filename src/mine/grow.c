@@ -28,12 +28,12 @@ static bool has_room(const Sketch *sketch, const MiningOptions *options, int spa
     return sketch->inputs <= options->most_inputs + spare && sketch->outputs <= options->most_outputs + spare;
 }
 
-/* These are the matcher's rules for a store. */
+/* A guarded step has none. */
 static bool may_give_outputs(const Occurrence *occurrence) {
     const StepGraph *graph = occurrence->site->graph;
     for (int i = 0; i < occurrence->size; i++) {
         const StepNode *node = &graph->nodes[occurrence->nodes[i]];
-        if (node->output == NONE && (graph->is_pipelined || node->step->guard != NONE))
+        if (node->step->guard != NONE)
             return false;
     }
     return true;

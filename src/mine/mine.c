@@ -5,10 +5,13 @@
 #include "mine/miner.h"
 
 enum {
-    MOST_STEPS = 3000, /* of a program: its hottest */
-    MOST_TRIALS = 4,   /* for each pattern */
+    MOST_STEPS = 6000, /* of a program: its hottest */
+
+    MOST_TRIALS = 6, /* for each pattern, unless none has gained */
     MOST_IN_CLASS = 48,
 };
+/* What is left of a broken match may be matched again, but less well: as if it had lost this much of a step more. */
+static const double BREAKING_PRICE = 0.8;
 static const double COLD_SHARE = 0.003; /* of a program's operations, in the blocks that are left out */
 /* Shares of all operations that a pattern must gain, and each further operation of a class. */
 static const double LEAST_GAIN = 2e-4, LEAST_MEMBER_GAIN = 1e-4, LEAST_MEMBER_GAIN_FOR_AREA = 5e-3;
@@ -81,7 +84,6 @@ static double merit_of(const Miner *miner, double gain, double luts, int operati
     return miner->options.uses_area ? gain / (PATTERN_LUTS + luts + MEMBER_LUTS * (operations - 1)) : gain;
 }
 
-/* What is left of a broken match may be matched again, but less well. */
 static double loss_by(const Occurrence *occurrence) {
     const PatternMatch *const *cover = occurrence->site->cover;
     double loss = 0;
@@ -91,7 +93,7 @@ static double loss_by(const Occurrence *occurrence) {
         for (int j = 0; match && j < occurrence->size; j++)
             taken += cover[occurrence->nodes[j]] == match;
         if (match)
-            loss += match->gain * fmin((taken + 0.6) / match->size, 1) / taken;
+            loss += match->gain * fmin((taken + BREAKING_PRICE) / match->size, 1) / taken;
     }
     return loss * occurrence->site->scale;
 }
@@ -225,7 +227,7 @@ static Trial try_candidate(const Miner *miner, PatternCandidate *candidate) {
 
 static Trial best_trial(Miner *miner, int round) {
     Trial best = {0};
-    for (int trials = 0; trials < MOST_TRIALS || (!best.arena && trials < 4 * MOST_TRIALS); trials++) {
+    for (int trials = 0; trials < MOST_TRIALS || (!best.arena && trials < 16 * MOST_TRIALS); trials++) {
         PatternCandidate *candidate = most_promising(miner, round, best.merit);
         if (!candidate)
             break;

@@ -26,7 +26,7 @@ typedef struct {
 /* Ways to make an operation of the same nodes. */
 typedef enum {
     FORM_PLAIN,     /* constants are inputs, and only what is needed comes out */
-    FORM_OPEN,      /* every value comes out */
+    FORM_OPEN,      /* every value comes out, and no input is shared without need */
     FORM_WIRED,     /* the counts of shifts are built in */
     FORM_CONSTANTS, /* every constant is */
     FORM_COUNT,
@@ -104,7 +104,7 @@ void find_candidates(Miner *miner);
 /* Returns false if the form is the same as an earlier one, or leaves the parts with nothing in common. */
 bool sketch_occurrence(const Occurrence *occurrence, OperationForm form, Sketch *sketch);
 /* The same for sketches that differ only in the order of their parts and inputs; or, with `by_class`, in like
- * operations and in the values of constants too. */
+ * operations, the values of constants, and which values come out. */
 uint64_t sketch_key(const Sketch *sketch, bool by_class);
 /* It has no name. */
 const Operation *sketch_operation(Arena *arena, const Sketch *sketch);

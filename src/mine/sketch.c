@@ -10,12 +10,15 @@ static const struct {
     Opcode first, last;
     bool is_symmetrical; /* its operands may be swapped by those bits too */
 } classes[] = {
-    {"sum", OPCODE_ADD, OPCODE_SUB, true},        {"sum", OPCODE_SHL1ADD, OPCODE_SHL2ADD, true},
-    {"logic", OPCODE_AND, OPCODE_XOR, true},      {"shift", OPCODE_SHL, OPCODE_SHRU, false},
-    {"shift", OPCODE_ROTL, OPCODE_ROTR, false},   {"test", OPCODE_EQ, OPCODE_GTU, true},
-    {"extend", OPCODE_SXQW, OPCODE_SXHW, false},  {"limit", OPCODE_MIN, OPCODE_MAXU, true},
-    {"product", OPCODE_MUL, OPCODE_MULHIU, true}, {"load", OPCODE_LD8, OPCODE_LD32, false},
-    {"store", OPCODE_ST8, OPCODE_ST32, false},    {"sumf", OPCODE_ADDF, OPCODE_SUBF, true},
+    {"alu", OPCODE_ADD, OPCODE_XOR, true},
+    {"alu", OPCODE_EQ, OPCODE_GTU, true},
+    {"alu", OPCODE_NEG, OPCODE_SHL2ADD, true},
+    {"shift", OPCODE_SHL, OPCODE_ROTR, false},
+    {"extend", OPCODE_SXQW, OPCODE_SXHW, false},
+    {"product", OPCODE_MUL, OPCODE_MULHIU, true},
+    {"load", OPCODE_LD8, OPCODE_LD32, false},
+    {"store", OPCODE_ST8, OPCODE_ST32, false},
+    {"sumf", OPCODE_ADDF, OPCODE_SUBF, true},
     {"testf", OPCODE_EQF, OPCODE_GEF, true},
 };
 
@@ -42,7 +45,8 @@ typedef struct {
     Sketch *sketch;
     int values[3 * MAX_MINED_SIZE], readers[3 * MAX_MINED_SIZE]; /* by input; the first part that reads it */
     int pieces[MAX_MINED_SIZE], piece_count;                     /* by part: the same for those that are joined */
-    bool builds_in, is_new;
+    bool has_twins; /* two inputs of one value */
+    bool is_new;
 } Sketcher;
 
 static void join_parts(Sketcher *sketcher, int first, int second) {
@@ -52,14 +56,17 @@ static void join_parts(Sketcher *sketcher, int first, int second) {
     sketcher->piece_count -= from != to;
 }
 
-/* Equal constants share an input only to join their parts, since elsewhere they are unlikely to be equal. */
-static void take_input(Sketcher *sketcher, int part, int slot, int value, bool is_constant) {
+/* Unless it `always_shares`, it shares an input only to join two pieces: elsewhere the values may well differ. */
+static void take_input(Sketcher *sketcher, int part, int slot, int value, bool always_shares) {
     Sketch *sketch = sketcher->sketch;
     int input = 0;
-    while (input < sketch->inputs &&
-           (sketcher->values[input] != value ||
-            (is_constant && sketcher->pieces[sketcher->readers[input]] == sketcher->pieces[part])))
-        input++;
+    for (; input < sketch->inputs; input++) {
+        if (sketcher->values[input] != value)
+            continue;
+        if (always_shares || sketcher->pieces[sketcher->readers[input]] != sketcher->pieces[part])
+            break;
+        sketcher->has_twins = true;
+    }
     if (input == sketch->inputs) {
         sketcher->values[sketch->inputs] = value;
         sketcher->readers[sketch->inputs++] = part;
@@ -69,17 +76,20 @@ static void take_input(Sketcher *sketcher, int part, int slot, int value, bool i
     sketch->parts[part].arguments[slot] = (uint32_t)input;
 }
 
-static void take_variable(Sketcher *sketcher, int part, int slot, int value) {
-    int maker = sketcher->occurrence->site->graph->values[value].maker, earlier = 0;
-    while (earlier < part && sketcher->occurrence->nodes[earlier] != maker)
-        earlier++;
-    if (earlier == part) {
-        take_input(sketcher, part, slot, value, false);
-        return;
+static void take_parts(Sketcher *sketcher, int part) {
+    const StepGraph *graph = sketcher->occurrence->site->graph;
+    const int *nodes = sketcher->occurrence->nodes;
+    SketchPart *made = &sketcher->sketch->parts[part];
+    for (int slot = 0; slot < made->argument_count; slot++) {
+        const StepValue *value = &graph->values[graph->nodes[nodes[part]].inputs[slot]];
+        int earlier = 0;
+        while (earlier < part && nodes[earlier] != value->maker)
+            earlier++;
+        made->arguments[slot] = (uint32_t)earlier;
+        made->kinds[slot] = earlier < part ? ARGUMENT_PART : value->operand.kind == OPERAND_CONSTANT ? ARGUMENT_CONSTANT : ARGUMENT_INPUT;
+        if (earlier < part)
+            join_parts(sketcher, earlier, part);
     }
-    join_parts(sketcher, earlier, part);
-    sketcher->sketch->parts[part].kinds[slot] = ARGUMENT_PART;
-    sketcher->sketch->parts[part].arguments[slot] = (uint32_t)earlier;
 }
 
 static void take_constant(Sketcher *sketcher, int part, int slot, int value, OperationForm form) {
@@ -87,11 +97,25 @@ static void take_constant(Sketcher *sketcher, int part, int slot, int value, Ope
     bool is_count = slot == 1 && made->kind >= OPCODE_SHL && made->kind <= OPCODE_ROTR;
     sketcher->is_new |= form == (is_count ? FORM_WIRED : FORM_CONSTANTS);
     if (form < (is_count ? FORM_WIRED : FORM_CONSTANTS)) {
-        take_input(sketcher, part, slot, value, true);
+        take_input(sketcher, part, slot, value, false);
         return;
     }
     made->kinds[slot] = ARGUMENT_CONSTANT;
     made->arguments[slot] = sketcher->occurrence->site->graph->values[value].operand.value;
+}
+
+static void take_operands(Sketcher *sketcher, ArgumentKind kind, OperationForm form) {
+    for (int part = 0; part < sketcher->sketch->size; part++) {
+        const StepNode *node = &sketcher->occurrence->site->graph->nodes[sketcher->occurrence->nodes[part]];
+        for (int slot = 0; slot < node->step->input_count; slot++) {
+            if (sketcher->sketch->parts[part].kinds[slot] != kind)
+                continue;
+            if (kind == ARGUMENT_CONSTANT)
+                take_constant(sketcher, part, slot, node->inputs[slot], form);
+            else
+                take_input(sketcher, part, slot, node->inputs[slot], form != FORM_OPEN);
+        }
+    }
 }
 
 bool sketch_occurrence(const Occurrence *occurrence, OperationForm form, Sketch *sketch) {
@@ -110,17 +134,11 @@ bool sketch_occurrence(const Occurrence *occurrence, OperationForm form, Sketch 
         sketcher.is_new |= is_output != is_needed;
         sketcher.pieces[part] = part;
     }
-    for (int constants = 0; constants < 2; constants++)
-        for (int part = 0; part < sketch->size; part++)
-            for (int slot = 0; slot < sketch->parts[part].argument_count; slot++) {
-                int value = graph->nodes[occurrence->nodes[part]].inputs[slot];
-                if ((graph->values[value].operand.kind == OPERAND_CONSTANT) != constants)
-                    continue;
-                if (constants)
-                    take_constant(&sketcher, part, slot, value, form);
-                else
-                    take_variable(&sketcher, part, slot, value);
-            }
+    for (int part = 0; part < sketch->size; part++)
+        take_parts(&sketcher, part);
+    take_operands(&sketcher, ARGUMENT_INPUT, form);
+    sketcher.is_new |= sketcher.has_twins;
+    take_operands(&sketcher, ARGUMENT_CONSTANT, form);
     return sketcher.is_new && sketcher.piece_count == 1;
 }
 
@@ -133,7 +151,7 @@ uint64_t sketch_key(const Sketch *sketch, bool by_class) {
     memset(inputs[0], 0, sizeof inputs[0][0] * (size_t)sketch->inputs);
     for (int i = 0; i < sketch->size; i++) {
         int kind = sketch->parts[i].kind, class = by_class ? class_of(kind) : NONE;
-        labels[i] = mix_key(class == NONE ? (guint)kind : g_str_hash(classes[class].name), sketch->parts[i].is_output);
+        labels[i] = mix_key(class == NONE ? (guint)kind : g_str_hash(classes[class].name), sketch->parts[i].is_output && !by_class);
         commutes[i] = class == NONE ? kind_has(kind, OP_COMMUTES) : classes[class].is_symmetrical;
     }
     for (int round = 0; round < 2; round++) {
