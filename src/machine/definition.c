@@ -10,6 +10,15 @@ const Operation *operation_access(const Operation *operation) {
     return definition ? &base_operations[definition->nodes[definition->access].value] : operation;
 }
 
+int operation_floats(const Operation *operation) {
+    const Definition *definition = operation->definition;
+    int count = operation->flags & OP_FLOAT ? 1 : 0;
+    for (int i = 0; definition && i < definition->node_count; i++)
+        if (definition->nodes[i].kind == DEFINED_OPERATE)
+            count += operation_floats(&base_operations[definition->nodes[i].value]);
+    return count;
+}
+
 bool operation_run_on(const Operation *operation, const uint32_t *inputs, uint32_t *outputs, uint32_t *state,
                       DefinedMemory memory) {
     const Definition *definition = operation->definition;

@@ -46,6 +46,9 @@ struct Definition {
 /* The base load or store that an operation is or holds; else NULL. */
 const Operation *operation_access(const Operation *operation);
 
+/* How many base operations on floats it is or holds. */
+int operation_floats(const Operation *operation);
+
 static inline int defined_argument_count(const DefinedNode *node) {
     return node->kind == DEFINED_SELECT ? 3 : node->kind == DEFINED_OPERATE ? base_operations[node->value].inputs : 0;
 }

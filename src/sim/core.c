@@ -131,7 +131,7 @@ static void count_runs(const Core *core, CoreCounts *counts) {
 }
 
 static void count_moves(CoreCounts *counts, CountedMove move, uint64_t times) {
-    counts->float_operations += move.is_float ? times : 0;
+    counts->float_operations += (uint64_t)move.floats * times;
     if (move.unit != NONE) {
         counts->operations += times;
         counts->instructions[move.address].operations += times;
@@ -149,7 +149,7 @@ static void count_unguarded(const Image *image, uint32_t address, CoreCounts *co
         counts->bus_moves[move->bus] += times;
         int unit = move->operation == NONE ? NONE : move->to.owner;
         if (move->guard == NONE)
-            count_moves(counts, (CountedMove){0, address, unit, move_is_float(image->machine, move)}, times);
+            count_moves(counts, (CountedMove){0, address, unit, move_floats(image->machine, move)}, times);
     }
 }
 

@@ -9,6 +9,7 @@
 #ifndef WEIR_SIM_PROGRAM_H
 #define WEIR_SIM_PROGRAM_H
 
+#include "machine/definition.h"
 #include "sim/core.h"
 
 typedef uint32_t Cell;
@@ -78,8 +79,8 @@ struct Run {
 typedef struct {
     Cell counter;
     uint32_t address;
-    int unit; /* that it triggers, or NONE */
-    bool is_float;
+    int unit;   /* that it triggers, or NONE */
+    int floats; /* operations on them */
 } CountedMove;
 
 /* A register or a port. */
@@ -136,9 +137,9 @@ static inline const UnitOperation *triggered_by(const Machine *machine, const Mo
     return move->operation == NONE ? NULL : &machine->units[move->to.owner].operations[move->operation];
 }
 
-static inline bool move_is_float(const Machine *machine, const Move *move) {
+static inline int move_floats(const Machine *machine, const Move *move) {
     const UnitOperation *triggered = triggered_by(machine, move);
-    return move->note.counts_as_float || (triggered && triggered->operation->flags & OP_FLOAT);
+    return move->note.counts_as_float ? 1 : triggered ? operation_floats(triggered->operation) : 0;
 }
 
 /* ---- rules.c ---- */

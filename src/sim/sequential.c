@@ -530,8 +530,8 @@ static void count_operations(const SequentialSim *sim, const Entry *entry, Seque
     EACH_IN(Step, step, entry->block->steps) {
         uint64_t runs = step->guard == NONE ? reached : action->taken;
         counts->operations += step->kind == STEP_OPERATE ? runs : 0;
-        if (step->counts_as_float || (step->kind == STEP_OPERATE && step->operation->flags & OP_FLOAT))
-            counts->float_operations += runs;
+        int floats = step->counts_as_float ? 1 : step->kind == STEP_OPERATE ? operation_floats(step->operation) : 0;
+        counts->float_operations += runs * (uint64_t)floats;
         reached -= (step->kind == STEP_JUMP ? runs : 0) + (sim->next->step == step);
         action += action_count(step);
     }

@@ -1,6 +1,5 @@
 /* translate.c: plays a run of instructions on names of values, by the timing in machine.h, and notes what is computed.
  */
-#include "machine/definition.h"
 #include "sim/program.h"
 #include "sim/rig.h"
 
@@ -153,18 +152,18 @@ static Transport start_move(Translator *t, const Move *move) {
     return transport;
 }
 
-static Cell count_move(const Translator *t, uint32_t address, int unit, bool is_float) {
-    CountedMove counted = {program_counter(t->program), address, unit, is_float};
+static Cell count_move(const Translator *t, uint32_t address, int unit, int floats) {
+    CountedMove counted = {program_counter(t->program), address, unit, floats};
     g_array_append_val(t->program->counted, counted);
     return counted.counter;
 }
 
 /* Counts a guarded move that has no effect to count it by. */
 static void count_apart(Translator *t, const Transport *transport, int unit) {
-    bool is_float = move_is_float(t->machine, transport->move);
-    if (transport->guard.cell != ALWAYS && (unit != NONE || is_float))
+    int floats = move_floats(t->machine, transport->move);
+    if (transport->guard.cell != ALWAYS && (unit != NONE || floats))
         add_micro(t, t->draft.body, MICRO_COUNT, transport->guard)->counter =
-            count_move(t, address_of(t), unit, is_float);
+            count_move(t, address_of(t), unit, floats);
 }
 
 /* A trigger port is not kept, since nothing reads it but the operation that the move starts. */
@@ -195,7 +194,7 @@ static Micro *add_operation(Translator *t, const Transport *transport, const Ope
     micro->unit = move->to.owner;
     micro->note = move->note;
     if (micro->reads[MICRO_GUARD] != ALWAYS)
-        micro->counter = count_move(t, address_of(t), micro->unit, move_is_float(t->machine, move));
+        micro->counter = count_move(t, address_of(t), micro->unit, move_floats(t->machine, move));
     for (int i = 0; i < operation->inputs; i++)
         micro->reads[i] = inputs[i].cell;
     for (int i = 0; i < operation->outputs; i++)
@@ -438,7 +437,7 @@ static void add_taken_exit(Translator *t, const Flight *jump, const GArray *keys
     exit->in_flight = program_intern(t->program, keys->data, t->flights->len * sizeof(FlightKey));
     exit->note.line = program_line_of(t->program, from, exit->operation);
     exit->counter = t->run->exit_counters[1] =
-        jump->key.is_guarded ? count_move(t, from, t->machine->control, false) : program_counter(t->program);
+        jump->key.is_guarded ? count_move(t, from, t->machine->control, 0) : program_counter(t->program);
 }
 
 static bool jump_arrives(const Translator *t) {
