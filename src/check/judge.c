@@ -179,3 +179,13 @@ Verdict judge_recordings(Arena *arena, Recording *const *recordings, bool exact)
     judge.verdict.report = judge.text->str;
     return judge.verdict;
 }
+
+Target version_target(Target target, Version version) {
+    if (version != VERSION_OPTIMISED) {
+        target.optimise = target.linear = target.exact = false;
+        target.memory_budget = 0;
+        target.goal = COST_TIME;
+        target.reference = version == VERSION_REFERENCE;
+    }
+    return target;
+}

@@ -3,8 +3,12 @@
 #define WEIR_CHECK_JUDGE_H
 
 #include "check/record.h"
+#include "plan/plan.h"
 
 typedef enum { VERSION_WRITTEN, VERSION_REFERENCE, VERSION_OPTIMISED, VERSION_COUNT } Version;
+
+/* What that version is compiled for, given what the optimised one is. */
+Target version_target(Target target, Version version);
 
 /* No error at all is reported as this many decibels, so that the figure is always a number. */
 enum { MAX_SNR_DB = 300 };

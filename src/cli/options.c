@@ -141,12 +141,45 @@ static bool set_without(Request *request, const char *value) {
     return true;
 }
 
-static bool set_max_cycles(Request *request, const char *value) {
+/* Returns 0, having reported it, for anything but a whole number from `least` to `most`. */
+static double whole_number(Request *request, const char *option, const char *value, double least, double most) {
     double number = 0;
-    if (!host_parse_number(value, &number) || !host_is_whole(number, 1, 0x1p53))
-        return reject(request, "--max-cycles", "a positive whole number, such as 50000 or 1e9", value);
-    request->simulation.max_cycles = (uint64_t)number;
-    return true;
+    if (host_parse_number(value, &number) && host_is_whole(number, least, most))
+        return number;
+    return reject(request, option,
+                  most > INT_MAX ? "a positive whole number, such as 50000 or 1e9"
+                                 : arena_printf(request->arena, "a whole number from %.0f to %.0f", least, most),
+                  value);
+}
+
+static bool set_max_cycles(Request *request, const char *value) {
+    return (request->simulation.max_cycles = (uint64_t)whole_number(request, "--max-cycles", value, 1, 0x1p53));
+}
+
+static bool set_max_luts(Request *request, const char *value) {
+    return (request->search.most_luts = whole_number(request, "--max-luts", value, 1, 0x1p53)) > 0;
+}
+
+static bool set_max_brams(Request *request, const char *value) {
+    return (request->search.most_brams = whole_number(request, "--max-brams", value, 1, 1e6)) > 0;
+}
+
+static bool set_trials(Request *request, const char *value) {
+    return (request->search.trials = (int)whole_number(request, "--trials", value, 1, 1e9));
+}
+
+static bool set_budget(Request *request, const char *value) {
+    double *budget = &request->search.budget;
+    return (host_parse_number(value, budget) && *budget > 0 && isfinite(*budget)) ||
+           reject(request, "--budget", "a positive number of seconds", value);
+}
+
+static bool set_prune_only(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->search.only_prunes = true;
+}
+
+static bool set_verbose(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->search.is_verbose = true;
 }
 
 static bool set_sequential(Request *request, G_GNUC_UNUSED const char *value) {
@@ -216,6 +249,18 @@ static const Option own_options[] = {
     {{"dump", 0, NULL, "print the stream tree and each filter's IR, or a machine's sequential code"},
      &explain_command, set_dump, 0},
     {{"dump-c", 0, NULL, "print the C that 'weir run' compiles"}, &explain_command, set_dump_c, NEEDS_STREAM},
+    {{"output", 'o', "DIR", "the folder for pareto.json, index.html and the machine files"},
+     &explore_command, set_output, 0},
+    {{"budget", 0, "SECONDS", "how long to search (default: 60)"}, &explore_command, set_budget, 0},
+    {{"trials", 0, "N", "try N machines, and the same ones each time"}, &explore_command, set_trials, 0},
+    {{"max-luts", 0, "N", "keep to machines of at most N LUTs"}, &explore_command, set_max_luts, 0},
+    {{"max-brams", 0, "N", "keep to machines of at most N block RAMs"}, &explore_command, set_max_brams, 0},
+    {{"max-cycles", 0, "N", "keep to machines that take at most N cycles"}, &explore_command, set_max_cycles, 0},
+    {{"prune-only", 0, NULL, "only take connections and parts out of --target, for at most 5% more cycles"},
+     &explore_command, set_prune_only, 0},
+    {{"verbose", 0, NULL, "describe each machine that is tried"}, &explore_command, set_verbose, 0},
+    {{"target", 0, "NAME", "the machine to start from (default: tta); its own operations and memories are kept"},
+     &explore_command, set_target, 0},
     {{"top", 0, "NAME", "the top-level stream"}, NULL, set_top, NEEDS_STREAM},
     {{"set", 0, "NAME=VALUE", "give the top-level stream a parameter"}, NULL, add_setting, NEEDS_STREAM},
     {{"optimise", 'O', "LEVEL", "-O0 is the program as written; 1 to 3 are the default"}, NULL, set_level, 0},
@@ -248,17 +293,26 @@ static const Option own_options[] = {
 };
 /* clang-format on */
 
+static bool has_option(const GArray *options, const char *name) {
+    for (guint i = 0; i < options->len; i++)
+        if (g_str_equal(g_array_index(options, Option, i).text.name, name))
+            return true;
+    return false;
+}
+
+/* A command's own option hides a general one of the same name. */
 GArray *options_of(Arena *arena, const Command *command) {
     GArray *options = arena_array(arena, sizeof(Option));
     for (const weir_host_option *text = weir_host_option_table; text->name; text++) {
         bool at_compile_time = g_str_equal(text->name, "set"), for_all = g_str_equal(text->name, "threads");
-        const unsigned needs = for_all ? NATIVE_STREAM : g_str_equal(text->name, "stats") ? 0 : NEEDS_STREAM;
+        const bool needs_nothing = g_str_equal(text->name, "stats") || (for_all && command == &explore_command);
+        const unsigned needs = needs_nothing ? 0 : for_all ? NATIVE_STREAM : NEEDS_STREAM;
         if (!at_compile_time &&
             (for_all || !command->host_options || g_strv_contains(command->host_options, text->name)))
             g_array_append_vals(options, &(Option){.text = *text, .needs = needs}, 1);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(own_options); i++)
-        if (!own_options[i].command || own_options[i].command == command)
+        if (own_options[i].command ? own_options[i].command == command : !has_option(options, own_options[i].text.name))
             g_array_append_vals(options, &own_options[i], 1);
     return options;
 }

@@ -149,9 +149,10 @@ static bool take_program(const Parser *parser, char **words, char **rest) {
 
 static bool options_have_uses(const Parser *parser) {
     const Request *request = parser->request;
+    const bool has_machine = request->compile.machine || parser->command == &explore_command;
     const unsigned facts = (request->compile.load.path ? NEEDS_STREAM : NEEDS_C) |
-                           (request->compile.machine ? NEEDS_MACHINE : NEEDS_NATIVE) |
-                           (request->compile.load.path || request->compile.machine ? NEEDS_STREAM_OR_MACHINE : 0);
+                           (has_machine ? NEEDS_MACHINE : NEEDS_NATIVE) |
+                           (request->compile.load.path || has_machine ? NEEDS_STREAM_OR_MACHINE : 0);
     for (guint i = 0; i < parser->uses->len; i++) {
         const Use *use = &g_array_index(parser->uses, Use, i);
         const unsigned lacks = use->needs & ~facts;
@@ -179,9 +180,19 @@ static bool flags_have_no_values(const Parser *parser, char **words) {
     return true;
 }
 
+/* The words of the first program of a set. */
+static char **split_set(Request *request, char **arguments) {
+    guint count = 0;
+    while (arguments[count] && !g_str_equal(arguments[count], "--and"))
+        count++;
+    request->next_program = arguments[count] ? arguments + count + 1 : NULL;
+    return memcpy((void *)NEW_ARRAY(request->arena, char *, count + 1), (void *)arguments, count * sizeof(char *));
+}
+
 bool request_parse(Request *request, const Command *command, char **arguments) {
     request->compile.cpu = "native";
     request->compile.target.optimise = request->compile.target.linear = true;
+    arguments = command == &explore_command ? split_set(request, arguments) : arguments;
     Arena *arena = request->arena;
     request->compile.c = (CSources){arena_list(arena), arena_list(arena), arena_list(arena)};
     Parser parser = {request, command, options_of(arena, command), arena_array(arena, sizeof(Use)), false};

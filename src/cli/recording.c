@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "check/judge.h"
 
-enum { DEFAULT_OUTPUTS = 100000, DEFAULT_MACHINE_OUTPUTS = 4000 };
+enum { DEFAULT_OUTPUTS = 100000 };
 
 int check_inputs(const Request *request, const weir_program *program) {
     const weir_host_options *host = &request->host;

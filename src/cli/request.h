@@ -4,9 +4,12 @@
 
 #include "check/record.h"
 #include "driver/simulation.h"
+#include "explore/explore.h"
 #include "host/host.h"
 
 #include <jansson.h>
+
+enum { DEFAULT_MACHINE_OUTPUTS = 4000 }; /* of a stream program that is tried on a machine */
 
 typedef struct {
     Arena *arena;
@@ -18,6 +21,8 @@ typedef struct {
     const char *html;       /* explain */
     char **arguments;       /* of a C program, ending with NULL */
     SimulationOptions simulation;
+    SearchOptions search; /* explore */
+    char **next_program;  /* explore: the words after "--and", or NULL */
     bool help;
 } Request;
 
@@ -29,7 +34,7 @@ typedef struct {
     int (*carry_out)(Request *request); /* returns the exit status */
 } Command;
 
-extern const Command run_command, build_command, explain_command, check_command;
+extern const Command run_command, build_command, explain_command, check_command, explore_command;
 
 /* Fills the request from the arguments after the command's name. Returns false, having reported why. If they ask for
  * help, it prints that and sets `help`. */

@@ -218,6 +218,13 @@ const Machine *machine_reread(Arena *arena, const Machine *machine, const char *
     return machine_parse(arena, diags_new(arena), CLONE(arena, Source, &source));
 }
 
+const Operation *machine_custom_operation(const Machine *machine, const char *name) {
+    for (int i = 0; i < machine->custom_operation_count; i++)
+        if (g_str_equal(machine->custom_operations[i]->name, name))
+            return machine->custom_operations[i];
+    return NULL;
+}
+
 int machine_connections(const Machine *machine) {
     int connections = 0;
     for (int i = 0; i < machine->socket_count; i++)

@@ -36,6 +36,8 @@ Renumbering machine_sweep(Arena *arena, Machine *machine);
 /* The machine as a reader would get it from `text`, its description; or NULL if it would be refused. */
 const Machine *machine_reread(Arena *arena, const Machine *machine, const char **text);
 
+/* The defined operation of that name, or NULL. */
+const Operation *machine_custom_operation(const Machine *machine, const char *name);
 /* Pairs of a socket and a bus. */
 int machine_connections(const Machine *machine);
 /* For reading and for writing, of the general files of words. */

@@ -81,6 +81,18 @@ static void write_series(GString *page, const Chart *chart, int index) {
     html(page, "\"><title>%s</title></path>\n", series->name);
 }
 
+static void write_marker(GString *page, const Chart *chart, const Marker *marker) {
+    const double x = x_of(chart, marker->x), y = y_of(chart, marker->y);
+    if (marker->link)
+        html(page, "<a href=\"#%s\">", marker->link);
+    html(page, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\">", marker->kind, x, y, marker->radius);
+    if (marker->title)
+        html(page, "<title>%s</title>", marker->title);
+    g_string_append(page, marker->link ? "</circle></a>\n" : "</circle>\n");
+    if (marker->label)
+        html(page, "<text class=\"y\" x=\"%.1f\" y=\"%.1f\">%s</text>\n", x - marker->radius - 4, y + 4, marker->label);
+}
+
 void write_chart(Arena *arena, GString *page, const Chart *chart) {
     html(page, "<svg class=\"chart %s\" viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s against %s\">\n",
          chart->kind, WIDTH, chart->height, chart->y.title, chart->x.title);
@@ -94,6 +106,8 @@ void write_chart(Arena *arena, GString *page, const Chart *chart) {
          (TOP + chart->height - BOTTOM) / 2, chart->y.title);
     for (int i = 0; i < chart->series_count; i++)
         write_series(page, chart, i);
+    for (int i = 0; i < chart->marker_count; i++)
+        write_marker(page, chart, &chart->markers[i]);
     html(page, "</svg>\n");
 }
 

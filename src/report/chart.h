@@ -1,4 +1,4 @@
-/* chart.h: line charts as inline SVG, which the page's style colours. */
+/* chart.h: line charts and scatter plots as inline SVG, which the page's style colours. */
 #ifndef WEIR_REPORT_CHART_H
 #define WEIR_REPORT_CHART_H
 
@@ -17,12 +17,23 @@ typedef struct {
     int count;
 } Series;
 
+/* A dot. Its last three may be NULL. */
+typedef struct {
+    double x, y, radius;
+    const char *kind;  /* its CSS class */
+    const char *title; /* shown when it is pointed at */
+    const char *link;  /* an id on the page */
+    const char *label; /* written beside it */
+} Marker;
+
 typedef struct {
     const char *kind; /* its CSS class */
     Axis x, y;
     int height;
     const Series *series;
     int series_count;
+    const Marker *markers;
+    int marker_count;
 } Chart;
 
 /* A linear y axis for a chart of this height, that holds the range, and ends on round numbers. */

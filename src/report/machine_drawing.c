@@ -128,11 +128,8 @@ void draw_machine(const Usage *usage, GString *page) {
     for (int file = 0; file < machine->file_count; file++)
         draw_file(&drawing, &machine->files[file]);
     const int width = drawing.x + SHARE_WIDTH, height = bus_height(machine->bus_count);
-    html(page,
-         "<section><h2>The machine</h2>\n<p class=aside>Redder is busier. Units have round corners, and a filled arrow "
-         "is a trigger. A dot joins a socket to a bus and grows with its moves; a hollow one had none.</p>\n"
-         "<div class=card><svg class=machine viewBox=\"0 0 %d %d\" style=\"min-width:%dpx;max-width:%dpx\">\n",
-         width, height, width * 2 / 3, width * 3 / 2);
+    html(page, "<svg class=machine viewBox=\"0 0 %d %d\" style=\"min-width:%dpx;max-width:%dpx\">\n", width, height,
+         width * 2 / 3, width * 3 / 2);
     draw_buses(&drawing, page, left);
-    g_string_append_printf(page, "%s%s</svg></div></section>\n", drawing.sockets->str, drawing.boxes->str);
+    g_string_append_printf(page, "%s%s</svg>", drawing.sockets->str, drawing.boxes->str);
 }

@@ -184,11 +184,11 @@ static void write_charts(const Plot *plot, GString *page) {
     const double foot = CLAMP(plot->foot, plot->peak - plot_depth, plot->peak - 1);
     const double top = plot->peak + (plot->peak - foot) / 50;
     const Chart gains = {"magnitude", plot->axis,  axis_around("magnitude (dB)", foot, top, GAIN_HEIGHT),
-                         GAIN_HEIGHT, plot->gains, plot->count};
+                         GAIN_HEIGHT, plot->gains, .series_count = plot->count};
     const double longest = fmax(plot->shown[1], 0), least = plot->shown[0] < -1e-3 ? plot->shown[0] : 0;
     const Chart delays = {
         "delay",      plot->axis,   axis_around("group delay (samples)", least, fmax(1.1 * longest, 1), DELAY_HEIGHT),
-        DELAY_HEIGHT, plot->delays, plot->count};
+        DELAY_HEIGHT, plot->delays, .series_count = plot->count};
     write_chart(arena, page, &gains);
     write_chart(arena, page, &delays);
     if (plot->count > 1)

@@ -105,8 +105,12 @@ static void write_scaling(const Report *report, GString *page) {
     const Series series[] = {{"the graph in parts", scaling.ranks, scaling.parted, RANK_COUNTS},
                              {"slices of a shared file", scaling.ranks, scaling.sliced, RANK_COUNTS}};
     const double most = scaling.ranks[RANK_COUNTS - 1];
-    const Chart chart = {"scaling", {"MPI ranks of one thread", 1, most, 2}, {"predicted speed-up", 1, most, 2}, 300,
-                         series,    report->plan->period.inputs ? 2 : 1};
+    const Chart chart = {"scaling",
+                         {"MPI ranks of one thread", 1, most, 2},
+                         {"predicted speed-up", 1, most, 2},
+                         300,
+                         series,
+                         .series_count = report->plan->period.inputs ? 2 : 1};
     html(page, "<div class=card><h3>On MPI ranks: a prediction</h3>\n");
     write_chart(report->arena, page, &chart);
     html(page, "<table class=figures><thead><tr><th>ranks");

@@ -39,6 +39,9 @@ double bus_share(const Usage *usage, int bus);
 const char *usage_text(const Usage *usage, const char *program, const char *ending);
 /* `more` is text for the foot of the page, or NULL. */
 const char *usage_page(const Usage *usage, const char *program, const char *ending, const char *more);
+#define MACHINE_DRAWING_KEY                                                                                            \
+    "Redder is busier. Units have round corners, and a filled arrow is a trigger. A dot joins a socket to a bus and "  \
+    "grows with its moves; a hollow one had none."
 /* The machine as SVG, shaded by use. */
 void draw_machine(const Usage *usage, GString *page);
 

@@ -214,7 +214,9 @@ const char *usage_page(const Usage *usage, const char *program, const char *endi
     for (int i = 0; i < HEADLINES; i++)
         html(page, "<li class=card><b>%s</b>%s\n", headlines[i].figure, headlines[i].meaning);
     html(page, "</ul>\n");
+    html(page, "<section><h2>The machine</h2>\n<p class=aside>%s</p>\n<div class=card>", MACHINE_DRAWING_KEY);
     draw_machine(usage, page);
+    html(page, "</div></section>\n");
     const Table *tables = make_tables(usage);
     for (TableId id = FUNCTIONS; id < TABLE_COUNT; id++) {
         g_string_append(page, id == BUSES ? "<div class=trio>\n" : "");

@@ -1,0 +1,54 @@
+/* trial.h: the jobs that workers do, and the points that come of them. */
+#ifndef WEIR_EXPLORE_TRIAL_H
+#define WEIR_EXPLORE_TRIAL_H
+
+#include "explore/change.h"
+#include "explore/subject.h"
+
+/* What every job needs. */
+typedef struct {
+    GPtrArray *subjects; /* Subject */
+    Catalogue *catalogue;
+    SimulationOptions simulation;
+} Bench;
+
+/* A machine, and once it has been tried, how it did. */
+typedef struct {
+    Arena *arena; /* its own */
+    const Bench *bench;
+    int number;
+    const char *text;
+    const Machine *machine; /* as it is read from that */
+    bool sizes_memory;      /* its trial is to find `memory_need` */
+
+    json_t *figures; /* its entry in pareto.json, but for the file */
+    double cycles, mhz, luts, brams;
+    Measures measures;
+    const char *drawing;
+    GArray *changes, *cuts;
+    uint64_t memory_need; /* the most bytes of any program */
+    bool uses_free_memory;
+} Point;
+
+/* NULL if a reader would refuse the machine. */
+Point *point_new(const Bench *bench, const Machine *machine);
+void point_free(Point *point);
+
+static inline double point_seconds(const Point *point) {
+    return point->cycles / point->mhz / 1e6;
+}
+
+/* A Work, on a Point: compiles and runs every program, and studies the runs. */
+json_t *trial_run(const void *point);
+/* Fills the point in. Unless that gives RUN_RIGHT, `complaint` says why, and lasts as long as the answer. */
+RunVerdict trial_read(Point *point, json_t *answer, const char **complaint);
+
+/* ---- survey.c ---- */
+
+/* A Work, on a Point whose machine has every operation: counts those that run, and mines patterns. */
+json_t *survey_run(const void *point);
+void survey_read(Catalogue *catalogue, json_t *answer);
+/* Sequential: each program as the scheduler would get it, with measured frequencies. NULL if one cannot be run. */
+GPtrArray *profiled_programs(const Point *point);
+
+#endif
