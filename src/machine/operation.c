@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 const Operation base_operations[OPCODE_CUSTOM] = {
-#define OP(id, name, inputs, outputs, flags, meaning) {name, OPCODE_##id, inputs, outputs, flags, NULL},
+#define OP(id, name, inputs, outputs, flags, ...) {name, OPCODE_##id, inputs, outputs, flags, NULL},
 #include "machine/operations.def"
 #undef OP
 };

@@ -22,7 +22,7 @@ enum {
 #define OP_BYTES(count) ((count) << OP_BYTES_SHIFT)
 
 typedef enum {
-#define OP(id, name, inputs, outputs, flags, meaning) OPCODE_##id,
+#define OP(id, ...) OPCODE_##id,
 #include "machine/operations.def"
 #undef OP
     OPCODE_CUSTOM, /* defined in a machine file; also the number of base operations */
@@ -74,7 +74,7 @@ static inline __attribute__((always_inline)) uint32_t operation_result(Opcode co
 #define S(x) ((int32_t)(x))
 #define F(x) ((FloatBits){.word = (x)}.real)
 #define W(x) float_to_word(x)
-#define OP(id, name, inputs, outputs, flags, meaning)                                                                  \
+#define OP(id, name, inputs, outputs, flags, meaning, circuit)                                                         \
     case OPCODE_##id:                                                                                                  \
         return (uint32_t)(meaning);
 #include "machine/operations.def"

@@ -34,7 +34,12 @@ typedef struct {
 
 /* `name` is the module's, a safe identifier. Accesses are made `access_delay` cycles after their triggers: 0, or what
  * unit_access_delay gives. It must be the same for all the units of a memory. */
-const UnitModule *unit_module(Arena *arena, const FunctionUnit *unit, const char *name, int access_delay);
+const UnitModule *unit_module(Arena *arena, const Machine *machine, const FunctionUnit *unit, const char *name,
+                              int access_delay);
+
+static inline int unit_operation_bits(const FunctionUnit *unit) {
+    return unit->operation_count > 1 ? (int)g_bit_storage((gulong)unit->operation_count - 1) : 0;
+}
 
 /* 1 if the memory's loads are slow enough for addresses to come from registers, which is faster; else 0. */
 int unit_access_delay(const Machine *machine, int memory);

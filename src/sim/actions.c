@@ -78,7 +78,7 @@ static inline __attribute__((always_inline)) bool operate(Opcode code, unsigned 
     return true;
 }
 
-#define OP(id, name, inputs, outputs, flags, meaning)                                                                  \
+#define OP(id, name, inputs, outputs, flags, ...)                                                                      \
     static CORE_ACTION(run_##id) {                                                                                     \
         if (G_UNLIKELY(!operate(OPCODE_##id, flags, action, cells, core, memory)))                                     \
             BECOME(run_outside, action);                                                                               \
@@ -88,7 +88,7 @@ static inline __attribute__((always_inline)) bool operate(Opcode code, unsigned 
 #undef OP
 
 static CoreHandler *const operation_handlers[] = {
-#define OP(id, name, inputs, outputs, flags, meaning) run_##id,
+#define OP(id, name, inputs, outputs, flags, ...) run_##id,
 #include "machine/operations.def"
 #undef OP
 };

@@ -182,7 +182,7 @@ static inline __attribute__((always_inline)) bool operate(Opcode code, unsigned 
     return true;
 }
 
-#define OP(id, name, inputs, outputs, flags, meaning)                                                                  \
+#define OP(id, name, inputs, outputs, flags, ...)                                                                      \
     static ACTION(run_##id) {                                                                                          \
         if (G_UNLIKELY(!operate(OPCODE_##id, flags, action, cells, sim, memory)))                                      \
             TAIL run_access(action, cells, sim, memory, fuel);                                                         \
@@ -192,7 +192,7 @@ static inline __attribute__((always_inline)) bool operate(Opcode code, unsigned 
 #undef OP
 
 static ActionHandler *const operation_handlers[] = {
-#define OP(id, name, inputs, outputs, flags, meaning) run_##id,
+#define OP(id, name, inputs, outputs, flags, ...) run_##id,
 #include "machine/operations.def"
 #undef OP
 };
