@@ -4,7 +4,8 @@
 #include <stdalign.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 256 * 1024 };
+/* Chunks double in size, since most arenas are small and each chunk has to be cleared. */
+enum { FIRST_CHUNK_BYTES = 8 * 1024, CHUNK_BYTES = 256 * 1024 };
 
 typedef struct {
     void *object;
@@ -14,7 +15,7 @@ typedef struct {
 struct Arena {
     GArray *owned;
     char *next;
-    size_t left;
+    size_t left, chunk_bytes;
 };
 
 Arena *arena_new(void) {
@@ -43,8 +44,8 @@ void *arena_alloc(Arena *arena, size_t bytes) {
     if (bytes > CHUNK_BYTES / 8)
         return arena_adopt(arena, g_malloc0(bytes), g_free);
     if (bytes > arena->left) {
-        arena->next = arena_adopt(arena, g_malloc0(CHUNK_BYTES), g_free);
-        arena->left = CHUNK_BYTES;
+        arena->left = arena->chunk_bytes = CLAMP(2 * arena->chunk_bytes, MAX(bytes, FIRST_CHUNK_BYTES), CHUNK_BYTES);
+        arena->next = arena_adopt(arena, g_malloc0(arena->left), g_free);
     }
     void *memory = arena->next;
     arena->next += bytes;

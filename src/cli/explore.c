@@ -39,6 +39,15 @@ static SubjectOptions subject_of(const Request *request) {
 }
 
 static int check_options(const Request *request, guint programs) {
+    const SearchOptions *search = &request->search;
+    if (!search->patterns && (search->pattern_size || search->has_no_classes))
+        return usage_error(request->diags, "--pattern-size and --no-classes have a use only with --patterns");
+    if (search->patterns && (search->trials || search->only_prunes || search->most_luts || search->most_brams ||
+                             request->simulation.max_cycles))
+        return usage_error(request->diags,
+                           "--patterns makes no search, so --trials, --prune-only and limits have no use");
+    if (search->patterns && !(request->host.output && g_str_has_suffix(request->host.output, ".json")))
+        return usage_error(request->diags, "--patterns needs -o FILE.json, the machine file to write");
     if (!request->host.output)
         return usage_error(request->diags, "'weir explore' needs -o DIR, the folder for its results");
     if (request->search.only_prunes && !request->compile.machine)

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 
 #include "host/report.h"
+#include "mine/mine.h"
 
 static bool reject(Request *request, const char *option, const char *wanted, const char *value) {
     usage_error(request->diags, "%s takes %s, not '%s'", option, wanted, value);
@@ -174,6 +175,18 @@ static bool set_budget(Request *request, const char *value) {
            reject(request, "--budget", "a positive number of seconds", value);
 }
 
+static bool set_patterns(Request *request, const char *value) {
+    return (request->search.patterns = (int)whole_number(request, "--patterns", value, 1, MAX_CUSTOM_OPERATIONS));
+}
+
+static bool set_pattern_size(Request *request, const char *value) {
+    return (request->search.pattern_size = (int)whole_number(request, "--pattern-size", value, 2, MAX_MINED_SIZE));
+}
+
+static bool set_no_classes(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->search.has_no_classes = true;
+}
+
 static bool set_prune_only(Request *request, G_GNUC_UNUSED const char *value) {
     return request->search.only_prunes = true;
 }
@@ -258,6 +271,12 @@ static const Option own_options[] = {
     {{"max-cycles", 0, "N", "keep to machines that take at most N cycles"}, &explore_command, set_max_cycles, 0},
     {{"prune-only", 0, NULL, "only take connections and parts out of --target, for at most 5% more cycles"},
      &explore_command, set_prune_only, 0},
+    {{"patterns", 0, "N", "only mine N patterns, and write --target with them to the .json file of -o"},
+     &explore_command, set_patterns, 0},
+    {{"pattern-size", 0, "K", "with --patterns: the most operations in each (default: 2)"},
+     &explore_command, set_pattern_size, 0},
+    {{"no-classes", 0, NULL, "with --patterns: like operations may not stand in for each other"},
+     &explore_command, set_no_classes, 0},
     {{"verbose", 0, NULL, "describe each machine that is tried"}, &explore_command, set_verbose, 0},
     {{"target", 0, "NAME", "the machine to start from (default: tta); its own operations and memories are kept"},
      &explore_command, set_target, 0},

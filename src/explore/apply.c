@@ -104,12 +104,8 @@ static void retime(const Edit *edit, const Change *change) {
             file->guard_latency = CLAMP(file->guard_latency + change->other, 1, MAX_GUARD_LATENCY);
 }
 
-static int new_unit(const Edit *edit, OperationSet set) {
-    static const char *const stems[] = {"alu", "mul", "div", "fpu", "lsu", "port"};
-    const char *stem = "special";
-    for (Family family = 0; family < G_N_ELEMENTS(stems); family++)
-        stem = set.codes & family_codes(family) ? stems[family] : stem;
-    return add_unit(edit->arena, edit->machine, stem, machine_all_buses(edit->machine));
+static int new_unit(const Edit *edit) {
+    return add_unit(edit->arena, edit->machine, "new", machine_all_buses(edit->machine));
 }
 
 /* As long as it takes on another unit, if there is one. */
@@ -225,11 +221,10 @@ static void apply(const Edit *edit, const GArray *cuts, const Change *change) {
         retime(edit, change);
         break;
     case CHANGE_ADD_OPERATIONS:
-        add_operations(edit, change->part == NONE ? new_unit(edit, change->operations) : change->part,
-                       change->operations);
+        add_operations(edit, change->part == NONE ? new_unit(edit) : change->part, change->operations);
         break;
     case CHANGE_SPLIT_UNIT:
-        move_operations(edit, change->part, new_unit(edit, change->operations), change->operations);
+        move_operations(edit, change->part, new_unit(edit), change->operations);
         break;
     case CHANGE_MERGE_UNITS:
         merge_units(edit, change->part, change->other);
@@ -290,11 +285,6 @@ static void reseat_templates(Machine *machine, const Machine *before, const Renu
             machine->templates[numbers->templates[i]].buses = bus_bit(machine->bus_count - 1);
 }
 
-static void number_buses(Arena *arena, Machine *machine) {
-    for (int i = 0; i < machine->bus_count; i++)
-        machine->buses[i].name = arena_printf(arena, "b%d", i);
-}
-
 Machine *changes_apply(Arena *arena, const Catalogue *catalogue, const Machine *machine, const GArray *cuts,
                        const Change *changes, int count) {
     const Edit edit = {arena, catalogue, machine_copy(arena, machine)};
@@ -306,19 +296,7 @@ Machine *changes_apply(Arena *arena, const Catalogue *catalogue, const Machine *
     reseat_templates(edit.machine, machine, &numbers);
     if (!catalogue->only_prunes) {
         keep_a_right_shift(&edit);
-        number_buses(arena, edit.machine);
+        tidy_machine(arena, catalogue, edit.machine);
     }
     return edit.machine;
-}
-
-bool is_directly_wired(const Machine *machine) {
-    const BusSet out = file_buses(machine, hub_file(machine), false), in = file_buses(machine, hub_file(machine), true);
-    for (const FunctionUnit *unit = machine->units; unit < machine->units + machine->unit_count; unit++) {
-        for (const Port *port = unit->ports; port < unit->ports + unit->port_count; port++) {
-            const Socket *socket = &machine->sockets[port->socket];
-            if (!(socket->buses & (socket->is_input ? out : in)))
-                return false;
-        }
-    }
-    return true;
 }

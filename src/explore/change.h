@@ -56,8 +56,11 @@ typedef struct {
 /* A swept copy, which may be one that cannot run C. `cuts` is the machine's plan. */
 Machine *changes_apply(Arena *arena, const Catalogue *catalogue, const Machine *machine, const GArray *cuts,
                        const Change *changes, int count);
-/* Whether one move joins each port of a unit to the hub, so that the scheduler is sure of a way for any program. */
-bool is_directly_wired(const Machine *machine);
+
+/* ---- tidy.c ---- */
+
+/* Names the parts of a swept machine for what they are now, and puts them in order. */
+void tidy_machine(Arena *arena, const Catalogue *catalogue, Machine *machine);
 
 /* ---- propose.c ---- */
 

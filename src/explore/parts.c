@@ -30,7 +30,7 @@ static bool is_taken(const Machine *machine, const char *name) {
     return taken;
 }
 
-static const char *new_name(Arena *arena, const Machine *machine, const char *wanted) {
+const char *unused_name(Arena *arena, const Machine *machine, const char *wanted) {
     int letters = (int)strlen(wanted);
     while (letters > 1 && g_ascii_isdigit(wanted[letters - 1]))
         letters--;
@@ -60,7 +60,7 @@ static int add_port(Arena *arena, Machine *machine, FunctionUnit *unit, bool is_
 }
 
 int add_unit(Arena *arena, Machine *machine, const char *stem, BusSet buses) {
-    FunctionUnit unit = {new_name(arena, machine, stem), .memory = NONE};
+    FunctionUnit unit = {unused_name(arena, machine, stem), .memory = NONE};
     add_port(arena, machine, &unit, true, buses);
     return APPEND(arena, machine->units, machine->unit_count, &unit);
 }
@@ -79,7 +79,7 @@ static const Operation *adopt_operation(Arena *arena, Machine *machine, const Op
 
 int add_unit_like(Arena *arena, Machine *machine, const Machine *from, int unit, BusSet buses) {
     FunctionUnit copy = from->units[unit];
-    copy.name = new_name(arena, machine, copy.name);
+    copy.name = unused_name(arena, machine, copy.name);
     copy.ports = arena_copy(arena, copy.ports, sizeof(Port) * (size_t)copy.port_count);
     copy.operations = arena_copy(arena, copy.operations, sizeof(UnitOperation) * (size_t)copy.operation_count);
     for (Port *port = copy.ports; port < copy.ports + copy.port_count; port++) {
@@ -93,7 +93,7 @@ int add_unit_like(Arena *arena, Machine *machine, const Machine *from, int unit,
 
 int add_bus_like(Arena *arena, Machine *machine, int bus) {
     Bus copy = machine->buses[bus];
-    copy.name = new_name(arena, machine, copy.name);
+    copy.name = unused_name(arena, machine, copy.name);
     copy.guards = arena_copy(arena, copy.guards, sizeof(BusGuard) * (size_t)copy.guard_count);
     for (Socket *socket = machine->sockets; socket < machine->sockets + machine->socket_count; socket++)
         socket->buses |= (socket->buses >> bus & 1) << machine->bus_count;
@@ -102,7 +102,7 @@ int add_bus_like(Arena *arena, Machine *machine, int bus) {
 
 int add_file_like(Arena *arena, Machine *machine, int file) {
     RegisterFile copy = machine->files[file];
-    copy.name = new_name(arena, machine, copy.name);
+    copy.name = unused_name(arena, machine, copy.name);
     for (int i = 0; i < copy.read_count; i++)
         copy.reads[i] = add_socket(arena, machine, false, machine->sockets[copy.reads[i]].buses);
     for (int i = 0; i < copy.write_count; i++)

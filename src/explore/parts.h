@@ -9,6 +9,9 @@
 /* It frees the description. NULL if that is refused. */
 const Machine *machine_from_json(Arena *arena, json_t *description);
 
+/* `wanted`, or if some part has that, the same with a number. */
+const char *unused_name(Arena *arena, const Machine *machine, const char *wanted);
+
 /* Each of these returns the new index. Names are made from `stem`. None checks a limit: machine_reread does. */
 
 int add_socket(Arena *arena, Machine *machine, bool is_input, BusSet buses);

@@ -213,6 +213,12 @@ static void propose_ports(const Proposing *proposing, int index, bool for_writin
                 0.35 * full / (count - 1), "drop %s port %d of %s", kind, count, file->name);
 }
 
+static bool has_short_addresses(const Machine *machine) {
+    Machine without = *machine;
+    without.template_count = 0;
+    return wiring_gaps(&without) == wiring_gaps(machine);
+}
+
 static void propose_files(const Proposing *proposing) {
     const Machine *machine = proposing->machine;
     const uint64_t topics = UINT64_MAX << TOPIC_FIRST_FILE;
@@ -227,7 +233,7 @@ static void propose_files(const Proposing *proposing) {
         propose_ports(proposing, index, false);
         propose_ports(proposing, index, true);
         const double use = 1 - cycle_share(proposing, proposing->traffic->busy_ports[file_end(index, false)][0]);
-        if (index != hub && (holds_words(file) || (file->kind == FILE_IMMEDIATE && use < 0.01)))
+        if (index != hub && (holds_words(file) || (file->kind == FILE_IMMEDIATE && has_short_addresses(machine))))
             propose(proposing, (Change){CHANGE_DROP_FILE, index, .topics = topics | TOPIC(TOPIC_IMMEDIATES)},
                     0.2 * MAX(use, 0), "drop %s", file->name);
     }

@@ -225,7 +225,7 @@ static bool make_child(Search *search, const Point *parent, Candidate *candidate
     Point *point = point_new(search->bench, changes_apply(arena, search->bench->catalogue, parent->machine,
                                                           parent->cuts, candidate->changes, candidate->change_count));
     arena_free(arena);
-    if (point && (is_directly_wired(point->machine) || !is_directly_wired(parent->machine)) && is_new(search, point))
+    if (point && wiring_gaps(point->machine) <= wiring_gaps(parent->machine) && is_new(search, point))
         return (candidate->point = point);
     point_free(point);
     return false;

@@ -32,8 +32,6 @@ static Machine *skeleton(Arena *arena, const Shape *shape) {
         "units", "name", "skeleton", "operations", "@basic", "shru", "ld32", "st32");
     Machine *machine = machine_copy(arena, machine_from_json(arena, root));
     machine_strike_unit(machine, 0);
-    if (shape->files == 1)
-        machine->files->name = "r";
     if (shape->buses == 1)
         machine_strike_bus(machine, 1);
     machine_sweep(arena, machine);
@@ -107,6 +105,7 @@ static Machine *seed(Arena *arena, const Catalogue *catalogue, const Machine *st
     add_units(arena, catalogue, machine, "special", (OperationSet){0, patterns}, stand_apart);
     inherit_units(arena, catalogue, machine, start);
     machine_sweep(arena, machine);
+    tidy_machine(arena, catalogue, machine);
     return machine;
 }
 

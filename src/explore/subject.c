@@ -138,29 +138,34 @@ static SubjectRun run_c(const Subject *subject, Cross *cross, SimulationOptions 
     sim_host_rewind(subject->host, true);
     Simulation *simulation = simulation_new(cross, options, subject->host);
     if (!simulation)
-        return (SubjectRun){RUN_UNCOMPILED, diags->text->str, NULL};
+        return (SubjectRun){RUN_FAILED, diags->text->str, NULL};
+    if (options.sequential)
+        return (SubjectRun){RUN_RIGHT, NULL, simulation};
     sim_host_rewind(subject->host, true);
     const SimOutcome *outcome = simulation_finish(simulation);
     if (!sim_report(diags, outcome) && !ends_alike(subject, outcome))
         diag_error(diags, (Loc){0}, "the program does not end as it does when it is run as written");
-    return (SubjectRun){diags->errors ? RUN_WRONG : RUN_RIGHT, diags->text->str, simulation};
+    return (SubjectRun){outcome->state == SIM_LIMIT ? RUN_FAILED
+                        : diags->errors             ? RUN_WRONG
+                                                    : RUN_RIGHT,
+                        diags->text->str, simulation};
 }
 
-static bool unshare_files(const Subject *subject) {
+static bool unshare_files(const Subject *subject, Diags *diags) {
     bool unshared = true;
     EACH_IN(Feed, feed, subject->feeds)
         unshared &= feed_unshare(feed);
     for (Version version = 0; version < VERSION_OPTIMISED; version++)
         EACH_IN(Track, track, subject->recordings[version]->tracks)
-            unshared &= spool_unshare(track->samples);
+            unshared &= spool_unshare(track->samples) && spool_rewind(diags, track->samples);
     return unshared;
 }
 
 static SubjectRun run_stream(const Subject *subject, Cross *cross, SimulationOptions options) {
     Arena *arena = cross->compilation->arena;
     Diags *diags = cross->compilation->diags;
-    if (!unshare_files(subject))
-        return (SubjectRun){RUN_UNCOMPILED, "weir: error: cannot open a temporary file again through /proc\n", NULL};
+    if (!unshare_files(subject, diags))
+        return (SubjectRun){RUN_FAILED, "weir: error: cannot open a temporary file again through /proc\n", NULL};
     const Proxy *proxy = proxy_new(cross, options);
     Recording *recordings[VERSION_COUNT] = {
         [VERSION_WRITTEN] = subject->recordings[VERSION_WRITTEN],
@@ -169,9 +174,12 @@ static SubjectRun run_stream(const Subject *subject, Cross *cross, SimulationOpt
             proxy ? record_program(arena, diags, &proxy->program, subject->feeds, subject->options.host.limit) : NULL};
     const Recording *recording = recordings[VERSION_OPTIMISED];
     if (!recording || !proxy->simulations->len)
-        return (SubjectRun){RUN_UNCOMPILED, recording && recording->error ? recording->error : diags->text->str, NULL};
+        return (SubjectRun){RUN_FAILED, recording && recording->error ? recording->error : diags->text->str, NULL};
     const Verdict verdict = judge_recordings(arena, recordings, subject->options.compile.target.exact);
-    return (SubjectRun){verdict.passed ? RUN_RIGHT : RUN_WRONG, verdict.report, proxy->simulations->pdata[0]};
+    const Simulation *simulation = proxy->simulations->pdata[0];
+    const bool gave_up =
+        recording->ending == END_SILENT || (simulation->core && core_cycles(simulation->core) == options.max_cycles);
+    return (SubjectRun){verdict.passed ? RUN_RIGHT : gave_up ? RUN_FAILED : RUN_WRONG, verdict.report, simulation};
 }
 
 SubjectRun subject_run(const Subject *subject, const Machine *machine, SimulationOptions options) {

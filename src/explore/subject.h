@@ -27,7 +27,8 @@ typedef struct {
     Recording *recordings[VERSION_COUNT];
 } Subject;
 
-typedef enum { RUN_RIGHT, RUN_UNCOMPILED, RUN_WRONG } RunVerdict;
+/* It fails if it cannot be compiled, or passes its limit of cycles. */
+typedef enum { RUN_RIGHT, RUN_FAILED, RUN_WRONG } RunVerdict;
 
 typedef struct {
     RunVerdict verdict;
@@ -45,7 +46,8 @@ bool subject_is_ready(const Subject *subject, const Machine *machine);
 /* Runs it, if not. Returns false if the source cannot be compiled for the machine. */
 bool subject_get_ready(Subject *subject, const Machine *machine);
 
-/* These two are for a forked process, and need a subject that is ready. */
+/* The subject must be ready. What this makes stays in its arena, so it suits a forked process. A sequential run is only
+ * for its profile, and may not be finished. */
 SubjectRun subject_run(const Subject *subject, const Machine *machine, SimulationOptions options);
 /* After a run that was right: about the least data memory in which the same image still runs. */
 uint64_t subject_memory_need(const Subject *subject, const SubjectRun *run);

@@ -11,11 +11,10 @@ static const MiningOptions minings[] = {
 };
 static const double LEAST_GAIN = 0.004;
 
-GPtrArray *profiled_programs(const Point *point) {
-    GPtrArray *programs = arena_list(point->arena);
-    EACH_IN(Subject, subject, point->bench->subjects) {
-        const SubjectRun run =
-            subject_run(subject, point->machine, (SimulationOptions){.sequential = true, .profile = true});
+GPtrArray *profiled_programs(Arena *arena, const Bench *bench, const Machine *machine) {
+    GPtrArray *programs = arena_list(arena);
+    EACH_IN(Subject, subject, bench->subjects) {
+        const SubjectRun run = subject_run(subject, machine, (SimulationOptions){.sequential = true, .profile = true});
         if (!run.simulation)
             return NULL;
         g_ptr_array_add(programs, run.simulation->cross->code);
@@ -66,7 +65,7 @@ static void add_pattern(json_t *patterns, const MinedPattern *pattern) {
 
 json_t *survey_run(const void *context) {
     const Point *point = context;
-    const GPtrArray *programs = profiled_programs(point);
+    const GPtrArray *programs = profiled_programs(point->arena, point->bench, point->machine);
     json_t *patterns = json_array();
     const bool mines =
         programs && !(((Subject *)point->bench->subjects->pdata[0])->options.compile.without & FEATURE_FUSION);

@@ -54,5 +54,8 @@ typedef struct {
 
 /* Cut: all that can be cut while every port stays one move from the registers, in the order that loses least. */
 GArray *plan_cuts(const Traffic *traffic);
+/* How many of those moves the machine lacks, and of the immediates for its addresses. With none, it can run any program
+ * that fits its memories. */
+int wiring_gaps(const Machine *machine);
 
 #endif

@@ -17,11 +17,11 @@ Point *point_new(const Bench *bench, const Machine *machine) {
     return NULL;
 }
 
-void point_free(Point *point) {
+void point_free(void *point) {
     if (!point)
         return;
-    json_decref(point->figures);
-    arena_free(point->arena);
+    json_decref(((Point *)point)->figures);
+    arena_free(((Point *)point)->arena);
 }
 
 /* ---- In the worker ---- */

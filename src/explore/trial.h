@@ -32,7 +32,8 @@ typedef struct {
 
 /* NULL if a reader would refuse the machine. */
 Point *point_new(const Bench *bench, const Machine *machine);
-void point_free(Point *point);
+/* It takes a Point, or NULL. */
+void point_free(void *point);
 
 static inline double point_seconds(const Point *point) {
     return point->cycles / point->mhz / 1e6;
@@ -49,6 +50,6 @@ RunVerdict trial_read(Point *point, json_t *answer, const char **complaint);
 json_t *survey_run(const void *point);
 void survey_read(Catalogue *catalogue, json_t *answer);
 /* Sequential: each program as the scheduler would get it, with measured frequencies. NULL if one cannot be run. */
-GPtrArray *profiled_programs(const Point *point);
+GPtrArray *profiled_programs(Arena *arena, const Bench *bench, const Machine *machine);
 
 #endif

@@ -246,9 +246,7 @@ static guint cheapest_offer(Wiring *wiring, GArray *offers) {
     }
 }
 
-GArray *plan_cuts(const Traffic *traffic) {
-    Arena *arena = traffic->arena;
-    const Machine *machine = traffic->machine;
+static Wiring wiring_new(Arena *arena, const Machine *machine) {
     BusSet *rows = NEW_ARRAY(arena, BusSet, machine->socket_count - CUT_IMMEDIATE);
     Wiring wiring = {arena, machine, rows - CUT_IMMEDIATE, .loads = arena_array(arena, sizeof(Load))};
     for (int socket = 0; socket < machine->socket_count; socket++)
@@ -258,6 +256,23 @@ GArray *plan_cuts(const Traffic *traffic) {
         wiring.links[CUT_IMMEDIATE] |= (BusSet)(machine->buses[bus].immediate_bits > 0) << bus;
     }
     add_vital_loads(&wiring);
+    return wiring;
+}
+
+int wiring_gaps(const Machine *machine) {
+    Arena *arena = arena_new();
+    const Wiring wiring = wiring_new(arena, machine);
+    int gaps = !machine_has_immediate(machine, (uint32_t)machine->memories->bytes - 1) +
+               !machine_has_immediate(machine, machine->instructions - 1);
+    for (guint i = 0; i < wiring.loads->len; i++)
+        gaps += g_array_index(wiring.loads, Load, i).seats->bus == NONE;
+    arena_free(arena);
+    return gaps;
+}
+
+GArray *plan_cuts(const Traffic *traffic) {
+    Arena *arena = traffic->arena;
+    Wiring wiring = wiring_new(arena, traffic->machine);
     add_loads(&wiring, traffic->bundles, MOST_BUNDLES, 1 / traffic->cycles);
     add_loads(&wiring, traffic->hops, INT_MAX, DETOUR_WEIGHT / traffic->cycles);
     g_array_sort(wiring.loads, heaviest_first);

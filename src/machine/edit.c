@@ -213,7 +213,7 @@ Renumbering machine_sweep(Arena *arena, Machine *machine) {
 /* ---- Questions ---- */
 
 const Machine *machine_reread(Arena *arena, const Machine *machine, const char **text) {
-    *text = machine_to_json(arena, machine);
+    *text = machine_describe(arena, machine);
     const Source source = {arena_printf(arena, "%s.json", machine->name), *text};
     return machine_parse(arena, diags_new(arena), CLONE(arena, Source, &source));
 }

@@ -33,7 +33,9 @@ void machine_strike_unit(Machine *machine, int unit);
  * operation binds it. A template keeps its width when it loses a bus. */
 Renumbering machine_sweep(Arena *arena, Machine *machine);
 
-/* The machine as a reader would get it from `text`, its description; or NULL if it would be refused. */
+/* As machine_to_json, but for people to read. It has no name, and so takes that of its file. */
+const char *machine_describe(Arena *arena, const Machine *machine);
+/* The machine as a reader would get it from `text`, which describes it so; or NULL if it would be refused. */
 const Machine *machine_reread(Arena *arena, const Machine *machine, const char **text);
 
 /* The defined operation of that name, or NULL. */

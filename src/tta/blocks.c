@@ -157,11 +157,17 @@ bool report_failure(const Joiner *joiner, Attempt *attempt) {
     const Task *task = attempt->failed;
     const SourceLine *line = task->step->line;
     const char *what = task->kind == TASK_SELECT ? "a guarded move" : task->operation->name;
-    diag_error(joiner->scheduling->diags, (Loc){0},
-               "machine '%s' lacks the connections or the registers to bring its operands to '%s'%s, in '%s'%s",
-               joiner->scheduling->network->machine->name, what, task->guard ? " under a guard" : "",
-               joiner->subroutine->name,
-               line && line->file ? arena_printf(joiner->arena, " (%s:%d)", line->file, line->line) : "");
+    const Machine *machine = joiner->scheduling->network->machine;
+    const uint32_t last_slot = joiner->survey.frame.end.high - sizeof(uint32_t);
+    if (!machine_has_immediate(machine, last_slot))
+        diag_error(joiner->scheduling->diags, (Loc){0},
+                   "'%s' keeps values at addresses up to %u, which no immediate of machine '%s' can give",
+                   joiner->subroutine->name, last_slot, machine->name);
+    else
+        diag_error(joiner->scheduling->diags, (Loc){0},
+                   "machine '%s' lacks the connections or the registers to bring its operands to '%s'%s, in '%s'%s",
+                   machine->name, what, task->guard ? " under a guard" : "", joiner->subroutine->name,
+                   line && line->file ? arena_printf(joiner->arena, " (%s:%d)", line->file, line->line) : "");
     attempt_free(attempt);
     return false;
 }

@@ -5,12 +5,6 @@
 enum { ROOM_AHEAD = 8 * WINDOW };
 enum { MOVE_COST = 32, READERS_SEARCHED = 6 };
 
-struct Undo {
-    void *field;
-    uint64_t before;
-    size_t bytes;
-};
-
 static void *grown(Arena *arena, const void *data, size_t bytes, size_t new_bytes) {
     void *copy = arena_alloc(arena, new_bytes);
     return bytes ? memcpy(copy, data, bytes) : copy;
@@ -26,6 +20,8 @@ Board *board_new(Arena *arena, const Network *network, Features features, int pe
     board->last_busy = NEW_ARRAY(arena, int, network->cell_count);
     for (int cell = 0; cell < network->cell_count; cell++)
         board->last_busy[cell] = NONE;
+    for (int bit = 0; period && bit < WINDOW; bit += period)
+        board->comb |= (Times)1 << bit;
     board->loads = NEW_ARRAY(arena, int, period);
     memcpy(board->bus_costs, network->bus_costs, sizeof board->bus_costs);
     board->zero = CLONE(arena, Value, (&(Value){.is_constant = true, .is_flag = true, .now.pending = 1}));
@@ -44,21 +40,21 @@ void board_settle(Board *board) {
     board->words = words;
 }
 
-void board_remember(Board *board, void *field, size_t bytes) {
-    if (board->trail_length == board->trail_room) {
-        board->trail_room = MAX(2 * board->trail_room, 256);
-        board->trail = grown(board->arena, board->trail, board->trail_length * sizeof(struct Undo),
-                             board->trail_room * sizeof(struct Undo));
-    }
-    struct Undo *undo = &board->trail[board->trail_length++];
-    *undo = (struct Undo){field, 0, bytes};
-    memcpy(&undo->before, field, bytes);
+void board_widen_trail(Board *board) {
+    board->trail_room = MAX(2 * board->trail_room, 256);
+    board->trail = grown(board->arena, board->trail, board->trail_length * sizeof(struct Undo),
+                         board->trail_room * sizeof(struct Undo));
 }
 
 void board_undo(Board *board, int mark) {
     while (board->trail_length > mark) {
         const struct Undo *undo = &board->trail[--board->trail_length];
-        memcpy(undo->field, &undo->before, undo->bytes);
+        if (undo->bytes == sizeof(uint64_t))
+            memcpy(undo->field, &undo->before, sizeof(uint64_t));
+        else if (undo->bytes == sizeof(uint32_t))
+            memcpy(undo->field, &undo->before, sizeof(uint32_t));
+        else
+            memcpy(undo->field, &undo->before, undo->bytes);
     }
 }
 
@@ -72,11 +68,13 @@ static void mark_word(Board *board, int row, int word, Times times, bool busy) {
 
 /* A wrapped row repeats for a window past the period, so that it reads like any other. */
 static void mark_wrapped(Board *board, int row, int first, int last, bool busy) {
-    int period = board->period, length = MIN(last - first, period - 1);
+    int period = board->period, length = MIN(last - first, period - 1), at = first % period - period;
     for (int word = 0; word * WINDOW < period + WINDOW; word++) {
-        Times times = 0;
-        for (int at = first % period - period; at < (word + 1) * WINDOW; at += period)
-            times |= times_between(word * WINDOW, at, at + length);
+        while (at + length < word * WINDOW)
+            at += period;
+        Times times = times_between(word * WINDOW, at, at + length);
+        if (at + period < (word + 1) * WINDOW)
+            times |= times_between(word * WINDOW, at + period, at + period + length) * board->comb;
         if (times)
             mark_word(board, row, word, times, busy);
     }

@@ -86,6 +86,12 @@ struct Value {
     } now;
 };
 
+struct Undo {
+    void *field;
+    uint64_t before;
+    size_t bytes;
+};
+
 enum { ROW_TEMPLATE, ROW_EXIT, ROW_UNSETTLED, ROW_FIRST_BUS };
 
 typedef struct {
@@ -93,6 +99,7 @@ typedef struct {
     const Network *network;
     Features features;
     int period; /* of a software pipeline, or 0 */
+    Times comb; /* a bit in each period, by which to multiply what repeats */
     int first_socket_row, first_cell_row, rows, words;
     Times *bits;
     Stay **holders; /* by cell: its open stay */
@@ -115,7 +122,16 @@ Board *board_new(Arena *arena, const Network *network, Features features, int pe
 void board_settle(Board *board);
 /* Takes back the changes made since `trail_length` was `mark`. */
 void board_undo(Board *board, int mark);
-void board_remember(Board *board, void *field, size_t bytes);
+void board_widen_trail(Board *board);
+
+static inline void board_remember(Board *board, void *field, size_t bytes) {
+    if (board->trail_length == board->trail_room)
+        board_widen_trail(board);
+    struct Undo *undo = &board->trail[board->trail_length++];
+    *undo = (struct Undo){field, 0, bytes};
+    memcpy(&undo->before, field, bytes);
+}
+
 #define SET(board, field, value) (board_remember(board, &(field), sizeof(field)), (field) = (value))
 
 static inline Times board_busy(const Board *board, int row, int base) {
