@@ -75,7 +75,9 @@ class UsageTest(CommandTest):
             "run count.str --profile": "--profile has a use only with a machine",
             "run count.str --cpu abacus": "unknown CPU 'abacus'",
             "build count.str": "needs -o",
-            "build count.str -o out --emit verilog": "'exe', 'c', 'python', 'gnuradio' or 'asm'",
+            "build count.str -o out --emit vhdl": "'exe', 'c', 'python', 'gnuradio', 'asm' or 'verilog'",
+            "build count.str -o out --emit verilog": "needs a machine",
+            "run count.str --target tta --rtl --sequential": "choose one",
             "explain count.str --dot --dump": "choose one",
             "check gain.str -o out": "'weir check' has no option '-o'",
         }.items():

@@ -11,10 +11,7 @@ __attribute__((weak)) void _cleanup(void); /* newlib's, which flushes every FILE
 #pragma weak raise
 
 __attribute__((always_inline)) void _exit(int status) {
-    HostCall call;
-    call.number = HOST_EXIT;
-    call.arguments[0] = status;
-    __weir_host_call(&call);
+    __weir_host_call((void *)(intptr_t)(HOST_EXITED | (status & UINT8_MAX)));
     __builtin_unreachable();
 }
 

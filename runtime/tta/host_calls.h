@@ -44,6 +44,10 @@ enum {
     HOST_DIVISION_BY_ZERO = 0x7747,
 };
 
+/* This, with the lowest byte of a status in its own, may be stored there in place of HOST_EXIT. Hardware with no host
+ * then needs no logic to fetch the status. */
+enum { HOST_EXITED = -0x7800 };
+
 typedef struct {
     uint32_t number;
     uint32_t arguments[3];

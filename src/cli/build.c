@@ -4,9 +4,11 @@
 #include "base/files.h"
 #include "driver/image_file.h"
 #include "package/package.h"
+#include "rtl/design.h"
 #include "tta/listing.h"
 
 #include <errno.h>
+#include <string.h>
 
 static int build_executable(const Request *request, Compilation *compilation) {
     GBytes *executable = request->compile.load.path ? compile_to_binary(compilation, CC_EXECUTABLE)
@@ -47,7 +49,35 @@ static int build_package(const Request *request, Compilation *compilation) {
     return files && write_package(request, compilation, files) ? WEIR_EXIT_OK : failure_status(compilation);
 }
 
-static int build_for_machine(const Request *request, bool listing) {
+static void note_sizes(Diags *diags, const Design *design, const Hardware *hardware, bool chose_data) {
+    const Image *image = hardware->image;
+    diag_note(diags, (Loc){0}, "%s holds %u instructions of %d bits, and %u bytes of data", design->top,
+              hardware->instructions, image->instruction_bits, hardware->memory_bytes[0]);
+    if (chose_data && image->uses_free_memory && hardware->memory_bytes[0] < hardware->machine->memories->bytes)
+        diag_note(diags, (Loc){0}, "that leaves %u bytes for the heap and the stack; --memory sets another size",
+                  hardware->memory_bytes[0] - image->contents->size);
+}
+
+static int build_verilog(const Request *request, const Cross *cross) {
+    const Hardware *hardware = cross_hardware(cross);
+    const Design *design = design_new(request->arena, request->diags, hardware);
+    if (!design)
+        return WEIR_EXIT_FAILURE;
+    GPtrArray *files = arena_list(request->arena);
+    EACH_IN(Source, file, design->files)
+        g_ptr_array_add(files, CLONE(request->arena, PackageFile,
+                                     &((PackageFile){file->path, file->text, strlen(file->text)})));
+    if (!write_package(request, cross->compilation, files))
+        return WEIR_EXIT_FAILURE;
+    note_sizes(request->diags, design, hardware, !cross->plan);
+    return WEIR_EXIT_OK;
+}
+
+static bool emits(const Request *request, const char *kind) {
+    return g_str_equal(request->emit ? request->emit : "exe", kind);
+}
+
+static int build_for_machine(const Request *request) {
     if (request->simulation.profile && request->compile.load.path)
         return usage_error(request->diags, "'weir build' takes no input for a stream program, so it has no --profile");
     Cross *cross = open_cross(request);
@@ -57,25 +87,27 @@ static int build_for_machine(const Request *request, bool listing) {
     const Image *image = cross_image(cross, NULL);
     if (!image || !outputs_spare_sources(request, cross->compilation))
         return WEIR_EXIT_FAILURE;
+    if (emits(request, "verilog"))
+        return build_verilog(request, cross);
     GString *contents = arena_string(request->arena);
-    (listing ? listing_append_image : image_file_append)(contents, image);
+    (emits(request, "asm") ? listing_append_image : image_file_append)(contents, image);
     return file_write(request->diags, request->host.output, contents->str, contents->len, FILE_MODE_DATA)
                ? WEIR_EXIT_OK
                : WEIR_EXIT_FAILURE;
 }
 
 static int build(Request *request) {
-    const bool executable = !request->emit || g_str_equal(request->emit, "exe");
-    const bool listing = !g_strcmp0(request->emit, "asm");
+    const bool executable = emits(request, "exe"), listing = emits(request, "asm"), verilog = emits(request, "verilog");
     if (!request->host.output || !*request->host.output)
         return usage_error(request->diags, "'weir build' needs -o and the %s to write",
                            executable || listing ? "file" : "folder");
-    if (listing && !request->compile.machine)
-        return usage_error(request->diags, "--emit asm lists moves, and needs a machine, such as --target tta");
-    if (!executable && !listing && (request->compile.machine || !request->compile.load.path))
+    if ((listing || verilog) && !request->compile.machine)
+        return usage_error(request->diags, "--emit %s, and needs a machine, such as --target tta",
+                           listing ? "asm lists moves" : "verilog writes a processor");
+    if (!executable && !listing && !verilog && (request->compile.machine || !request->compile.load.path))
         return usage_error(request->diags, "--emit %s is for a StreamIt program and --target native", request->emit);
     if (request->compile.machine)
-        return build_for_machine(request, listing);
+        return build_for_machine(request);
     request->compile.load.allow_open = true;
     request->compile.load.allow_live = request->compile.target.library = !executable;
     Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
@@ -85,13 +117,14 @@ static int build(Request *request) {
 const Command build_command = {
     .name = "build",
     .operands = "PROGRAM... -o OUT",
-    .summary = "make an executable, a C library, a Python module, a GNU Radio block or a machine's image",
+    .summary = "make an executable, a C library, a Python module, a GNU Radio block, or a machine's image or Verilog",
     .examples = "  weir build radio.str -o radio\n"
                 "  weir build radio.str --emit c --cpu neon -o generated\n"
                 "  weir build low_pass.str --emit c --scalar --memory 16K -o firmware\n"
                 "  weir build radio.str --emit python -o modules\n"
                 "  weir build radio.str --emit gnuradio -o gr-radio\n"
-                "  weir build crc.c --target tiny --emit asm -o crc.asm\n",
+                "  weir build crc.c --target tiny --emit asm -o crc.asm\n"
+                "  weir build crc.c --target tiny --emit verilog -o crc_core\n",
     .host_options = (const char *const[]){NULL},
     .carry_out = build,
 };

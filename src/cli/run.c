@@ -33,6 +33,8 @@ static int run_stream_on_machine(const Request *request, Cross *cross) {
 }
 
 static int run_on_machine(const Request *request) {
+    if (request->simulation.rtl && request->simulation.sequential)
+        return usage_error(request->diags, "--rtl and --sequential are two ways to run a program; choose one");
     Cross *cross = open_cross(request);
     if (cross && cross->plan)
         return run_stream_on_machine(request, cross);

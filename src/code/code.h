@@ -138,6 +138,7 @@ typedef struct {
     Contents *contents;     /* for each memory; `size` covers all static data, and is a multiple of 16 */
     GArray *code_addresses; /* CodeAddress */
     uint32_t constants_start, constants_end; /* addresses of memory 0 that the program must not write */
+    bool calls_host;                         /* otherwise than to exit or to fail */
 } Sequential;
 
 static inline Operand variable_operand(int variable) {

@@ -37,18 +37,16 @@ static const char *memory_file(Arena *arena, Diags *diags, GBytes *code) {
                                                                                                             : NULL;
 }
 
-static const weir_program *load_code(Arena *arena, Diags *diags, GBytes *code) {
+const void *load_symbol(Arena *arena, Diags *diags, GBytes *code, const char *name) {
     const char *path = memory_file(arena, diags, code);
     if (!path)
         return NULL;
     /* A thread may still be in a firing that never ends when the run is over. */
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    const weir_program *program = NULL;
-    if (library)
-        program = dlsym(arena_adopt(arena, library, close_library), "weir_main_program");
-    if (!program)
+    const void *symbol = library ? dlsym(arena_adopt(arena, library, close_library), name) : NULL;
+    if (!symbol)
         diag_error(diags, (Loc){0}, "cannot load the compiled program: %s", dlerror());
-    return program;
+    return symbol;
 }
 
 static GBytes *make_shared_library(Compilation *compilation) {
@@ -57,7 +55,7 @@ static GBytes *make_shared_library(Compilation *compilation) {
 
 const weir_program *compile_and_load(Compilation *compilation) {
     GBytes *code = compile_cached(compilation, "hosted", make_shared_library);
-    return code ? load_code(compilation->arena, compilation->diags, code) : NULL;
+    return code ? load_symbol(compilation->arena, compilation->diags, code, "weir_main_program") : NULL;
 }
 
 void become_executable(Arena *arena, Diags *diags, GBytes *executable, const char *const *arguments) {

@@ -9,6 +9,9 @@
  * NULL, having reported why. */
 const weir_program *compile_and_load(Compilation *compilation);
 
+/* Loads a shared library, and finds a name in it. Returns NULL, having reported why. */
+const void *load_symbol(Arena *arena, Diags *diags, GBytes *code, const char *name);
+
 /* Replaces weir with an executable. It returns only to have reported why it could not. */
 void become_executable(Arena *arena, Diags *diags, GBytes *executable, const char *const *arguments);
 

@@ -2,6 +2,8 @@
 #include "driver/simulation.h"
 
 #include "driver/own_functions.h"
+#include "driver/verilator.h"
+#include "rtl/cost.h"
 
 enum {
     SLICE = 1 << 16, /* cycles or steps */
@@ -28,6 +30,17 @@ static const Sequential *lower_again(void *context) {
     return cross_lower(&quiet, false);
 }
 
+static bool start_verilog(Simulation *simulation, const Image *image, CoreOptions options) {
+    const Compilation *compilation = simulation->cross->compilation;
+    const Hardware *hardware = hardware_as_described(compilation->arena, image);
+    const weir_model *model = verilate(compilation->arena, compilation->diags, hardware);
+    if (!model)
+        return false;
+    simulation->verilog = model_run_new(compilation->arena, model, hardware, image, simulation->host, options);
+    simulation->core = model_run_follower(simulation->verilog);
+    return true;
+}
+
 Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *host) {
     Arena *arena = cross->compilation->arena;
     Simulation *simulation = CLONE(arena, Simulation, &((Simulation){cross, options, .host = host}));
@@ -45,6 +58,8 @@ Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *hos
     if (!image)
         return NULL;
     const CoreOptions core = {.cycle_limit = options.max_cycles, .reference = lower_again, .context = cross};
+    if (options.rtl)
+        return start_verilog(simulation, image, core) ? simulation : NULL;
     simulation->core = core_new(arena, core_program_new(arena, image), host, core);
     return simulation;
 }
@@ -52,7 +67,7 @@ Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *hos
 const SimOutcome *simulation_advance(Simulation *simulation) {
     const gint64 start = g_get_monotonic_time();
     const SimOutcome *outcome =
-        simulation->core ? core_run(simulation->core, SLICE) : sequential_sim_run(simulation->steps, SLICE);
+        simulation->verilog ? model_run_advance(simulation->verilog, SLICE) : simulation->core ? core_run(simulation->core, SLICE) : sequential_sim_run(simulation->steps, SLICE);
     simulation->seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     return outcome;
 }
@@ -67,6 +82,8 @@ const SimOutcome *simulation_finish(Simulation *simulation) {
 
 CoreCounts simulation_counts(const Simulation *simulation) {
     CoreCounts counts = core_counts(simulation->cross->compilation->arena, simulation->core);
+    if (simulation->verilog)
+        counts.cycles = model_run_cycles(simulation->verilog);
     counts.cycles -= simulation->idle_cycles;
     counts.stall_cycles -= simulation->idle_cycles;
     for (uint32_t i = 0; i < simulation->cross->image->instruction_count && simulation->idle_cycles; i++) {
@@ -76,6 +93,12 @@ CoreCounts simulation_counts(const Simulation *simulation) {
         }
     }
     return counts;
+}
+
+const Hardware *cross_hardware(const Cross *cross) {
+    const Compilation *compilation = cross->compilation;
+    const int64_t bytes = cross->plan ? 0 : compilation->options.target.memory_budget;
+    return hardware_new(compilation->arena, compilation->diags, cross->image, (uint32_t)bytes);
 }
 
 static void add_count(json_t *figures, const char *name, uint64_t count) {
@@ -95,6 +118,8 @@ void simulation_figures(const Simulation *simulation, json_t *figures) {
         add_count(figures, "moves", moves);
         add_count(figures, "operations", counts.operations);
         add_count(figures, "float_operations", counts.float_operations);
+        hardware_figures(cross_hardware(cross),
+                         (Activity){(double)counts.cycles, (double)moves, (double)counts.operations}, figures);
         const Image *image = cross->image;
         json_object_update_new(figures, json_pack("{s:I,s:i,s:I}", "instructions", (json_int_t)image->instruction_count,
                                                   "instruction_bits", image->instruction_bits, "data_bytes",

@@ -3,6 +3,7 @@
 #define WEIR_DRIVER_SIMULATION_H
 
 #include "driver/cross.h"
+#include "rtl/model_run.h"
 #include "sim/core.h"
 #include "sim/sequential.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     SimHost *host;
     Core *core; /* one of these two */
     SequentialSim *steps;
+    ModelRun *verilog;    /* with `rtl`; then `core` is its follower */
     uint64_t idle_cycles; /* that it spent waiting to be run again, and that do not count */
     double seconds;       /* spent in its simulator */
 } Simulation;
@@ -34,6 +36,8 @@ const SimOutcome *simulation_finish(Simulation *simulation);
 
 /* Of a cycle-exact run, less its idle cycles. */
 CoreCounts simulation_counts(const Simulation *simulation);
+/* What is built for a program that has been compiled. */
+const Hardware *cross_hardware(const Cross *cross);
 /* Adds the figures of `--stats` to a JSON object. Counts are added to those that it has from other simulations. */
 void simulation_figures(const Simulation *simulation, json_t *figures);
 

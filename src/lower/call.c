@@ -187,6 +187,18 @@ static SsaNode **call_operation(Translator *t, LLVMValueRef call, const Operatio
     return as_value_of(t, call, outputs, operation->outputs);
 }
 
+/* Whether it may be the address of a HostCall, and not a number. Calls that end a run may have been merged into one. */
+static bool may_be_block(LLVMValueRef word, int depth) {
+    if (LLVMIsAIntToPtrInst(word) || (LLVMIsAConstantExpr(word) && LLVMGetConstOpcode(word) == LLVMIntToPtr))
+        return false;
+    if (depth == 0 || !(LLVMIsAPHINode(word) || LLVMIsASelectInst(word)))
+        return true;
+    for (int i = LLVMIsASelectInst(word) ? 1 : 0; i < LLVMGetNumOperands(word); i++)
+        if (may_be_block(LLVMGetOperand(word, i), depth - 1))
+            return true;
+    return false;
+}
+
 SsaNode **translate_call(Translator *t, LLVMValueRef call) {
     static const Reach host = {.is_volatile = true};
     Ssa *ssa = t->ssa;
@@ -197,6 +209,7 @@ SsaNode **translate_call(Translator *t, LLVMValueRef call) {
     if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
         refuse(t, "inline assembly");
     } else if (strcmp(name, HOST_CALL_NAME) == 0) {
+        t->lowering->code->calls_host |= may_be_block(LLVMGetOperand(call, 0), 2);
         ssa_access(ssa, OPCODE_ST32, WORD(HOST_CALL_ADDRESS), word_of(t, LLVMGetOperand(call, 0), false), &host);
     } else if (g_str_has_prefix(name, OPERATION_PREFIX)) {
         const Operation *operation = operation_called(t, name);

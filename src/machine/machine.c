@@ -51,3 +51,10 @@ bool machine_has_immediate(const Machine *machine, uint32_t value) {
             return true;
     return false;
 }
+
+bool machine_has_cache(const Machine *machine) {
+    for (int i = 0; i < machine->memory_count; i++)
+        if (machine->memories[i].cache.lines)
+            return true;
+    return false;
+}

@@ -161,6 +161,7 @@ const UnitOperation *machine_unit_operation(const FunctionUnit *unit, Opcode cod
 int machine_latency(const Machine *machine, Opcode code);
 /* Whether a unit has that load or store for that memory. */
 bool machine_memory_has(const Machine *machine, int memory, Opcode code);
+bool machine_has_cache(const Machine *machine);
 /* Whether a short or long immediate can give `value`. */
 bool machine_has_immediate(const Machine *machine, uint32_t value);
 

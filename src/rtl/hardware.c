@@ -7,9 +7,6 @@
 #include <string.h>
 
 enum {
-    /* A memory that is described as no larger than this is taken to be meant for an FPGA, and is built as it is. */
-    MOST_KEPT_BYTES = 256 << 10,
-    MOST_KEPT_INSTRUCTIONS = 1 << 14,
     HEAP_AND_STACK_BYTES = 16 << 10,
     /* Up to this depth, block RAMs stand side by side and need no multiplexer. */
     BLOCK_WORDS = 2048,
@@ -24,7 +21,7 @@ static uint64_t power_of_two_from(uint64_t count) {
     return (uint64_t)1 << g_bit_storage(MAX(count, 2) - 1);
 }
 
-static uint64_t depth_for(uint64_t words) {
+uint64_t hardware_depth(uint64_t words) {
     return words > BLOCK_WORDS ? (uint64_t)round_up((int64_t)words, BLOCK_WORDS)
                                : power_of_two_from(MAX(words, FEWEST_WORDS));
 }
@@ -33,7 +30,7 @@ static uint32_t bytes_for(const Image *image, int memory) {
     const uint64_t described = image->machine->memories[memory].bytes;
     const uint64_t needed = (uint64_t)image->contents[memory].size +
                             (memory == 0 && image->uses_free_memory ? HEAP_AND_STACK_BYTES : 0);
-    const uint64_t bytes = depth_for(needed / WORD_BYTES) * WORD_BYTES;
+    const uint64_t bytes = hardware_depth(needed / WORD_BYTES) * WORD_BYTES;
     return (uint32_t)(described <= MOST_KEPT_BYTES ? described : MIN(described, bytes));
 }
 
@@ -62,7 +59,7 @@ Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t 
     }
     Hardware hardware = {machine, image->encoding, .instructions = machine->instructions};
     if (machine->instructions > MOST_KEPT_INSTRUCTIONS)
-        hardware.instructions = (uint32_t)MIN(machine->instructions, depth_for(image->instruction_count));
+        hardware.instructions = (uint32_t)MIN(machine->instructions, hardware_depth(image->instruction_count));
     freeze_program(arena, &hardware, image);
     for (int i = 0; i < machine->memory_count; i++)
         hardware.memory_bytes[i] = i == 0 && data_bytes ? data_bytes & -(uint32_t)WORD_BYTES : bytes_for(image, i);

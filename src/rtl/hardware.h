@@ -4,6 +4,12 @@
 
 #include "tta/encoding.h"
 
+enum {
+    /* A memory that is described as no larger than this is taken to be meant for an FPGA, and is built as it is. */
+    MOST_KEPT_BYTES = 256 << 10,
+    MOST_KEPT_INSTRUCTIONS = 1 << 14,
+};
+
 typedef struct Rom Rom;
 
 typedef struct {
@@ -19,6 +25,8 @@ typedef struct {
  * end. `data_bytes` is the size of the first memory, or 0 for weir to choose. Returns NULL, having reported it, if the
  * program does not fit in that. */
 Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes);
+/* The depth that a memory is given if it must hold so many words. */
+uint64_t hardware_depth(uint64_t words);
 /* For a simulation that must match the simulator's: the data memories are as described, and all are to be loaded. */
 Hardware *hardware_as_described(Arena *arena, const Image *image);
 

@@ -15,7 +15,6 @@ typedef enum {
 } ArgumentKind;
 
 static const ArgumentKind signatures[][CALL_ARGUMENTS] = {
-    [0] = {NUMBER},
     [HOST_ARGUMENTS - HOST_EXIT] = {TAKEN_BYTES, NUMBER},
     [HOST_OPEN - HOST_EXIT] = {PATH, NUMBER, UNUSED}, /* the mode is often left unset */
     [HOST_CLOSE - HOST_EXIT] = {NUMBER},
@@ -45,19 +44,31 @@ static void digest(GuestCall *call, const void *bytes, size_t size) {
         call->exchange.digest = (call->exchange.digest ^ ((const uint8_t *)bytes)[i]) * 16777619U;
 }
 
+static void copy_remote(const Rig *rig, uint32_t address, uint32_t size, bool stores) {
+    if (rig->remote.copy && size)
+        rig->remote.copy(rig->remote.context, (RigAccess){.address = address, .size = size, .stores = stores});
+}
+
 /* NULL, having ended the run, if they are wild. */
 static uint8_t *guest_bytes(Rig *rig, uint32_t address, uint32_t size, bool stores) {
     RigAccess access = {.address = address, .size = size, .stores = stores};
     uint8_t *bytes = size ? rig_reach_bytes(rig, access) : rig->memories[0].bytes;
     if (!bytes)
         rig_fail_access(rig, access);
+    else if (!stores)
+        copy_remote(rig, address, size, false);
     return bytes;
 }
 
 static uint8_t *guest_path(Rig *rig, uint32_t address) {
     uint8_t *path = guest_bytes(rig, address, 1, false);
-    if (!path || memchr(path, 0, rig->memories[0].size - address))
-        return path;
+    if (!path)
+        return NULL;
+    for (uint32_t at = address; at < rig->memories[0].size; at++) {
+        copy_remote(rig, at, 1, false);
+        if (!rig->memories[0].bytes[at])
+            return path;
+    }
     rig_fail(rig, SIM_FAULT, "the path at 0x%x runs off the end of the memory", address);
     return NULL;
 }
@@ -158,6 +169,7 @@ static bool answer(Rig *rig, GuestCall *call, uint64_t cycle) {
     /* Its reply holds addresses, and is the same in every run, so it is not recorded. */
     if (call->number == HOST_ARGUMENTS) {
         exchange->result = give_arguments(host->options.arguments, call->taken, call->words[0], call->words[1]);
+        exchange->reply_size = exchange->result <= call->words[1] ? exchange->result : 0;
         return true;
     }
     if (call->number == HOST_RECEIVE)
@@ -194,9 +206,20 @@ static const char *failure_cause(uint32_t number) {
     }
 }
 
+static bool exit_with(Rig *rig, uint32_t status, uint64_t cycle) {
+    GuestCall call = {.number = HOST_EXIT, .exchange.digest = status};
+    if (answer(rig, &call, cycle))
+        rig->outcome = (SimOutcome){.state = SIM_EXITED, .status = (int)status};
+    return false;
+}
+
 bool host_call(Rig *rig, uint32_t word, uint64_t cycle) {
+    if ((word & ~(uint32_t)UINT8_MAX) == (uint32_t)HOST_EXITED)
+        return exit_with(rig, word & UINT8_MAX, cycle);
     const uint8_t *number = rig_reach(rig, (RigAccess){.address = word, .size = WORD});
     uint8_t *block = rig_reach_bytes(rig, (RigAccess){.address = word, .size = sizeof(HostCall), .stores = true});
+    if (block)
+        copy_remote(rig, word, sizeof(HostCall), false);
     GuestCall call = {.number = number ? load_bytes(number, WORD) : word};
     if (failure_cause(call.number)) {
         rig_fail(rig, SIM_FAULT, "%s", failure_cause(call.number));
@@ -209,13 +232,16 @@ bool host_call(Rig *rig, uint32_t word, uint64_t cycle) {
     call.exchange = (Exchange){.kind = (uint8_t)(call.number - HOST_EXIT), .digest = 2166136261U};
     for (int i = 0; i < CALL_ARGUMENTS; i++)
         call.words[i] = load_bytes(block + offsetof(HostCall, arguments) + i * WORD, WORD);
+    if (call.number == HOST_EXIT)
+        return exit_with(rig, call.words[0], cycle);
     for (int i = 0; i < CALL_ARGUMENTS; i++)
         if (!read_argument(rig, &call, i))
             return false;
     if (!answer(rig, &call, cycle))
         return false;
     store_bytes(block + offsetof(HostCall, result), WORD, call.exchange.result);
-    if (call.number == HOST_EXIT)
-        rig->outcome = (SimOutcome){.state = SIM_EXITED, .status = (int)call.words[0]};
+    if (call.taken)
+        copy_remote(rig, (uint32_t)(call.taken - rig->memories[0].bytes), call.exchange.reply_size, true);
+    copy_remote(rig, word + offsetof(HostCall, result), WORD, true);
     return rig_is_running(rig);
 }

@@ -19,6 +19,7 @@ static void start_memories(Core *core, uint8_t *const *supplied) {
     rig_protect(&core->rig, image->constants_start, image->constants_end);
     core->constant_start = core->rig.memories->constant_start;
     core->constant_size = core->rig.memories->constant_size;
+    core->has_cache = machine_has_cache(machine);
     core->tags = NEW_ARRAY(core->rig.arena, uint32_t *, machine->memory_count);
     for (int i = 0; i < machine->memory_count; i++)
         core->tags[i] = NEW_ARRAY(core->rig.arena, uint32_t, machine->memories[i].cache.lines);
@@ -96,7 +97,7 @@ const SimOutcome *core_run(Core *core, uint64_t cycles) {
     while (rig_is_running(rig) && core->cycles < end) {
         run_to(core, MIN(end, (core->cycles | (POLL_INTERVAL - 1)) + 1));
         if (core->cycles == core->cycle_limit)
-            rig_fail(rig, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " cycles", core->cycles);
+            rig_fail_limit(rig, core->cycles);
         host_poll(rig);
         if (rig_is_running(rig) && core->cycles % SHADOW_INTERVAL == 0)
             shadow_advance(&core->shadow, rig, core->cycles);

@@ -25,6 +25,18 @@ SimHost *host_follow(Arena *arena, SimHost *leader) {
     return CLONE(arena, SimHost, &follower);
 }
 
+SimHost *host_echo(Arena *arena, SimHost *leader, const SimOutcome *ending) {
+    SimHost *echo = leader->echo = CLONE(arena, SimHost, leader);
+    echo->options.records = false;
+    echo->record = CLONE(arena, ExchangeRecord, &((ExchangeRecord){.bytes = arena_string(arena)}));
+    echo->position = 0;
+    echo->echo = NULL;
+    echo->ending = ending;
+    SimHost *follower = host_follow(arena, echo);
+    follower->checks_output = true;
+    return follower;
+}
+
 uint64_t host_backlog(const SimHost *follower) {
     return follower->options.records ? 0 : follower->record->bytes->len;
 }
@@ -59,7 +71,7 @@ static void diverge(Rig *rig, const Exchange *made, const Exchange *recorded) {
                  exchange_name(recorded));
 }
 
-ReplayVerdict host_replay(Rig *rig, Exchange *exchange) {
+static ReplayVerdict replay(Rig *rig, Exchange *exchange) {
     SimHost *host = rig->host;
     uint64_t end = host->leader ? host->leader->position : record_end(host->record);
     while (host->position < end) {
@@ -80,14 +92,32 @@ ReplayVerdict host_replay(Rig *rig, Exchange *exchange) {
         if (is_output(exchange))
             return REPLAY_ANSWERED;
     }
-    return host->leader ? REPLAY_REFUSED : REPLAY_PAST_END;
+    if (!host->leader)
+        return REPLAY_PAST_END;
+    if (host->leader->ending && host->leader->ending->state != SIM_RUNNING)
+        rig->outcome = *host->leader->ending;
+    else
+        host->refusals++;
+    return REPLAY_REFUSED;
 }
 
-void host_record(SimHost *host, const Exchange *exchange) {
-    if (host->options.records || host->is_followed) {
+static void append(SimHost *host, const Exchange *exchange) {
+    if (host && (host->options.records || host->is_followed)) {
         record_append(host->record, exchange);
         host->position = record_end(host->record);
     }
+}
+
+ReplayVerdict host_replay(Rig *rig, Exchange *exchange) {
+    const ReplayVerdict verdict = replay(rig, exchange);
+    if (verdict == REPLAY_ANSWERED)
+        append(rig->host->echo, exchange);
+    return verdict;
+}
+
+void host_record(SimHost *host, const Exchange *exchange) {
+    append(host, exchange);
+    append(host->echo, exchange);
 }
 
 void host_poll(Rig *rig) {

@@ -31,6 +31,14 @@ static bool may_exchange(Core *core, const Micro *micro) {
     return rig_is_running(&core->rig);
 }
 
+/* Hardware cannot tell all wild loads from others, and where there is a cache, what they do shows in the stalls. So
+ * there one gives what hardware gives: 0 outside the memory and below HEAP_START_ADDRESS, and else what is there. */
+static uint8_t *reach_as_hardware(const Core *core, RigAccess access) {
+    access.address &= -access.size;
+    access.reaches_low = access.address >= HEAP_START_ADDRESS;
+    return core->has_cache ? rig_reach(&core->rig, access) : NULL;
+}
+
 static bool access_memory(Core *core, const Micro *micro, uint32_t *cells) {
     const Operation *operation = micro->operation;
     RigAccess access = {core->program->machine->units[micro->unit].memory, cells[micro->reads[0]],
@@ -47,14 +55,14 @@ static bool access_memory(Core *core, const Micro *micro, uint32_t *cells) {
         rig_fail_access(&core->rig, access);
         return false;
     }
+    core->shadow.doubts |= !at;
+    at = at ? at : reach_as_hardware(core, access);
     if (access.stores)
         store_bytes(at, access.size, cells[micro->reads[1]]);
     else
         cells[micro->writes[0]] = at ? operation_result(operation->code, load_bytes(at, access.size), 0, 0) : 0;
     if (at)
         use_cache(core, micro, access);
-    else
-        core->shadow.doubts = true;
     return true;
 }
 

@@ -86,6 +86,10 @@ void rig_fail_stop(Rig *rig) {
     rig_fail(rig, SIM_FAULT, "the program reached a point that only undefined behaviour leads to");
 }
 
+void rig_fail_limit(Rig *rig, uint64_t cycles) {
+    rig_fail(rig, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " cycles", cycles);
+}
+
 /* Walks out of the library, and notes the last of its functions on the way. */
 static const SourceLine *users_line(const SourceLine *line, const char **within) {
     for (; line && (!line_is_users(line) || line_is_generated(line)); line = line->inlined_at)

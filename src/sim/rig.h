@@ -20,21 +20,28 @@ typedef struct {
 } RigFrame;
 
 typedef struct {
-    Arena *arena;
-    SimHost *host;
-    RigMemory *memories;
-    SimOutcome outcome;
-    /* The latest calls, in a ring. A longjmp leaves stale ones, but below all that are made afterwards. */
-    RigFrame frames[RIG_FRAMES];
-    unsigned depth;
-} Rig;
-
-typedef struct {
     int memory;
     uint32_t address, size;
     bool stores;
     bool reaches_low; /* it may be below LOW_MEMORY_END */
 } RigAccess;
+
+/* For a core whose first memory is elsewhere. `copy` fetches bytes from there, or if the access stores, puts them. */
+typedef struct {
+    void (*copy)(void *context, RigAccess access);
+    void *context;
+} RigRemote;
+
+typedef struct {
+    Arena *arena;
+    SimHost *host;
+    RigMemory *memories;
+    RigRemote remote;
+    SimOutcome outcome;
+    /* The latest calls, in a ring. A longjmp leaves stale ones, but below all that are made afterwards. */
+    RigFrame frames[RIG_FRAMES];
+    unsigned depth;
+} Rig;
 
 /* `supplied` is as in CoreOptions. */
 void rig_start(Rig *rig, Arena *arena, SimHost *host, const Machine *machine, const Contents *contents,
@@ -46,6 +53,7 @@ void rig_fail(Rig *rig, SimState state, const char *format, ...) G_GNUC_PRINTF(3
 void rig_fail_access(Rig *rig, RigAccess access);
 void rig_fail_jump(Rig *rig, uint32_t target, bool is_call);
 void rig_fail_stop(Rig *rig);
+void rig_fail_limit(Rig *rig, uint64_t cycles);
 
 /* Gives a failure the user's line, from the line that it happened on. */
 void rig_locate(Rig *rig, const SourceLine *line);

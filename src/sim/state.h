@@ -24,6 +24,7 @@ struct Core {
     uint64_t stall_cycles, stall_end;
     uint64_t *stalls; /* by address */
     uint32_t **tags;  /* for each memory with a cache: for each line, 1 + the number of the line that it holds */
+    bool has_cache;
     Shadow shadow;
     Rig rig;
 };

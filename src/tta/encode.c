@@ -151,6 +151,7 @@ Image *image_encode(Arena *arena, Diags *diags, const Assembly *assembly) {
         .contents = assembly->contents,
         .constants_start = code->constants_start,
         .constants_end = code->constants_end,
+        .calls_host = code->calls_host,
         .uses_free_memory = uses_free_memory(code),
         .stretches = assembly->stretches,
     };

@@ -17,6 +17,7 @@ typedef struct {
     /* The rest is in no memory of the machine. */
     uint32_t constants_start, constants_end; /* as in Sequential */
     bool uses_free_memory;                   /* it may use a heap or a stack, past its static data */
+    bool calls_host;                         /* it may make other host calls than its exit and its faults */
     bool is_frozen;                          /* its machine is cut down to it; see freeze.h */
     MoveNote *notes;                         /* of every move, in order */
     uint32_t *first_note;                    /* for each instruction, and one more */

@@ -12,12 +12,13 @@ enum { NOTE_SPECULATIVE = 1, NOTE_SLOT = 2, NOTE_FLOAT = 4, NOTE_LINE_SHIFT = 3 
 #define BLOCK_TYPE "(idmay)"
 #define STRETCH_TYPE "(uuuuuiimayii)"
 #define CONTENTS_TYPE "(uay)"
-#define IMAGE_TYPE "(uubayauauaya" CONTENTS_TYPE "a" LINE_TYPE "a" SUBROUTINE_TYPE "a" BLOCK_TYPE "a" STRETCH_TYPE ")"
+#define IMAGE_TYPE "(uubbayauauaya" CONTENTS_TYPE "a" LINE_TYPE "a" SUBROUTINE_TYPE "a" BLOCK_TYPE "a" STRETCH_TYPE ")"
 
 enum {
     PART_CONSTANTS_START,
     PART_CONSTANTS_END,
     PART_USES_FREE_MEMORY,
+    PART_CALLS_HOST,
     PART_WORDS,
     PART_NOTES,
     PART_FIRST_NOTES,
@@ -135,6 +136,7 @@ static GVariant *pack_image(Arena *arena, const Image *image) {
         [PART_CONSTANTS_START] = g_variant_new_uint32(image->constants_start),
         [PART_CONSTANTS_END] = g_variant_new_uint32(image->constants_end),
         [PART_USES_FREE_MEMORY] = g_variant_new_boolean(image->uses_free_memory),
+        [PART_CALLS_HOST] = g_variant_new_boolean(image->calls_host),
         [PART_WORDS] = pack_bytes(image->words, encoding_bytes(image->encoding) * image->instruction_count),
         [PART_NOTES] = notes,
         [PART_FIRST_NOTES] = pack_words(image->first_note, image->instruction_count + 1),
@@ -281,6 +283,7 @@ Image *image_unpack(Arena *arena, const Machine *machine, GBytes *bytes) {
         .constants_start = g_variant_get_uint32(unpacker.parts[PART_CONSTANTS_START]),
         .constants_end = g_variant_get_uint32(unpacker.parts[PART_CONSTANTS_END]),
         .uses_free_memory = g_variant_get_boolean(unpacker.parts[PART_USES_FREE_MEMORY]),
+        .calls_host = g_variant_get_boolean(unpacker.parts[PART_CALLS_HOST]),
         .notes = unpack_notes(&unpacker),
         .first_note = unpack_array(&unpacker, PART_FIRST_NOTES),
         .stops = unpack_array(&unpacker, PART_STOPS),
