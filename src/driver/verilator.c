@@ -138,7 +138,7 @@ static GBytes *build_model(ModelBuild *build) {
 
 const weir_model *verilate(Arena *arena, Diags *diags, const Hardware *hardware) {
     GString *key = tools_key(arena, diags, "verilated");
-    ModelBuild build = {arena, diags, key ? design_new(arena, diags, hardware) : NULL, cache_default(arena)};
+    ModelBuild build = {arena, diags, key ? design_new(arena, diags, hardware) : NULL, .cache = cache_default(arena)};
     if (!build.design)
         return NULL;
     build.library_key = arena_printf(arena, "%s", key->str);

@@ -245,7 +245,10 @@ static void fail_unless_moot(Rig *rig, const OwnFunctions *functions, const SimO
 bool own_operate(Rig *rig, const Operation *operation, const uint32_t *inputs, uint32_t *outputs, uint32_t *state,
                  bool may_be_moot) {
     const OwnOperation *own = own_operation(operation);
-    OwnFunctions *functions = (rig->host->leader ? rig->host->leader : rig->host)->own_functions;
+    const SimHost *host = rig->host;
+    while (host->leader)
+        host = host->leader;
+    OwnFunctions *functions = host->own_functions;
     if (!functions)
         rig_fail(rig, SIM_FAULT, "this run has no function for the operation '%s'", own->name);
     OwnCall call = {.operation = operation};
