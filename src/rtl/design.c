@@ -64,7 +64,7 @@ static void add_units(DesignWriter *writer) {
         if (i == machine->control)
             continue;
         parts->unit_names[i] = module_name(writer, machine->units[i].name);
-        parts->units[i] = unit_module(parts->arena, &machine->units[i], parts->unit_names[i], 0);
+        parts->units[i] = unit_module(parts->arena, machine, &machine->units[i], parts->unit_names[i], 0);
         add_module(writer, parts->unit_names[i], parts->units[i]->text);
         EACH_IN(char, name, parts->units[i]->files)
             g_hash_table_add(parts->library, name);
