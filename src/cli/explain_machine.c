@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "code/generated.h"
+#include "mine/mine.h"
 #include "report/explain.h"
 #include "report/usage.h"
 
@@ -66,9 +67,19 @@ static bool write_figures(const Request *request, const Cross *cross, const Tria
     return write_stats(request, figures);
 }
 
+static GPtrArray *best_patterns(Arena *arena, const Simulation *simulation) {
+    GPtrArray *programs = arena_list(arena);
+    const Sequential *code = simulation_profiled(simulation);
+    if (code)
+        g_ptr_array_add(programs, (void *)code);
+    return mine_patterns(arena, programs,
+                         (MiningOptions){.count = 8, .most_size = 4, .most_inputs = 4, .most_outputs = 2});
+}
+
 static bool show_usage(const Request *request, const Cross *cross, const Trial *trial) {
     Arena *arena = request->arena;
-    const Usage *usage = usage_measure(arena, cross->image, simulation_counts(trial->simulation), CORE_SOURCE_NAME);
+    Usage *usage = usage_measure(arena, cross->image, simulation_counts(trial->simulation), CORE_SOURCE_NAME);
+    usage->patterns = best_patterns(arena, trial->simulation);
     const char *name = cross->plan ? cross->plan->program->top->name : request->compile.c.sources->pdata[0];
     const char *plan = cross->plan ? explain_text(arena, cross->plan) : NULL;
     if (!request->html) {
@@ -83,7 +94,9 @@ static bool show_usage(const Request *request, const Cross *cross, const Trial *
 int explain_on_machine(const Request *request, Cross *cross) {
     if (request->dump)
         return dump_code(request, cross);
-    const Trial trial = cross->plan ? try_stream(request, cross) : try_c(request, cross);
+    Request recording = *request;
+    recording.simulation.records = true;
+    const Trial trial = cross->plan ? try_stream(&recording, cross) : try_c(&recording, cross);
     if (!trial.simulation)
         return trial.status;
     return show_usage(request, cross, &trial) && (!request->host.stats || write_figures(request, cross, &trial))

@@ -7,7 +7,7 @@ Cross *open_cross(const Request *request) {
 
 SimHost *host_for(const Request *request, SimHostOptions options) {
     options.arguments = program_arguments(request);
-    options.records |= request->simulation.profile;
+    options.records |= request->simulation.profile || request->simulation.records;
     return sim_host_new(request->arena, options);
 }
 

@@ -190,7 +190,8 @@ static void start(Link *link) {
         serve_print(link, print_at(remarks, i), NULL);
     const uint64_t limit = link->io->limit;
     *new_answer(link, 1) = limit && limit <= MOST_LIMIT ? (uint32_t)(limit - link->outputs) : 0;
-    const SimHostOptions options = {.streams = {on_receive, on_send, link}, .records = proxy->options.profile};
+    const SimHostOptions options = {.streams = {on_receive, on_send, link},
+                                    .records = proxy->options.profile || proxy->options.records};
     link->simulation = simulation_new(proxy->cross, proxy->options, sim_host_new(arena_of(proxy), options));
     if (link->simulation)
         g_ptr_array_add(proxy->simulations, link->simulation);

@@ -23,10 +23,16 @@ static const Profile *count_profile(void *context, const Sequential *code) {
 }
 
 /* Its warnings have been given already. */
-static const Sequential *lower_again(void *context) {
-    Cross quiet = *(Cross *)context;
+static Cross quiet_copy(const Cross *cross) {
+    Cross quiet = *cross;
     Arena *arena = quiet.compilation->arena;
     quiet.compilation = compilation_new(arena, diags_new(arena), &quiet.compilation->options);
+    quiet.code = NULL;
+    return quiet;
+}
+
+static const Sequential *lower_again(void *context) {
+    Cross quiet = quiet_copy(context);
     return cross_lower(&quiet, false);
 }
 
@@ -39,6 +45,13 @@ static bool start_verilog(Simulation *simulation, const Image *image, CoreOption
     simulation->verilog = model_run_new(compilation->arena, model, hardware, image, simulation->host, options);
     simulation->core = model_run_follower(simulation->verilog);
     return true;
+}
+
+const Sequential *simulation_profiled(const Simulation *simulation) {
+    Cross quiet = quiet_copy(simulation->cross);
+    Simulation replay = *simulation;
+    replay.host = sim_host_replay(quiet.compilation->arena, simulation->host);
+    return cross_sequential(&quiet, &(Profiler){count_profile, &replay});
 }
 
 Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *host) {

@@ -13,6 +13,7 @@ typedef struct {
     bool sequential;
     bool rtl;            /* on the generated Verilog, under Verilator */
     bool profile;        /* a sequential run comes first, and the real one replays it */
+    bool records;        /* so that simulation_profiled can follow */
     uint64_t max_cycles; /* or steps, if it is sequential; 0 for no limit */
 } SimulationOptions;
 
@@ -33,6 +34,9 @@ Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *hos
 /* Runs for a millisecond or so. */
 const SimOutcome *simulation_advance(Simulation *simulation);
 const SimOutcome *simulation_finish(Simulation *simulation);
+
+/* The program compiled again, with a profile from a replay of the run so far; or NULL. The host must record. */
+const Sequential *simulation_profiled(const Simulation *simulation);
 
 /* Of a cycle-exact run, less its idle cycles. */
 CoreCounts simulation_counts(const Simulation *simulation);

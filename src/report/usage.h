@@ -27,6 +27,7 @@ typedef struct {
     uint64_t *socket_cycles;      /* by socket: the cycles in which it was in use */
     uint64_t *connection_moves;   /* by socket, and then bus */
     uint64_t *immediate_cycles;   /* by bus: those that it gave to a long immediate */
+    GPtrArray *patterns;          /* MinedPattern, each of one operation; NULL unless the caller mines some */
 } Usage;
 
 /* Lines in the file `generated`, which may be NULL, are not the user's. */

@@ -3,6 +3,7 @@
 
 #include "base/embedded.h"
 #include "base/files.h"
+#include "mine/mine.h"
 #include "report/sections.h"
 
 enum { MOST_FUNCTIONS = 12, MOST_LINES = 16, MOST_BLOCKS = 10, MOST_QUOTED = 70, MOST_NAME_COLUMNS = 44 };
@@ -20,9 +21,10 @@ typedef struct {
     const char *title;
     GArray *rows; /* Row */
     bool quotes;  /* its remarks are source text */
+    double whole; /* that its rows are shares of */
 } Table;
 
-typedef enum { FUNCTIONS, LINES, BLOCKS, BUSES, UNITS, PORTS, TABLE_COUNT } TableId;
+typedef enum { FUNCTIONS, LINES, BLOCKS, PATTERNS, BUSES, UNITS, PORTS, TABLE_COUNT } TableId;
 
 static const char *count_text(const Usage *usage, double count) {
     return items_text(usage->arena, round(count), 0);
@@ -93,6 +95,21 @@ static void add_blocks(const Usage *usage, Table *table) {
     }
 }
 
+static void add_patterns(const Usage *usage, Table *table) {
+    table->whole = (double)usage->counts.operations;
+    for (guint i = 0; usage->patterns && i < usage->patterns->len; i++) {
+        const MinedPattern *pattern = usage->patterns->pdata[i];
+        const char *body = json_string_value(json_object_get(json_array_get(pattern->operations, 0), "body"));
+        if (pattern->gain >= LEAST_BLOCK_SHARE)
+            add_row(table, pattern->name, pattern->gain * table->whole,
+                    arena_printf(usage->arena, "%s  (%.0f LUTs)", body, pattern->luts));
+    }
+}
+
+static double row_percent(const Table *table, const Row *row) {
+    return table->whole > 0 ? 100 * row->cycles / table->whole : 0;
+}
+
 static void add_buses(const Usage *usage, Table *table) {
     const Machine *machine = usage->image->machine;
     for (int bus = 0; bus < machine->bus_count; bus++) {
@@ -111,15 +128,18 @@ static void add_ports(const Usage *usage, Table *table, const RegisterFile *file
 
 static const Table *make_tables(const Usage *usage) {
     static const char *const titles[TABLE_COUNT] = {"Cycles by function",   "Cycles by source line",
-                                                    "Hot loops and blocks", "Buses in use",
-                                                    "Units triggered",      "Register ports in use"};
+                                                    "Hot loops and blocks", "Operations that new patterns would save",
+                                                    "Buses in use",         "Units triggered",
+                                                    "Register ports in use"};
     const Machine *machine = usage->image->machine;
     Table *tables = NEW_ARRAY(usage->arena, Table, TABLE_COUNT);
     for (int i = 0; i < TABLE_COUNT; i++)
-        tables[i] = (Table){titles[i], arena_array(usage->arena, sizeof(Row)), i == LINES};
+        tables[i] =
+            (Table){titles[i], arena_array(usage->arena, sizeof(Row)), i == LINES, (double)usage->counts.cycles};
     add_spendings(usage, &tables[FUNCTIONS], usage->functions, MOST_FUNCTIONS);
     add_spendings(usage, &tables[LINES], usage->lines, MOST_LINES);
     add_blocks(usage, &tables[BLOCKS]);
+    add_patterns(usage, &tables[PATTERNS]);
     add_buses(usage, &tables[BUSES]);
     for (int unit = 0; unit < machine->unit_count; unit++)
         add_row(&tables[UNITS], machine->units[unit].name, (double)usage->counts.unit_operations[unit], "");
@@ -169,8 +189,8 @@ static void append_table(const Usage *usage, GString *text, const Table *table) 
         GString *remark = g_string_append(arena_string(usage->arena), row->remark);
         g_string_replace(remark, "\n", arena_printf(usage->arena, "\n%*s", figures + names + 14, ""), 0);
         g_string_append_printf(text, "  %*s %6.1f%%  %-*s%s%s\n", figures, count_text(usage, row->cycles),
-                               100 * usage_share(usage, row->cycles), remark->len ? names : 0, row->name,
-                               remark->len ? "  " : "", remark->str);
+                               row_percent(table, row), remark->len ? names : 0, row->name, remark->len ? "  " : "",
+                               remark->str);
     }
 }
 
@@ -193,7 +213,7 @@ static void write_table(const Usage *usage, GString *page, const Table *table) {
     html(page, "<section><h2>%s</h2>\n<div class=card><table class=usage>\n", table->title);
     for (guint i = 0; i < table->rows->len; i++) {
         const Row *row = &g_array_index(table->rows, Row, i);
-        const double percent = 100 * usage_share(usage, row->cycles);
+        const double percent = row_percent(table, row);
         html(page,
              "<tr><th>%s<td class=share><div class=bar><i class=c0 style=\"width:%.2f%%\"></i></div>"
              "<td class=count>%.1f%%<td class=count>%s<td class=%s>%s\n",

@@ -37,6 +37,11 @@ SimHost *host_echo(Arena *arena, SimHost *leader, const SimOutcome *ending) {
     return follower;
 }
 
+SimHost *sim_host_replay(Arena *arena, SimHost *host) {
+    g_assert(host->options.records);
+    return CLONE(arena, SimHost, (&(SimHost){.options = host->options, .record = host->record, .leader = host}));
+}
+
 uint64_t host_backlog(const SimHost *follower) {
     return follower->options.records ? 0 : follower->record->bytes->len;
 }

@@ -37,4 +37,7 @@ SimHost *sim_host_new(Arena *arena, SimHostOptions options);
  * program does that prints an address. */
 void sim_host_rewind(SimHost *host, bool checks_output);
 
+/* A host that only replays the record of one that records, from its start, and then makes its program wait. */
+SimHost *sim_host_replay(Arena *arena, SimHost *host);
+
 #endif
