@@ -150,11 +150,27 @@ static void spread_calls(Arena *arena, const Sequential *code) {
     }
 }
 
+/* A loop that the run ended in was never left, so its jumps do not tell its trips. The entry's frequency then makes up
+ * for that, lest the subroutine seem far hotter or colder than the others. */
+static void scale_unfinished(const Subroutine *subroutine, const BlockCounts *counts) {
+    double counted = 0, spread_out = 0, returns = 0;
+    EACH_IN(CodeBlock, block, subroutine->blocks) {
+        counted += (double)counts[block->index].entries;
+        returns += last_step(block)->kind == STEP_RETURN ? (double)counts[block->index].entries : 0;
+        spread_out += block->frequency;
+    }
+    if (returns >= (double)counts[0].entries || (counted < 2 * spread_out && spread_out < 2 * counted))
+        return;
+    EACH_IN(CodeBlock, block, subroutine->blocks)
+        block->frequency *= counted / spread_out;
+}
+
 static void apply_profile(Arena *arena, const Subroutine *subroutine, const BlockCounts *counts) {
     EACH_IN(CodeBlock, block, subroutine->blocks)
         apply_counts(block, counts[block->index]);
     block_at(subroutine, 0)->frequency = MAX((double)counts[0].entries, ESTIMATE_WEIGHT);
     spread_frequencies(arena, subroutine);
+    scale_unfinished(subroutine, counts);
 }
 
 static void give_even_odds(Arena *arena, Step *step) {
