@@ -11,6 +11,8 @@ static const double SELECT_WORTH = 0.3, SELECT_OPERATIONS = 4;
 static const double FUSED_DEMAND = 0.9;
 /* An exit that is taken less often than this may be late, as long as the block's end is not. */
 static const double RARE_EXIT = 0.05;
+/* A longer trip only adds to the prologue of a pipelined loop, which may grow by this share of the loop's time. */
+static const double PROLOGUE_SHARE = 0.02;
 
 typedef struct {
     int sets, reads;
@@ -284,6 +286,15 @@ static void hold_stores_back(const StepGraph *graph, int period) {
         continue;
 }
 
+static void allow_longer_trips(const StepGraph *graph, int period) {
+    double trips = 1 / (1 - final_branch(graph->block)->probability);
+    int slack = (int)(period * fmin(PROLOGUE_SHARE * trips, 1)) * CYCLE_TICKS;
+    for (StepNode *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        node->deadline += slack;
+    graph->nodes[graph->node_count - 1].time += slack;
+    hold_stores_back(graph, period);
+}
+
 static int last_tick_of(double cycles) {
     return ((int)cycles + 1) * CYCLE_TICKS - 1;
 }
@@ -317,6 +328,8 @@ static void set_times(const GraphBuilder *builder) {
     if (graph->is_pipelined)
         hold_stores_back(graph, period);
     set_deadlines(builder, demand_cycles(demand));
+    if (graph->is_pipelined)
+        allow_longer_trips(graph, period);
     graph->cycles = fmax(graph->cycles, demand_cycles(demand));
 }
 
