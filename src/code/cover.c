@@ -101,15 +101,15 @@ static bool try_match(Coverer *coverer, const PatternMatch *match) {
     double busy[MAX_UNITS];
     size_t bytes = sizeof *busy * (size_t)coverer->graph->machine->unit_count;
     memcpy(busy, coverer->busy, bytes);
-    occupy(busy, pattern->units, pattern->interval);
+    occupy(busy, pattern->where.units, pattern->where.interval);
     int latencies[MAX_FUSED];
     for (int i = 0; i < match->size; i++) {
         occupy(busy, coverer->units_of[coverer->graph->nodes[match->nodes[i]].kind], -1);
         latencies[i] = 1;
         for (int output = 0; output < pattern->operation->outputs; output++)
-            latencies[i] = match->outputs[output] == match->nodes[i] ? pattern->latencies[output] : latencies[i];
+            latencies[i] = match->outputs[output] == match->nodes[i] ? pattern->where.latencies[output] : latencies[i];
     }
-    for (uint64_t rest = pattern->units; rest; rest &= rest - 1)
+    for (uint64_t rest = pattern->where.units; rest; rest &= rest - 1)
         if (busy[__builtin_ctzll(rest)] > fmax(coverer->graph->cycles, coverer->busy[__builtin_ctzll(rest)] + 1e-9))
             return false;
     if (!timetable_join(coverer->timetable, match->nodes, latencies, match->size, true))

@@ -71,21 +71,26 @@ const int *first_reader_from(const StepValue *value, int node);
 
 /* ---- pattern.c ---- */
 
-/* A defined operation, in the form that code for the machine would have. */
+/* How a machine carries out an operation. */
+typedef struct {
+    uint64_t units; /* that have it; 0 if it is not to be held back by a lack of them */
+    int latencies[MAX_OPERATION_OUTPUTS], interval, memory;
+    bool can_be_guarded;
+} PatternUnits;
+
+/* One form of a defined operation. */
 typedef struct {
     const Operation *operation;
     DefinedNode *nodes;
     int node_count;
-    int outputs[MAX_OPERATION_OUTPUTS], latencies[MAX_OPERATION_OUTPUTS];
+    int outputs[MAX_OPERATION_OUTPUTS];
     int parts[MAX_FUSED], size; /* the nodes that are operations or selects, in the order that they are looked for */
-    uint64_t units;             /* that have it; 0 if it is not to be held back by a lack of them */
-    int interval, memory;
-    bool can_be_guarded;
+    PatternUnits where;
 } OperationPattern;
 
-/* Fills in all from `nodes` to `size`, but the latencies. NULL if it has effects or state, or is too large. */
-OperationPattern *pattern_new(Arena *arena, const Machine *machine, const Operation *operation);
-/* OperationPattern, for each operation of its units that has one. */
+/* The caller fills in `where`. NULL if the operation has effects or state, or is too large. */
+OperationPattern *pattern_new(Arena *arena, const Operation *operation);
+/* OperationPattern, for the operations of its units. */
 GPtrArray *machine_patterns(Arena *arena, const Machine *machine);
 
 static inline int defined_kind(const DefinedNode *node) {

@@ -144,8 +144,8 @@ static void try_node(Matcher *matcher, int part, int index) {
     if (node->kind != defined_kind(&pattern->nodes[pattern->parts[part]]) || holds(matcher->nodes, part, index) ||
         ++matcher->tries > MAX_TRIES || matcher->matches->len - matcher->first_match >= MAX_MATCHES)
         return;
-    if ((node->step->guard != NONE && !pattern->can_be_guarded) ||
-        (step_has(node->step, OP_LOADS | OP_STORES) && node->step->access.memory != pattern->memory))
+    if ((node->step->guard != NONE && !pattern->where.can_be_guarded) ||
+        (step_has(node->step, OP_LOADS | OP_STORES) && node->step->access.memory != pattern->where.memory))
         return;
     int *value = &matcher->values[pattern->parts[part]], before = *value;
     *value = node->output;

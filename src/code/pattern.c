@@ -1,11 +1,12 @@
-/* pattern.c: puts a definition in the form that lowering gives the same C, and plans the search for it. */
+/* pattern.c: plans the search for a definition, as it is written and in the form that lowering gives the same C. */
 #include "code/fusion.h"
 #include "code/shaper.h"
 
 enum { MAX_PATTERN_NODES = 8 * MAX_FUSED, SPARE_REGISTERS = 2 };
 
 typedef struct {
-    const Machine *machine;
+    const Machine *machine; /* NULL to leave the definition as it is */
+    bool has_changed;
     DefinedNode nodes[MAX_PATTERN_NODES + 4];
     int count;
 } Normaliser;
@@ -32,7 +33,7 @@ static uint32_t shift_count(const Normaliser *normaliser, int index, Opcode code
     return defined_kind(node) == (int)code && count->kind == DEFINED_CONSTANT ? count->value % 32 : 0;
 }
 
-/* Code never has the operation on `a` and `b` in this order if it has a better form. Returns that, or NONE. */
+/* The form that lowering would give the operation on `a` and `b`, or NONE if it is the same. */
 static int better_form(Normaliser *normaliser, int kind, int a, int b) {
     const Machine *machine = normaliser->machine;
     const DefinedNode *nodes = normaliser->nodes;
@@ -55,9 +56,12 @@ static int better_form(Normaliser *normaliser, int kind, int a, int b) {
 
 static int normalise(Normaliser *normaliser, DefinedNode node) {
     int kind = defined_kind(&node), a = node.arguments[0], b = node.arguments[1];
-    int better = node.kind == DEFINED_OPERATE ? better_form(normaliser, kind, a, b) : NONE;
-    if (better == NONE && node.kind == DEFINED_OPERATE && base_operations[kind].flags & OP_COMMUTES)
+    if (!normaliser->machine || node.kind != DEFINED_OPERATE)
+        return add_node(normaliser, node);
+    int better = better_form(normaliser, kind, a, b);
+    if (better == NONE && base_operations[kind].flags & OP_COMMUTES)
         better = better_form(normaliser, kind, b, a);
+    normaliser->has_changed |= better != NONE;
     return better == NONE ? add_node(normaliser, node) : better;
 }
 
@@ -93,7 +97,8 @@ static bool order_parts(OperationPattern *pattern, bool *wanted) {
     }
 }
 
-OperationPattern *pattern_new(Arena *arena, const Machine *machine, const Operation *operation) {
+/* With a `machine`, it is NULL unless that has a better form. */
+static OperationPattern *pattern_for(Arena *arena, const Operation *operation, const Machine *machine) {
     const Definition *definition = operation->definition;
     if (!definition || !definition->node_count || operation->flags & OP_EFFECT)
         return NULL;
@@ -107,10 +112,12 @@ OperationPattern *pattern_new(Arena *arena, const Machine *machine, const Operat
         if (normaliser.count > MAX_PATTERN_NODES)
             return NULL;
     }
+    if (machine && !normaliser.has_changed)
+        return NULL;
     OperationPattern pattern = {.operation = operation,
                                 .nodes = arena_copy(arena, normaliser.nodes, sizeof(DefinedNode) * normaliser.count),
                                 .node_count = normaliser.count,
-                                .interval = 1};
+                                .where.interval = 1};
     bool wanted[MAX_PATTERN_NODES] = {0};
     for (int i = 0; i < operation->outputs; i++)
         wanted[pattern.outputs[i] = renamed[definition->outputs[i]]] = true;
@@ -122,16 +129,32 @@ OperationPattern *pattern_new(Arena *arena, const Machine *machine, const Operat
     return order_parts(&pattern, wanted) && pattern.size ? CLONE(arena, OperationPattern, &pattern) : NULL;
 }
 
+OperationPattern *pattern_new(Arena *arena, const Operation *operation) {
+    return pattern_for(arena, operation, NULL);
+}
+
+static void add_better_forms(Arena *arena, const Machine *machine, GPtrArray *patterns) {
+    for (guint i = 0, count = patterns->len; i < count; i++) {
+        const OperationPattern *written = patterns->pdata[i];
+        OperationPattern *better = pattern_for(arena, written->operation, machine);
+        if (!better)
+            continue;
+        better->where = written->where;
+        g_ptr_array_add(patterns, better);
+    }
+}
+
 static void add_unit(OperationPattern *pattern, const UnitOperation *use, int unit) {
     for (int i = 0; i < use->operation->outputs; i++)
-        pattern->latencies[i] = pattern->units ? MIN(pattern->latencies[i], use->latencies[i]) : use->latencies[i];
-    pattern->interval = MAX(pattern->interval, use->interval);
-    pattern->units |= (uint64_t)1 << unit;
+        pattern->where.latencies[i] =
+            pattern->where.units ? MIN(pattern->where.latencies[i], use->latencies[i]) : use->latencies[i];
+    pattern->where.interval = MAX(pattern->where.interval, use->interval);
+    pattern->where.units |= (uint64_t)1 << unit;
 }
 
 static OperationPattern *find_pattern(const GPtrArray *patterns, const Operation *operation, int memory) {
     EACH_IN(OperationPattern, pattern, patterns)
-        if (pattern->operation == operation && pattern->memory == memory)
+        if (pattern->operation == operation && pattern->where.memory == memory)
             return pattern;
     return NULL;
 }
@@ -146,9 +169,9 @@ GPtrArray *machine_patterns(Arena *arena, const Machine *machine) {
             int memory = operation_bytes(operation) ? unit->memory : 0;
             OperationPattern *pattern = find_pattern(patterns, operation, memory);
             if (!pattern && MAX(operation->inputs, operation->outputs) + SPARE_REGISTERS <= costs.registers &&
-                (pattern = pattern_new(arena, machine, operation))) {
-                pattern->memory = memory;
-                pattern->can_be_guarded =
+                (pattern = pattern_new(arena, operation))) {
+                pattern->where.memory = memory;
+                pattern->where.can_be_guarded =
                     !operation->outputs && guards_hold_back(machine, &costs.guards, operation, memory);
                 g_ptr_array_add(patterns, pattern);
             }
@@ -156,5 +179,6 @@ GPtrArray *machine_patterns(Arena *arena, const Machine *machine) {
                 add_unit(pattern, use, index);
         }
     }
+    add_better_forms(arena, machine, patterns);
     return patterns;
 }

@@ -141,11 +141,11 @@ static void find_operation(const Miner *miner, MinedOperation *operation) {
     SketchCost cost;
     sketch_occurrence(operation->example, operation->form, &sketch);
     sketch_cost(miner, &sketch, &cost);
-    OperationPattern *pattern = pattern_new(miner->arena, miner->machine, sketch_operation(miner->arena, &sketch));
+    OperationPattern *pattern = pattern_new(miner->arena, sketch_operation(miner->arena, &sketch));
     for (int part = 0, output = 0; part < sketch.size; part++)
         if (sketch.parts[part].is_output)
-            pattern->latencies[output++] = cost.latencies[part];
-    pattern->can_be_guarded = !sketch.outputs;
+            pattern->where.latencies[output++] = cost.latencies[part];
+    pattern->where.can_be_guarded = !sketch.outputs;
     operation->pattern = pattern;
     operation->matches = arena_array(miner->arena, sizeof(SiteMatch));
     g_autoptr(GPtrArray) matches = g_ptr_array_new();
@@ -290,7 +290,7 @@ static MinedPattern *describe_trial(Arena *arena, const Trial *trial, GHashTable
         pattern.name = unique_name(arena, names, sketch_name(arena, &sketch, false));
         json_t *latencies = json_array();
         for (int i = 0; i < sketch.outputs; i++)
-            json_array_append_new(latencies, json_integer(operation->pattern->latencies[i]));
+            json_array_append_new(latencies, json_integer(operation->pattern->where.latencies[i]));
         json_array_append_new(pattern.operations, sketch_json(&sketch, pattern.name));
         json_array_append_new(pattern.uses, json_pack("{ss so}", "name", pattern.name, "latency", latencies));
         LogicCost cost = operation_cost(operation->pattern->operation);
