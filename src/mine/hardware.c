@@ -1,6 +1,8 @@
 /* hardware.c: the area and latencies of a candidate, and a machine that has the chosen ones. */
 #include "mine/miner.h"
 
+#include "rtl/unit.h"
+
 /* How much longer than the slowest operation of one cycle a stage may be. */
 static const double CYCLE_SLACK = 1.15;
 /* The logic before an access, in cycles' worth, where area and so the clock are no concern. */
@@ -42,9 +44,13 @@ bool sketch_cost(const Miner *miner, const Sketch *sketch, SketchCost *cost) {
     for (int i = 0; i < sketch->size; i++) {
         const SketchPart *part = &sketch->parts[i];
         double start = 0, lead = 0;
+        cost->floors[i] = miner->latencies[part->kind];
         for (int slot = 0; slot < part->argument_count; slot++) {
-            start = part->kinds[slot] == ARGUMENT_PART ? fmax(start, done[part->arguments[slot]]) : start;
-            lead = part->kinds[slot] == ARGUMENT_PART ? fmax(lead, depth[part->arguments[slot]]) : lead;
+            if (part->kinds[slot] != ARGUMENT_PART)
+                continue;
+            start = fmax(start, done[part->arguments[slot]]);
+            lead = fmax(lead, depth[part->arguments[slot]]);
+            cost->floors[i] = MAX(cost->floors[i], cost->floors[part->arguments[slot]]);
         }
         LogicCost logic = is_wiring(part) ? (LogicCost){0} : miner->costs[part->kind];
         bool is_access = part->kind != KIND_SELECT && operation_bytes(&base_operations[part->kind]);
@@ -61,6 +67,20 @@ bool sketch_cost(const Miner *miner, const Sketch *sketch, SketchCost *cost) {
         cost->luts += is_access ? 0 : logic.luts;
     }
     return true;
+}
+
+/* The machine's slow operations may be given fewer cycles than suit them, so a pattern of those is not made slower. */
+void set_latencies(const Miner *miner, const Sketch *sketch, const Operation *operation, int *latencies) {
+    SketchCost cost;
+    sketch_cost(miner, sketch, &cost);
+    int natural = unit_natural_latency(operation), slowest = 0;
+    for (int part = 0; part < sketch->size; part++)
+        slowest = MAX(slowest, cost.latencies[part]);
+    for (int part = 0; part < sketch->size; part++) {
+        bool is_last = cost.latencies[part] == slowest && cost.floors[part] == 1;
+        if (sketch->parts[part].is_output)
+            *latencies++ = MAX(is_last ? natural : MIN(cost.latencies[part], natural), cost.floors[part]);
+    }
 }
 
 /* ---- Machines ---- */

@@ -138,13 +138,9 @@ static PatternCandidate *most_promising(Miner *miner, int round, double least) {
 
 static void find_operation(const Miner *miner, MinedOperation *operation) {
     Sketch sketch;
-    SketchCost cost;
     sketch_occurrence(operation->example, operation->form, &sketch);
-    sketch_cost(miner, &sketch, &cost);
     OperationPattern *pattern = pattern_new(miner->arena, sketch_operation(miner->arena, &sketch));
-    for (int part = 0, output = 0; part < sketch.size; part++)
-        if (sketch.parts[part].is_output)
-            pattern->where.latencies[output++] = cost.latencies[part];
+    set_latencies(miner, &sketch, pattern->operation, pattern->where.latencies);
     pattern->where.can_be_guarded = !sketch.outputs;
     operation->pattern = pattern;
     operation->matches = arena_array(miner->arena, sizeof(SiteMatch));

@@ -120,10 +120,14 @@ void study_machine(Miner *miner);
 typedef struct {
     double luts;
     int latencies[MAX_MINED_SIZE]; /* by part */
+    int floors[MAX_MINED_SIZE];    /* likewise: what the machine gives the slowest operation that leads to it */
 } SketchCost;
 
 /* A quick estimate. Returns false if too much comes before its access, which must be made at once. */
 bool sketch_cost(const Miner *miner, const Sketch *sketch, SketchCost *cost);
+
+/* Of the outputs of the sketch's operation, checked against the datapath that would be built for it. */
+void set_latencies(const Miner *miner, const Sketch *sketch, const Operation *operation, int *latencies);
 
 static inline uint64_t mix_key(uint64_t key, uint64_t more) {
     key = (key ^ key >> 31 ^ more) * 0x9e3779b97f4a7c15 + 0x632be59bd9b4e019;
