@@ -12,10 +12,12 @@ HARD_MACHINES = {
     37: "a spill's address must pass through one of four registers",
     65: "both operands need the same unit to pass them on",
     89: "both operands need the one immediate register",
+    97: "only one bus has negative constants, and it reaches no register",
     133: "a jump's target passes through a file that holds its guard",
     211: "the buses have different guards",
     249: "no guarded move can copy a register",
     280: "the register files form a ring",
+    528: "only an adder's trigger can take -1",
 }
 
 

@@ -25,7 +25,8 @@ typedef struct {
     Digraph graph;
 } BlockFlow;
 
-#define EACH_WAY(way, list) for (const Way *way = (list).ways, *way##_end = way + (list).count; way != way##_end; way++)
+#define EACH_WAY(way, list)                                                                                            \
+    for (const Way *way = (list).ways, *way##_end = (list).count ? way + (list).count : way; way != way##_end; way++)
 
 BlockFlow *block_flow(Arena *arena, const Subroutine *subroutine);
 /* As innermost_loops. Each loop's blocks are in the order of the flow. */

@@ -40,16 +40,20 @@ static bool template_gives(const Machine *machine, const Template *template, uin
     return false;
 }
 
+bool machine_has_long_immediate(const Machine *machine, uint32_t value) {
+    for (int i = 0; i < machine->template_count; i++)
+        if (template_gives(machine, &machine->templates[i], value))
+            return true;
+    return false;
+}
+
 bool machine_has_immediate(const Machine *machine, uint32_t value) {
     for (int i = 0; i < machine->bus_count; i++) {
         const Bus *bus = &machine->buses[i];
         if (!(machine->isolated_buses >> i & 1) && immediate_fits(value, bus->immediate_bits, bus->immediate_signed))
             return true;
     }
-    for (int i = 0; i < machine->template_count; i++)
-        if (template_gives(machine, &machine->templates[i], value))
-            return true;
-    return false;
+    return machine_has_long_immediate(machine, value);
 }
 
 bool machine_has_cache(const Machine *machine) {

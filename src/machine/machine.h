@@ -162,7 +162,8 @@ int machine_latency(const Machine *machine, Opcode code);
 /* Whether a unit has that load or store for that memory. */
 bool machine_memory_has(const Machine *machine, int memory, Opcode code);
 bool machine_has_cache(const Machine *machine);
-/* Whether a short or long immediate can give `value`. */
+/* Whether a long immediate can give `value`; and whether a short or a long one can. */
+bool machine_has_long_immediate(const Machine *machine, uint32_t value);
 bool machine_has_immediate(const Machine *machine, uint32_t value);
 
 static inline BusSet machine_all_buses(const Machine *machine) {

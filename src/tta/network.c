@@ -207,6 +207,17 @@ static void add_relays(Network *network) {
     }
 }
 
+/* The ends of a bus's range are the constants that the fewest other buses give. */
+static void add_immediate_sources(const Network *network, const Bus *bus, GArray *sources) {
+    const uint32_t most = (uint32_t)((1ULL << MAX(bus->immediate_bits - bus->immediate_signed, 0)) - 1);
+    const uint32_t ends[] = {most, ~most};
+    for (int i = 0; i <= bus->immediate_signed; i++) {
+        BusSet buses = network_immediate_buses(network, ends[i]);
+        if (buses & ~network->machine->isolated_buses && !machine_has_long_immediate(network->machine, ends[i]))
+            g_array_append_val(sources, buses);
+    }
+}
+
 static void study_connections(Arena *arena, Network *network) {
     GArray *sources = arena_array(arena, sizeof(BusSet));
     int word_files = 0;
@@ -216,12 +227,8 @@ static void study_connections(Arena *arena, Network *network) {
             g_array_append_val(sources, buses);
         word_files += from->kind == PLACE_REGISTERS && !from->is_narrow;
     }
-    for (int i = 0; i < network->machine->bus_count && !network->machine->template_count; i++) {
-        const Bus *bus = &network->machine->buses[i];
-        BusSet buses =
-            network_immediate_buses(network, (1ULL << MAX(bus->immediate_bits - bus->immediate_signed, 0)) - 1);
-        g_array_append_val(sources, buses);
-    }
+    for (int i = 0; i < network->machine->bus_count; i++)
+        add_immediate_sources(network, &network->machine->buses[i], sources);
     bool needs_relays = false;
     for (guint i = 0; i < sources->len; i++) {
         BusSet buses = g_array_index(sources, BusSet, i);
