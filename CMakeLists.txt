@@ -138,10 +138,11 @@ endforeach()
 enable_testing()
 
 # A sanitizer's finding must not pass for one of weir's own errors, whose status is 1.
-set(WEIR_TEST_LIBC ${CMAKE_BINARY_DIR}/libc CACHE PATH "Where the tests keep the compiled C library")
+set(WEIR_TEST_SHARED ${CMAKE_BINARY_DIR} CACHE PATH "Where the tests keep what clang has compiled for any build of weir")
 set(test_environment WEIR=${CMAKE_BINARY_DIR}/weir WEIR_CACHE=${CMAKE_BINARY_DIR}/cache PYTHONDONTWRITEBYTECODE=1
     ASAN_OPTIONS=exitcode=70 UBSAN_OPTIONS=exitcode=70:print_stacktrace=1 G_SLICE=always-malloc
-    WEIR_LIBC_CACHE=${WEIR_TEST_LIBC})
+    WEIR_LIBC_CACHE=${WEIR_TEST_SHARED}/libc WEIR_TEST_OBJECTS=${WEIR_TEST_SHARED}/objects
+    "WEIR_CC='${CMAKE_SOURCE_DIR}/tests/remembering_cc'")
 
 function(weir_test name)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests)
@@ -167,7 +168,7 @@ endif()
 file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
 if(WEIR_SANITIZE)
     # These spend their time in other compilers, on what the plain build has given them already.
-    list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|mpi|pip|portability|thread_sanitizer)\\.py$")
+    list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|mpi|pip|portability|rtl_.*|thread_sanitizer)\\.py$")
     list(FILTER python_tests EXCLUDE REGEX "/test_(fir_stop_band|library_chain|linear_precision)\\.py$")
 endif()
 foreach(path ${python_tests})
