@@ -190,6 +190,8 @@ void datapath_connect(Datapath *datapath) {
     datapath->trackers = arena_list(datapath->arena);
     datapath->tracker_table = arena_table(datapath->arena, hash_set, sets_equal);
     EACH_IN(Cell, cell, datapath->cells) {
+        if (cell->delayed) /* which later uses may have widened */
+            cell->width = cell->delayed->width;
         if (cell->kind == PART_LATE_RESULT) {
             connect_input(datapath, cell, 0);
             cell->condition = condition_new(datapath, cell->uses, 1, true);

@@ -20,7 +20,8 @@ typedef struct {
     GPtrArray *logic[PART_KINDS]; /* Cell */
     Staging staging;
     int operation;
-    Cell **cells; /* by node */
+    Cell **cells;  /* by node */
+    bool is_timed; /* the cells' times are up to date */
 } Binder;
 
 /* A way to carry out a node. */
@@ -183,17 +184,23 @@ static bool leads_to(const Cell *from, Cell *to, int visit) {
     return false;
 }
 
+static bool makes_a_loop(Binder *binder, const NetNode *node, const Cell *cell, int stage) {
+    int visit = ++binder->datapath->visits;
+    for (int i = 0; i < node->source_count; i++)
+        if (leads_to(cell, value_in_stage(binder, node->sources[i], stage), visit))
+            return true;
+    return false;
+}
+
 /* Sharing joins the paths of different operations. No data takes such a path, but tools would find it all the same. */
 static bool keeps_time(Binder *binder, int index, const Cell *cell, int stage) {
-    Datapath *datapath = binder->datapath;
+    if (!binder->is_timed)
+        datapath_time(binder->datapath);
+    binder->is_timed = true;
     const NetNode *node = net_node(binder->staging.net, index);
-    int start = 0, visit = ++datapath->visits, period = binder->staging.timing.period;
-    for (int i = 0; i < node->source_count; i++) {
-        Cell *source = value_in_stage(binder, node->sources[i], stage);
-        if (leads_to(cell, source, visit))
-            return false;
-        start = MAX(start, source->arrival);
-    }
+    int start = 0, period = binder->staging.timing.period;
+    for (int i = 0; i < node->source_count; i++)
+        start = MAX(start, value_in_stage(binder, node->sources[i], stage)->arrival);
     Moment latest = binder->staging.latest[index];
     int after = MAX(cell->departure, stage == latest.stage ? period - latest.time - node->time : 0);
     int path = MAX(cell->arrival, start + LUT_TIME + node->time) + after;
@@ -204,55 +211,68 @@ static bool commutes(PartKind kind) {
     return kind == PART_ADD || kind == PART_LOGIC || kind == PART_EQUAL || kind == PART_MULTIPLY;
 }
 
-static double sharing_gain(const NetNode *node, const Cell *cell, const Wires *inputs, bool is_swapped) {
-    double carry_luts, gain = part_luts(node->kind, inputs, &carry_luts);
-    gain += carry_luts + part_types[node->kind].worth + SAVED_WAY * node->width;
-    for (int i = 0; i < node->input_count; i++)
-        gain -= feeding_luts(cell, i, &inputs[i < 2 ? i ^ is_swapped : i]);
-    return gain;
+/* Takes the cell as `best` if it is better. */
+static void consider(Binder *binder, int index, const Wires *inputs, Binding binding, Binding *best) {
+    const NetNode *node = net_node(binder->staging.net, index);
+    double carry_luts, saved = part_luts(node->kind, inputs, &carry_luts), spent = 0;
+    bool adds_data = false;
+    for (int i = 0; i < node->input_count; i++) {
+        const Wires *wires = &inputs[i < 2 ? i ^ binding.is_swapped : i];
+        double luts = feeding_luts(binding.cell, i, wires);
+        adds_data |= luts > 0 && !wires_are_constant(wires, NULL);
+        spent += luts;
+    }
+    binding.gain += saved + carry_luts + part_types[node->kind].worth + SAVED_WAY * node->width - spent;
+    if (binding.gain <= best->gain || makes_a_loop(binder, node, binding.cell, binding.stage))
+        return;
+    if (!adds_data || node->kind == PART_DIVIDE_STEP || keeps_time(binder, index, binding.cell, binding.stage))
+        *best = binding;
 }
 
-static bool follows_a_step(const Net *net, const NetNode *node) {
-    for (int i = 0; i < node->source_count; i++)
+/* The step of division before this one, or NONE. */
+static int previous_step(const Net *net, const NetNode *node) {
+    for (int i = 0; node->kind == PART_DIVIDE_STEP && i < node->source_count; i++)
         if (net_node(net, node->sources[i])->kind == PART_DIVIDE_STEP)
-            return true;
-    return false;
+            return node->sources[i];
+    return NONE;
 }
 
+/* Steps that begin with a cycle, never wait and keep their places are the same in every cycle. So only the first of a
+ * cycle needs multiplexers. */
 static Binding best_binding(Binder *binder, int index) {
-    const Net *net = binder->staging.net;
-    const NetNode *node = net_node(net, index);
-    Moment start = staging_earliest(&binder->staging, index);
-    int first = start.stage, last = binder->staging.latest[index].stage;
-    /* Steps that begin with a cycle and never wait are the same in every cycle, so they need few multiplexers. */
-    if (node->kind == PART_DIVIDE_STEP && follows_a_step(net, node))
+    const Staging *staging = &binder->staging;
+    const NetNode *node = net_node(staging->net, index);
+    Moment start = staging_earliest(staging, index);
+    int first = start.stage, last = staging->latest[index].stage, previous = previous_step(staging->net, node),
+        place = 0;
+    if (previous != NONE) {
         last = first;
-    else if (node->kind == PART_DIVIDE_STEP && start.time > 0)
+        place = staging->ready[previous].stage == first ? binder->cells[previous]->place + 1 : 0;
+    } else if (node->kind == PART_DIVIDE_STEP && start.time > 0) {
         first = MIN(first + 1, last);
+    }
 
     Binding best = {.stage = first};
-    bool is_timed = false;
+    binder->is_timed = false;
     for (int stage = first; stage <= last && binder->datapath->cells->len < MOST_SHARED_CELLS; stage++) {
         Wires inputs[MAX_PART_INPUTS];
         bool has_inputs = false;
         EACH_IN(Cell, cell, binder->logic[node->kind]) {
-            if (cell->detail != node->detail || (!part_stretches(node->kind) && cell->width != node->width) ||
-                !is_free(net->unit, cell, (CellUse){binder->operation, stage}))
+            if (cell->detail != node->detail || cell->place != place ||
+                (!part_stretches(node->kind) && cell->width != node->width) ||
+                !is_free(staging->net->unit, cell, (CellUse){binder->operation, stage}))
                 continue;
             if (!has_inputs)
                 inputs_in_stage(binder, node, stage, inputs);
             has_inputs = true;
-            for (int swaps = 0; swaps <= commutes(node->kind); swaps++) {
-                double gain = sharing_gain(node, cell, inputs, swaps) - (stage - first);
-                if (gain <= best.gain)
-                    continue;
-                if (!is_timed)
-                    datapath_time(binder->datapath);
-                is_timed = true;
-                if (keeps_time(binder, index, cell, stage))
-                    best = (Binding){cell, stage, swaps, gain};
-            }
+            for (int swaps = 0; swaps <= commutes(node->kind); swaps++)
+                consider(binder, index, inputs, (Binding){cell, stage, swaps, first - stage}, &best);
         }
+    }
+    if (!best.cell) {
+        best.cell = cell_new(binder->datapath, node->kind, node->detail, node->width);
+        best.cell->place = place;
+        g_ptr_array_add(binder->logic[node->kind], best.cell);
     }
     return best;
 }
@@ -280,10 +300,6 @@ static void bind_node(Binder *binder, int index) {
     Binding binding = {.stage = binder->staging.latest[index].stage};
     if (part_is_logic(node->kind)) {
         binding = best_binding(binder, index);
-        if (!binding.cell) {
-            binding.cell = cell_new(binder->datapath, node->kind, node->detail, node->width);
-            g_ptr_array_add(binder->logic[node->kind], binding.cell);
-        }
     } else {
         bool is_early = node->kind == PART_LATE_RESULT && staging_earliest(&binder->staging, index).stage < node->due;
         binding.stage -= is_early;
