@@ -1,6 +1,10 @@
-"""Operations by hand: C functions that become operations, what is refused, and `weir check` of their Verilog."""
+"""Operations by hand: C functions that become operations, what is refused, and `weir check` of their Verilog.
+
+With LONG=1 in the environment, it also runs modules of every kind inside cores, and checks under Verilator.
+"""
 
 import json
+import os
 import shutil
 import unittest
 
@@ -121,8 +125,8 @@ class Running(OwnTest):
     def test_state_keeps_its_order_and_an_edit_is_seen(self):
         main = 'f(5); for (int i = 0; i < 9; i++) if (i % 3 == argc) printf("%d ", (f(i), f(1)));'
         target = self.arrange(program(SUM, main), module("", SUM_PORTS), [entry(state=True)])
-        for options in "", "", "--profile":
-            self.assertEqual(self.output(f"run {target} {options}"), "7 12 20 ")
+        for _ in "compiled", "from the cache":
+            self.assertEqual(self.output(f"run {target}"), "7 12 20 ")
         (self.folder / "core").rename(self.folder / "moved")
         (self.folder / "core").symlink_to("moved")
         self.assertEqual(self.output(f"run {target}"), "7 12 20 ")
@@ -272,8 +276,63 @@ class Checking(OwnTest):
 class Example(OwnTest):
     def test_it_runs_and_checks(self):
         target = EXAMPLE / "frames.c", "--target", EXAMPLE / "radio.json"
-        self.assertEqual(self.weir("run", *target).stdout.decode(), self.native(target[0]))
+        # Under --rtl, any cycle that differs from the simulator's fails the run.
+        self.assertEqual(self.weir("run", *target, "--rtl").stdout.decode(), self.native(target[0]))
         self.assertEqual(self.weir("check", *target).stdout.count(b"the Verilog agrees with the C"), 3)
+
+
+SLOW = program("""
+static unsigned total;
+static unsigned add(unsigned a, unsigned b) { return total += a * b; }
+void clear(void) { total = 7; }
+static unsigned root(unsigned a) { unsigned r = 0; for (int i = 3; i >= 0; i--) r = r * 3 + (a >> i); return r; }
+unsigned words[2000];
+""", """
+for (int i = 0; i < 2000; i++) words[i * 37 % 2000] = root(i * argc);
+unsigned last = 0;
+for (int i = 0; i < 2000; i++) last ^= add(words[i * 41 % 2000], root(words[i]));
+printf("%u\\n", last);""")
+
+SLOW_VERILOG = """
+module mac(input clk, reset, enable, start_add_product, start_clear, input [31:0] a, b, output reg [31:0] total);
+    reg [31:0] product;
+    reg adding, clearing;
+    always @(posedge clk)
+        if (reset) {adding, clearing, total} <= 0;
+        else if (enable) begin
+            {adding, clearing, product} <= {start_add_product, start_clear, a * b};
+            total <= clearing ? 7 : adding ? total + product : total;
+        end
+endmodule
+module root(input clk, enable, start, input [31:0] a, output reg [31:0] y);
+    reg [31:0] kept;
+    reg [1:0] i;
+    always @(posedge clk)
+        if (start) {kept, i, y} <= {a, 2'd2, a >> 3};
+        else if (enable) {i, y} <= {i - 2'd1, y * 32'd3 + (kept >> i)};
+endmodule
+"""
+
+SLOW_ENTRIES = [entry("add_product", "ab", ["total"], 3, function="add", module="mac", state=True),
+                entry("clear", [], [], module="mac", state=True), entry("root", latency=5, interval=4)]
+
+
+@unittest.skipUnless(os.environ.get("LONG"), "takes half a minute")
+class InCores(OwnTest):
+    def test_every_kind_of_signature(self):
+        target = self.arrange(KINDS, KINDS_VERILOG, KINDS_ENTRIES)
+        self.assertEqual(self.output(f"run {target} --rtl"), self.native())
+
+    def test_slow_modules_beside_other_operations_and_stalls(self):
+        operations = ["add", "xor", {"name": "add_product", "latency": 5}, "clear", "root"]
+        target = self.arrange(SLOW, SLOW_VERILOG, SLOW_ENTRIES, operations=operations)
+        machine = json.loads((self.folder / "core/core.json").read_text())
+        machine["memories"][0]["cache"] = {"lines": 4, "line_bytes": 8, "miss_cycles": 3}
+        self.write("core/core.json", json.dumps(machine))
+        self.assertEqual(self.output(f"run {target} --rtl --frozen"), self.native())
+        self.assertEqual(self.output(f"check {target} --rtl").count("under Verilator"), 3)
+        self.write("core/unit.v", SLOW_VERILOG.replace("total + product", "total - product"))
+        self.output(f"run {target} --rtl", status=1)
 
 
 if __name__ == "__main__":

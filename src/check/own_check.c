@@ -105,6 +105,14 @@ static void play_idle(Player *player, int cycles) {
         play_cycle(player, NULL);
 }
 
+/* A core may be reset while it is stalled, or as it starts an operation. */
+static void play_reset(const Player *player, const Operation *started) {
+    BenchCycle cycle = idle_cycle(player, started && g_rand_boolean(player->random));
+    cycle.reset = true;
+    cycle.started = started;
+    own_bench_add(player->bench, &cycle);
+}
+
 static bool play(OwnBench *bench, Trials trials, Manner manner) {
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     Player player = {bench, manner, random, NULL};
@@ -113,7 +121,7 @@ static bool play(OwnBench *bench, Trials trials, Manner manner) {
         const OwnOperation *own = own_operation(trial->call.operation);
         if (trial == trials.first || trial->follows_reset) {
             play_idle(&player, trial == trials.first ? 0 : drain);
-            own_bench_add(bench, &(BenchCycle){.reset = true});
+            play_reset(&player, trial == trials.first ? NULL : trial->call.operation);
         }
         trial->cycle = play_cycle(&player, &trial->call);
         play_idle(&player, manner >= PLAY_APART ? MAX_LATENCY : own->interval - 1 + pause_length(&player, GAP_ODDS));
