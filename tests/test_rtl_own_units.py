@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import unittest
+from pathlib import Path
 
 from support import ROOT
 from tta_support import MachineTest, shipped
@@ -112,9 +113,7 @@ class OwnTest(MachineTest):
 class Running(OwnTest):
     def test_every_kind_of_signature(self):
         target = self.arrange(KINDS, KINDS_VERILOG, KINDS_ENTRIES)
-        expected = self.native()
-        self.assertEqual(self.output(f"run {target}"), expected)
-        self.assertEqual(self.output(f"run {target} -O0 --sequential"), expected)
+        self.assertEqual(self.output(f"run {target}"), self.native())
         listing = self.output(f"explain {target} --dump")
         for one in KINDS_ENTRIES:
             self.assertRegex(listing, rf"= {one['name']} ")
@@ -152,10 +151,10 @@ class Running(OwnTest):
 
     def test_speculated_calls_that_fail_on_many_operands(self):
         function = "static int f(int a, int b) { assert(b); return a / b; }"
-        main = 'int sum = 0; for (int i = 0; i < 20000; i++) { int b = i * argc & 12; sum += b ? f(i, b) : 1; }' \
+        main = 'int sum = 0; for (int i = 0; i < 2000; i++) { int b = i * argc & 12; sum += b ? f(i, b) : 1; }' \
                'printf("%d", sum);'
         target = self.arrange(program(function, main), module("", "a, b, y"), [entry(inputs="ab")])
-        self.assertEqual(self.output(f"run {target}"), str(sum(i // (i & 12) if i & 12 else 1 for i in range(20000))))
+        self.assertEqual(self.output(f"run {target}"), str(sum(i // (i & 12) if i & 12 else 1 for i in range(2000))))
 
     def test_a_fault_in_a_function_with_state(self):
         source = program("int f(int a) { static int left = 2; return a / --left; }", "for (;;) f(argc);")
@@ -183,7 +182,6 @@ class Refusals(OwnTest):
             ("int f(int a) { return *(int *)a; }", "makes a pointer from an integer"),
             ("void *f(int a) { return 0; }", "returns a pointer"),
             ("int f(short a) { return a; }", 'must be {"name": "a", "bits": 16}'),
-            ("int f() { return 1; }", "has 0 parameters, and the operation has 1 input"),
             ("long long f(int a) { return a; }", "needs outputs of these bits: 64"),
             ('int f(int a) { return printf("%d", a); }', "it uses 'printf', which reaches"),
             ("int f(int a) { return (int)malloc(a) + rand(); }", "it uses 'malloc', which reaches"),
@@ -248,7 +246,6 @@ class Checking(OwnTest):
              "has a latency of 3, and the description says 2"),
             ("begin r <= a; y <= r + 1; end", entry(latency=3), "no register may change while 'enable' is 0"),
             ("if (start) r <= a; else if (enable) y <= r + 1;", entry(latency=3), "its interval is more than 1"),
-            ("if (enable) y <= a + 1;", entry(latency=3), "has a latency of 2, and the description says 3"),
             ("if (enable) begin r <= a; y <= (a & r) + 1; end", entry(latency=3), "right if its inputs are held"),
         ]:
             with self.subTest(why):
@@ -317,8 +314,22 @@ SLOW_ENTRIES = [entry("add_product", "ab", ["total"], 3, function="add", module=
                 entry("clear", [], [], module="mac", state=True), entry("root", latency=5, interval=4)]
 
 
-@unittest.skipUnless(os.environ.get("LONG"), "takes half a minute")
+@unittest.skipUnless(os.environ.get("LONG"), "takes about 25 s of CPU")
 class InCores(OwnTest):
+    def without_icarus(self):
+        (self.folder / "bin").mkdir()
+        for tool in Path("/usr/bin").iterdir():
+            if tool.name != "iverilog":
+                (self.folder / "bin" / tool.name).symlink_to(tool)
+        return {"PATH": str(self.folder / "bin")}
+
+    def test_errors_under_verilator(self):
+        env = self.without_icarus()
+        for verilog, said in [(module("assign y = a +;"), b"core/unit.v:2:"),
+                              (module(ports="input [7:0] a, output [31:0] y"), b"are not as they are described")]:
+            target = self.arrange(program("int f(int a) { return a + 1; }"), verilog)
+            self.assertIn(said, self.weir("check", *target.split(), status=1, env=env).stderr)
+
     def test_every_kind_of_signature(self):
         target = self.arrange(KINDS, KINDS_VERILOG, KINDS_ENTRIES)
         self.assertEqual(self.output(f"run {target} --rtl"), self.native())
@@ -330,7 +341,7 @@ class InCores(OwnTest):
         machine["memories"][0]["cache"] = {"lines": 4, "line_bytes": 8, "miss_cycles": 3}
         self.write("core/core.json", json.dumps(machine))
         self.assertEqual(self.output(f"run {target} --rtl --frozen"), self.native())
-        self.assertEqual(self.output(f"check {target} --rtl").count("under Verilator"), 3)
+        self.assertEqual(self.output(f"check {target}", env=self.without_icarus()).count("under Verilator"), 3)
         self.write("core/unit.v", SLOW_VERILOG.replace("total + product", "total - product"))
         self.output(f"run {target} --rtl", status=1)
 

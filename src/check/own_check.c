@@ -246,7 +246,7 @@ static bool compare_module(OwnBench *bench, const ModuleCheck *module, GString *
     return wrong == trials.end;
 }
 
-static bool check_module(const OwnCheck *check, const ModuleCheck *module, bool prefers_verilator, GString *report) {
+static bool check_module(const OwnCheck *check, const ModuleCheck *module, GString *report) {
     Diags *diags = check->cross->compilation->diags;
     if (module->trials->len == 0) {
         diag_error(diags, own_operation(module->operations->pdata[0])->loc,
@@ -256,14 +256,14 @@ static bool check_module(const OwnCheck *check, const ModuleCheck *module, bool 
     Workspace *workspace = workspace_open(check->arena, diags);
     if (!workspace)
         return false;
-    OwnBench *bench = own_bench_new(check->arena, diags, workspace, module->operations,
-                                    prefers_verilator || module->run_calls > MOST_ICARUS_CALLS);
+    OwnBench *bench =
+        own_bench_new(check->arena, diags, workspace, module->operations, module->run_calls > MOST_ICARUS_CALLS);
     const bool agrees = bench && compare_module(bench, module, report);
     workspace_close(workspace);
     return agrees;
 }
 
-bool own_check_modules(OwnCheck *check, bool prefers_verilator, GString *report) {
+bool own_check_modules(OwnCheck *check, GString *report) {
     const OwnFunctionOptions options = own_function_options(check->cross, OWN_CHECKED);
     if (options.operations->len == 0)
         return true;
@@ -286,7 +286,7 @@ bool own_check_modules(OwnCheck *check, bool prefers_verilator, GString *report)
     bool agree = true;
     EACH_IN(ModuleCheck, module, modules) {
         own_add_random_trials(functions, module->operations, module->trials);
-        agree &= check_module(check, module, prefers_verilator, report);
+        agree &= check_module(check, module, report);
     }
     return agree;
 }

@@ -10,7 +10,7 @@ typedef struct OwnCheck OwnCheck;
 OwnCheck *own_check_new(const Cross *cross, SimHost *host);
 /* Adds a line or more to `report` for each operation. Returns false if a module differs; or, having reported why, if
  * one cannot be compared. */
-bool own_check_modules(OwnCheck *check, bool prefers_verilator, GString *report);
+bool own_check_modules(OwnCheck *check, GString *report);
 
 /* ---- Between own_check.c and own_trials.c ---- */
 

@@ -83,7 +83,7 @@ static int check_c(Request *request) {
         printf("on %s: %zu bytes of output, exit status %d, in %" PRIu64 " cycles\n", cross->machine->name, output->len,
                outcome->status, core_cycles(simulation->core));
     GString *report = arena_string(request->arena);
-    passed &= own_check_modules(own, request->simulation.rtl, report);
+    passed &= own_check_modules(own, report);
     fputs(report->str, stdout);
     puts(passed ? "check passed" : "check failed");
     return write_simulation_stats(request, simulation) && passed ? WEIR_EXIT_OK : WEIR_EXIT_FAILURE;
