@@ -18,19 +18,19 @@ struct SimHost {
     uint64_t clock;
     bool checks_output;
     bool is_followed;
-    struct OwnFunctions *own_functions; /* or NULL; a follower uses its leader's */
+    struct OwnFunctions *own_functions; /* or NULL; a follower has its leader's */
     SimHost *leader;                    /* of a follower, which has no files */
-    uint64_t refusals;        /* times that a follower has been told "not yet" */
-    SimHost *echo;            /* also records what this one answers, from a record or not; or NULL */
-    const SimOutcome *ending; /* of an echo: how the run that it hears stands */
+    uint64_t refusals;                  /* times that a follower has been told "not yet" */
+    SimHost *echo;                      /* also records what this one answers, from a record or not; or NULL */
+    const SimOutcome *ending;           /* of an echo: how the run that it hears stands */
 };
 
 /* ---- host.c ---- */
 
 /* A host that replays what `leader` does from now on, and says "not yet" once it has caught up. */
 SimHost *host_follow(Arena *arena, SimHost *leader);
-/* A follower for a run that must make the very exchanges that the user of `leader` makes. Once it has caught up, it ends
- * as that has, if `ending` says so. */
+/* A follower for a run that must make the very exchanges that the user of `leader` makes. Once it has caught up, it
+ * ends as that has, if `ending` says so. */
 SimHost *host_echo(Arena *arena, SimHost *leader, const SimOutcome *ending);
 /* The bytes of the record that are kept only for this follower. */
 uint64_t host_backlog(const SimHost *follower);
