@@ -324,7 +324,7 @@ static void write_own_cells(UnitWriter *writer) {
 static void write_output(UnitWriter *writer, int port) {
     const Cell *early = datapath_find(writer->datapath, PART_EARLY_RESULT, port);
     const Cell *late = datapath_find(writer->datapath, PART_LATE_RESULT, port);
-    const char *data = writer->module->data[port], *next = data, *enable = "run";
+    const char *data = writer->module->data[port], *next = data, *enable = "run", *clears = "";
     int bits = writer->unit->ports[port].bits;
     if (!early && !late) {
         unit_line(writer, "assign %s = %d'd0;", data, bits);
@@ -340,10 +340,11 @@ static void write_output(UnitWriter *writer, int port) {
     if (late) {
         describe_uses(writer, late);
         value = arena_printf(writer->arena, "%s | %s", unit_input_text(writer, late, 0), held);
-        next = arena_printf(writer->arena, "%s ? %d'd0 : %s", unit_condition_text(writer, late->condition), bits, next);
+        clears = arena_printf(writer->arena, "if (run && %s) %s <= %d'd0; else ",
+                              unit_condition_text(writer, late->condition), held, bits);
     }
     unit_line(writer, "reg %s%s = %d'd0;", unit_range_text(writer, 0, bits), held, bits);
-    unit_line(writer, "always @(posedge clk) if (%s) %s <= %s;", enable, held, next);
+    unit_line(writer, "always @(posedge clk) %sif (%s) %s <= %s;", clears, enable, held, next);
     unit_line(writer, "assign %s = %s;", data, value);
 }
 

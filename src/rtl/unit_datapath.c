@@ -229,27 +229,16 @@ static void consider(Binder *binder, int index, const Wires *inputs, Binding bin
         *best = binding;
 }
 
-/* The step of division before this one, or NONE. */
-static int previous_step(const Net *net, const NetNode *node) {
-    for (int i = 0; node->kind == PART_DIVIDE_STEP && i < node->source_count; i++)
-        if (net_node(net, node->sources[i])->kind == PART_DIVIDE_STEP)
-            return node->sources[i];
-    return NONE;
-}
-
 /* Steps that begin with a cycle, never wait and keep their places are the same in every cycle. So only the first of a
  * cycle needs multiplexers. */
 static Binding best_binding(Binder *binder, int index) {
     const Staging *staging = &binder->staging;
     const NetNode *node = net_node(staging->net, index);
-    Moment start = staging_earliest(staging, index);
-    int first = start.stage, last = staging->latest[index].stage, previous = previous_step(staging->net, node),
+    int first = staging_earliest(staging, index).stage, last = staging->latest[index].stage, previous = net_previous_step(staging->net, node),
         place = 0;
     if (previous != NONE) {
         last = first;
         place = staging->ready[previous].stage == first ? binder->cells[previous]->place + 1 : 0;
-    } else if (node->kind == PART_DIVIDE_STEP && start.time > 0) {
-        first = MIN(first + 1, last);
     }
 
     Binding best = {.stage = first};

@@ -166,6 +166,13 @@ Wires net_divide_step(Net *net, Wires partial, Wires divisor, Wires carried) {
                     wires_slice(partial, 0, divisor.width + 1), divisor, carried);
 }
 
+int net_previous_step(const Net *net, const NetNode *node) {
+    for (int i = 0; node->kind == PART_DIVIDE_STEP && i < node->source_count; i++)
+        if (net_node(net, node->sources[i])->kind == PART_DIVIDE_STEP)
+            return node->sources[i];
+    return NONE;
+}
+
 /* ---- Operations ---- */
 
 static Wires source(Net *net, PartKind kind, int detail, int width) {

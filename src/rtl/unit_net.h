@@ -41,6 +41,9 @@ static inline bool net_mixes(const Net *net, Opcode code) {
     return net->mix >> code & 1;
 }
 
+/* The step of division that this one follows, or NONE. */
+int net_previous_step(const Net *net, const NetNode *node);
+
 /* ---- For building. Those that compute do so without a part where they can ---- */
 
 /* The value of a part. `width` is 0 if its type gives it. */

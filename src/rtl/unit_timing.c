@@ -3,7 +3,7 @@
 #include "rtl/unit_timing.h"
 
 enum {
-    LEAST_PERIOD = 80, /* the rest of a core is no faster */
+    LEAST_PERIOD = 90, /* the rest of a core is no faster */
     LAST_STATE_STAGE = 6,
     MOST_STEPS = 32,
     RESULT_TIME = LUT_TIME + BUS_TIME,
@@ -32,6 +32,10 @@ static int allowed_time(const Staging *staging, const NetNode *node) {
     return node->kind == PART_DIVIDE_STEP ? MAX(node->time, staging->step_time) : node->time;
 }
 
+static bool begins_a_cycle(const Staging *staging, const NetNode *node) {
+    return staging->aligns_steps && node->kind == PART_DIVIDE_STEP && net_previous_step(staging->net, node) == NONE;
+}
+
 Moment staging_earliest(const Staging *staging, int index) {
     const NetNode *node = net_node(staging->net, index);
     int last = staging->latest[index].stage;
@@ -43,8 +47,8 @@ Moment staging_earliest(const Staging *staging, int index) {
         return start;
     if (!part_is_logic(node->kind) && node->kind != PART_LATE_RESULT)
         return (Moment){last, 0};
-    bool overruns = start.time > 0 && start.time + allowed_time(staging, node) > staging->timing.period;
-    return overruns ? (Moment){start.stage + 1, 0} : start;
+    bool overruns = start.time + allowed_time(staging, node) > staging->timing.period;
+    return start.time > 0 && (overruns || begins_a_cycle(staging, node)) ? (Moment){start.stage + 1, 0} : start;
 }
 
 void staging_place(Staging *staging, int index, int stage) {
@@ -71,6 +75,8 @@ static void find_latest(Staging *staging, bool in_time) {
         else
             *latest = latest->time >= time ? (Moment){latest->stage, latest->time - time}
                                            : (Moment){latest->stage - 1, period - time};
+        if (in_time && begins_a_cycle(staging, node))
+            latest->time = 0;
         for (const int *source = node->sources; source < node->sources + node->source_count; source++)
             if (is_before(*latest, staging->latest[*source]))
                 staging->latest[*source] = *latest;
@@ -83,9 +89,11 @@ static bool fits(Staging *staging) {
         const NetNode *node = net_node(net, (int)i);
         if (!node)
             continue;
-        int stage = staging_earliest(staging, (int)i).stage;
-        staging_place(staging, (int)i, stage);
-        bool is_late = node->kind == PART_LATE_RESULT && stage == node->due;
+        Moment start = staging_earliest(staging, (int)i);
+        staging_place(staging, (int)i, start.stage);
+        bool is_late = node->kind == PART_LATE_RESULT && start.stage == node->due;
+        if (begins_a_cycle(staging, node) && start.time > 0)
+            return false;
         if (staging->ready[i].time + (is_late ? RESULT_TIME : 0) > staging->timing.period)
             return false;
     }
@@ -102,7 +110,8 @@ static Staging loose_staging(const Net *net, UnitTiming timing) {
 Staging staging_new(const Net *net, UnitTiming timing) {
     Staging staging = loose_staging(net, timing);
     for (int steps = 1; net->has_steps && steps <= MOST_STEPS + 1; steps++) {
-        staging.step_time = steps <= MOST_STEPS ? timing.period / steps : 0;
+        staging.aligns_steps = steps <= MOST_STEPS;
+        staging.step_time = staging.aligns_steps ? timing.period / steps : 0;
         if (fits(&staging))
             break;
     }

@@ -22,6 +22,7 @@ typedef struct {
     const Net *net;
     UnitTiming timing;
     int step_time;  /* that is allowed for a step of division: more than it needs, to spread them over the cycles */
+    bool aligns_steps; /* the first step of a division begins a cycle */
     Moment *latest; /* by node: its last start */
     Moment *ready;  /* by node: when its value is there, for those that have been placed */
 } Staging;
