@@ -65,8 +65,8 @@ static int build_verilog(const Request *request, const Cross *cross) {
         return WEIR_EXIT_FAILURE;
     GPtrArray *files = arena_list(request->arena);
     EACH_IN(Source, file, design->files)
-        g_ptr_array_add(files, CLONE(request->arena, PackageFile,
-                                     &((PackageFile){file->path, file->text, strlen(file->text)})));
+        g_ptr_array_add(
+            files, CLONE(request->arena, PackageFile, &((PackageFile){file->path, file->text, strlen(file->text)})));
     if (!write_package(request, cross->compilation, files))
         return WEIR_EXIT_FAILURE;
     note_sizes(request->diags, design, hardware, !cross->plan);

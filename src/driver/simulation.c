@@ -79,8 +79,9 @@ Simulation *simulation_new(Cross *cross, SimulationOptions options, SimHost *hos
 
 const SimOutcome *simulation_advance(Simulation *simulation) {
     const gint64 start = g_get_monotonic_time();
-    const SimOutcome *outcome =
-        simulation->verilog ? model_run_advance(simulation->verilog, SLICE) : simulation->core ? core_run(simulation->core, SLICE) : sequential_sim_run(simulation->steps, SLICE);
+    const SimOutcome *outcome = simulation->verilog ? model_run_advance(simulation->verilog, SLICE)
+                                : simulation->core  ? core_run(simulation->core, SLICE)
+                                                    : sequential_sim_run(simulation->steps, SLICE);
     simulation->seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     return outcome;
 }

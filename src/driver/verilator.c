@@ -107,8 +107,9 @@ static GPtrArray *compile_command(const ModelBuild *build, const char *level, co
 static bool compile_objects(const ModelBuild *build, const char *model_object, const char *library_object) {
     GBytes *library = cache_load(build->arena, &build->cache, build->library_key);
     const char *model = model_source(build);
-    const char *source = library ? put_file(build, library_object, g_bytes_get_data(library, NULL), g_bytes_get_size(library))
-                                 : put_file(build, "library.cc", LIBRARY_SOURCE, strlen(LIBRARY_SOURCE));
+    const char *source =
+        library ? put_file(build, library_object, g_bytes_get_data(library, NULL), g_bytes_get_size(library))
+                : put_file(build, "library.cc", LIBRARY_SOURCE, strlen(LIBRARY_SOURCE));
     if (!model || !source)
         return false;
     GPtrArray *commands = arena_list(build->arena);
@@ -125,7 +126,8 @@ static bool compile_objects(const ModelBuild *build, const char *model_object, c
 }
 
 static GBytes *build_model(ModelBuild *build) {
-    const char *model = workspace_path(build->workspace, "model.o"), *shared = workspace_path(build->workspace, "model.so");
+    const char *model = workspace_path(build->workspace, "model.o"),
+               *shared = workspace_path(build->workspace, "model.so");
     const char *library = workspace_path(build->workspace, "library.o");
     if (!find_headers(build) || !run_verilator(build) || !compile_objects(build, model, library))
         return NULL;

@@ -40,10 +40,9 @@ int hardware_address_bits(const Hardware *hardware) {
     return index_bits_for(hardware->instructions);
 }
 
-/* From an instruction's address to its moves. */
-static int fetch_stages(const Machine *machine) {
-    if (g_getenv("WEIR_STAGES")) return atoi(g_getenv("WEIR_STAGES"));
-    return machine->delay_slots == 0 ? 1 : machine->delay_slots < 3 ? 2 : 3;
+int hardware_fetch_stages(const Hardware *hardware) {
+    const int slots = hardware->machine->delay_slots;
+    return slots == 0 ? 1 : slots < 3 ? 2 : 3;
 }
 
 /* ---- Ports ---- */
@@ -66,7 +65,8 @@ static void declare_memory(CoreWriter *writer, int memory) {
     Module *module = writer->path.module;
     const int count = memory_port_count(writer->path.machine, memory);
     for (int i = 0; count && i < MEMORY_SIGNALS; i++) {
-        const char *name = writer->memory_ports[memory][i] = NAME(module, "memory%d_%s", memory, memory_signals[i].name);
+        const char *name = writer->memory_ports[memory][i] =
+            NAME(module, "memory%d_%s", memory, memory_signals[i].name);
         if (i < MEMORY_SIGNALS - 1)
             module_output(module, name, count * memory_signals[i].bits);
         else
@@ -94,12 +94,12 @@ static void declare_ports(CoreWriter *writer) {
 
 static void write_pipeline(Datapath *path) {
     Module *module = path->module;
-    const int stages = fetch_stages(path->machine);
+    const int stages = hardware_fetch_stages(path->hardware);
     module_section(module, "The pipeline fills after reset.");
     Net *filled = NULL, *decoding = NULL;
     for (int stage = 1; stage <= stages; stage++) {
-        filled = module_register(module, NAME(module, "stage%d_is_filled", stage), 1,
-                                 filled ? net_whole(module, filled) : "1'b1", "reset");
+        filled = module_register_with_reset(module, NAME(module, "stage%d_is_filled", stage), 1,
+                                            filled ? net_whole(module, filled) : "1'b1", "reset", 0);
         decoding = stage < stages || !decoding ? filled : decoding;
     }
     module_assign(module, "assign", "started", net_whole(module, filled));
@@ -108,7 +108,7 @@ static void write_pipeline(Datapath *path) {
     path->decodes_ahead = stages > 1;
     if (stages > 2)
         path->instruction = module_register(module, NAME(module, "fetched"), path->instruction->bits,
-                                            net_whole(module, path->instruction), NULL);
+                                            net_whole(module, path->instruction));
 }
 
 /* Whether the move to the control unit is a call. */
@@ -122,29 +122,37 @@ static const char *is_call(Datapath *path, const Endpoint *trigger, const char *
                 module_number(module, trigger->index_bits, (uint64_t)(call - unit->operations)));
 }
 
+/* A jump passes `delay` registers on its way to the instruction memory, of which the counter is the last. With none,
+ * the counter holds the address that was given before. */
+static void write_counter(Datapath *path, const char *jumps, const char *target, int delay) {
+    Module *module = path->module;
+    const int bits = path->address_bits;
+    for (int i = 1; i < delay; i++) {
+        jumps =
+            net_whole(module, module_register_with_reset(module, NAME(module, "jumped%d", i), 1, jumps, "reset", 0));
+        target = net_whole(module, module_register(module, NAME(module, "target%d", i), bits, target));
+    }
+    const char *next = net_whole(module, module_wire(module, NAME(module, "next_address"), bits, NULL));
+    const char *counter =
+        net_whole(module, module_register_with_reset(module, NAME(module, "counter"), bits, next, "reset",
+                                                     delay ? 0 : low_bits(UINT64_MAX, bits)));
+    module_assign(module, "assign", next,
+                  TEXT(module, "%s ? %s : %s + %s", jumps, target, counter, module_number(module, bits, 1)));
+    module_assign(module, "assign", "instruction_address", delay ? counter : next);
+    const char *ahead = module_number(module, bits, low_bits((uint64_t)MAX(delay, 1), bits));
+    path->return_address =
+        module_wire(module, NAME(module, "return_address"), bits, TEXT(module, "%s + %s", counter, ahead));
+}
+
 static void write_control(Datapath *path) {
     Module *module = path->module;
     const Machine *machine = path->machine;
     const FunctionUnit *unit = &machine->units[machine->control];
     const Endpoint *trigger = datapath_unit_port(path, machine->control, unit->trigger);
-    const int bits = path->address_bits, delay = machine->delay_slots + 1 - fetch_stages(machine);
     module_section(module, "The control unit %s.", unit->name);
     const char *jumps = endpoint_strobe(path, trigger), *target = endpoint_data(path, trigger);
     path->calls = module_wire(module, NAME(module, "calls"), 1, is_call(path, trigger, jumps));
-    for (int i = 1; i < delay; i++) {
-        jumps = net_whole(module, module_register(module, NAME(module, "jumped%d", i), 1, jumps, "reset"));
-        target = net_whole(module, module_register(module, NAME(module, "target%d", i), bits, target, NULL));
-    }
-    const char *following = net_whole(module, module_wire(module, NAME(module, "following"), bits, NULL));
-    const char *next = delay ? TEXT(module, "%s ? %s : %s", jumps, target, following) : following;
-    const char *counter = net_whole(module, module_register(module, NAME(module, "counter"), bits, next, "reset"));
-    module_assign(module, "assign", "instruction_address",
-                  delay ? counter : TEXT(module, "%s ? %s : %s", jumps, target, counter));
-    module_assign(module, "assign", following, TEXT(module, "instruction_address + %s", module_number(module, bits, 1)));
-    const char *back = delay > 1 ? TEXT(module, "%s + %s", counter, module_number(module, bits, low_bits((uint64_t)delay, bits)))
-                       : delay   ? following
-                                 : counter;
-    path->return_address = module_wire(module, NAME(module, "return_address"), bits, back);
+    write_counter(path, jumps, target, machine->delay_slots + 1 - hardware_fetch_stages(path->hardware));
     for (int i = 0; i < unit->port_count; i++) {
         const Endpoint *port = datapath_unit_port(path, machine->control, i);
         if (port && !port->is_input)
@@ -172,8 +180,8 @@ static void connect_stream(CoreWriter *writer, const FunctionUnit *unit, int ind
     const StreamPort *port = &stream_ports[index];
     Stream *stream = &writer->streams[index];
     const char *offering = port->is_input ? "ready" : "valid", *answering = port->is_input ? "valid" : "ready";
-    const char *offer =
-        net_whole(module, module_wire(module, NAME(module, "%s_%s_%s", unit->name, port->unit_name, offering), 1, NULL));
+    const char *offer = net_whole(
+        module, module_wire(module, NAME(module, "%s_%s_%s", unit->name, port->unit_name, offering), 1, NULL));
     Net *data = port->is_input
                     ? stream->data
                     : module_wire(module, NAME(module, "%s_%s_data", unit->name, port->unit_name), port->bits, NULL);

@@ -25,7 +25,7 @@ typedef struct {
 /* A slot of the instruction that is being decoded, and the bus that carries out its move. */
 typedef struct {
     Net *guard, *source, *destination; /* the last two are NULL if they have no bits */
-    Net *is_given_up;           /* to a long immediate; NULL if it never is */
+    Net *is_given_up;                  /* to a long immediate; NULL if it never is */
     Net *data, *enable;                /* NULL if the bus reaches no destination */
 } Lane;
 
@@ -64,8 +64,6 @@ const char *endpoint_data(Datapath *path, const Endpoint *endpoint);
 
 /* ---- register_files.c ---- */
 
-/* How many bits of a file's registers are built. */
-int datapath_file_bits(const Datapath *path, int file);
 void datapath_declare_guards(Datapath *path);
 void datapath_write_immediate_file(Datapath *path, int file);
 void datapath_write_register_file(Datapath *path, int file, GHashTable *library);

@@ -8,8 +8,9 @@
 
 enum {
     HEAP_AND_STACK_BYTES = 16 << 10,
-    /* Up to this depth, block RAMs stand side by side and need no multiplexer. */
+    /* Up to these depths, synthesis puts block RAMs side by side, and needs no multiplexer behind them. */
     BLOCK_WORDS = 2048,
+    DATA_BLOCK_WORDS = 16384,
     FEWEST_WORDS = 16,
     WORD_BYTES = 4,
     STACK_POINTER_ALIGNMENT = 8,
@@ -21,16 +22,24 @@ static uint64_t power_of_two_from(uint64_t count) {
     return (uint64_t)1 << g_bit_storage(MAX(count, 2) - 1);
 }
 
-uint64_t hardware_depth(uint64_t words) {
-    return words > BLOCK_WORDS ? (uint64_t)round_up((int64_t)words, BLOCK_WORDS)
-                               : power_of_two_from(MAX(words, FEWEST_WORDS));
+static uint64_t in_blocks(uint64_t words, int64_t block) {
+    return words > (uint64_t)block ? (uint64_t)round_up((int64_t)words, block)
+                                   : power_of_two_from(MAX(words, FEWEST_WORDS));
+}
+
+uint64_t hardware_depth(uint64_t instructions) {
+    return in_blocks(instructions, BLOCK_WORDS);
+}
+
+uint64_t hardware_data_bytes(uint64_t bytes) {
+    return in_blocks(bytes / WORD_BYTES, DATA_BLOCK_WORDS) * WORD_BYTES;
 }
 
 static uint32_t bytes_for(const Image *image, int memory) {
     const uint64_t described = image->machine->memories[memory].bytes;
-    const uint64_t needed = (uint64_t)image->contents[memory].size +
-                            (memory == 0 && image->uses_free_memory ? HEAP_AND_STACK_BYTES : 0);
-    const uint64_t bytes = hardware_depth(needed / WORD_BYTES) * WORD_BYTES;
+    const uint64_t needed =
+        (uint64_t)image->contents[memory].size + (memory == 0 && image->uses_free_memory ? HEAP_AND_STACK_BYTES : 0);
+    const uint64_t bytes = hardware_data_bytes(needed);
     return (uint32_t)(described <= MOST_KEPT_BYTES ? described : MIN(described, bytes));
 }
 

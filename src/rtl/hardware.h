@@ -25,8 +25,9 @@ typedef struct {
  * end. `data_bytes` is the size of the first memory, or 0 for weir to choose. Returns NULL, having reported it, if the
  * program does not fit in that. */
 Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes);
-/* The depth that a memory is given if it must hold so many words. */
-uint64_t hardware_depth(uint64_t words);
+/* The sizes that memories are given if they must hold so much. */
+uint64_t hardware_depth(uint64_t instructions);
+uint64_t hardware_data_bytes(uint64_t bytes);
 /* For a simulation that must match the simulator's: the data memories are as described, and all are to be loaded. */
 Hardware *hardware_as_described(Arena *arena, const Image *image);
 

@@ -8,7 +8,7 @@ enum { WORD_BITS = 32 };
 
 /* A signal that is worked out from the instruction that is being decoded, for the cycle in which that runs. */
 static Net *decoded(Datapath *path, const char *name, int bits, const char *value) {
-    return path->decodes_ahead ? module_register(path->module, name, bits, value, NULL)
+    return path->decodes_ahead ? module_register(path->module, name, bits, value)
                                : module_wire(path->module, name, bits, value);
 }
 
@@ -43,8 +43,8 @@ static void write_lane_fields(Datapath *path, int bus) {
     const char *name = path->machine->buses[bus].name;
     Lane *lane = &path->lanes[bus];
     lane->guard = write_field(path, name, "guard_field", slot->guard);
-    lane->source = write_field(path, name, "source_field", slot->source.field);
-    lane->destination = write_field(path, name, "destination_field", slot->destination.field);
+    lane->source = write_field(path, name, "source", slot->source.field);
+    lane->destination = write_field(path, name, "destination", slot->destination.field);
     lane->is_given_up = given_up(path, bus);
 }
 
@@ -91,14 +91,14 @@ static void add_file_endpoints(Datapath *path, int owner) {
     for (int i = 0; i < file->read_count + file->write_count; i++) {
         const bool is_input = i >= file->read_count;
         const int port = is_input ? i - file->read_count : i;
-        add_endpoint(path,
-                     (Endpoint){
-                         .terminal = {TERMINAL_REGISTER, owner, 0, is_input ? file->writes[port] : file->reads[port], 0},
-                         .name = TEXT(path->module, "%s_%s%d", file->name, is_input ? "write" : "read", port),
-                         .is_input = is_input,
-                         .bits = datapath_file_bits(path, owner),
-                         .index_bits = file->size > 1 ? index_bits_for((uint64_t)file->size) : 0,
-                     });
+        add_endpoint(
+            path, (Endpoint){
+                      .terminal = {TERMINAL_REGISTER, owner, 0, is_input ? file->writes[port] : file->reads[port], 0},
+                      .name = TEXT(path->module, "%s_%s%d", file->name, is_input ? "write" : "read", port),
+                      .is_input = is_input,
+                      .bits = hardware_file_bits(path->hardware, owner),
+                      .index_bits = file->size > 1 ? index_bits_for((uint64_t)file->size) : 0,
+                  });
     }
 }
 
@@ -203,7 +203,8 @@ const char *endpoint_decoded_index(Datapath *path, const Endpoint *endpoint) {
         if (!endpoint->index_bits)
             break;
         const Lane *lane = &path->lanes[tap->bus];
-        const char *own = net_bits(module, endpoint->is_input ? lane->destination : lane->source, 0, endpoint->index_bits);
+        const char *own =
+            net_bits(module, endpoint->is_input ? lane->destination : lane->source, 0, endpoint->index_bits);
         index = tap == tap_first ? own : TEXT(module, "%s ? %s : %s", tap_is_named(path, endpoint, tap), own, index);
     }
     return index;
@@ -235,7 +236,7 @@ static Net *write_enable(Datapath *path, int index) {
     if (lane->is_given_up)
         field = if_else_zero(path, TEXT(module, "!%s", net_whole(module, lane->is_given_up)), field, bits);
     Net *code = path->decodes_ahead
-                    ? module_register(module, name, bits, field, is_empty)
+                    ? module_register_with_reset(module, name, bits, field, is_empty, 0)
                     : module_wire(module, name, bits, TEXT(module, "%s ? %d'd0 : %s", is_empty, bits, field));
     if (!bus->guard_count)
         return code;
@@ -277,7 +278,7 @@ static int lane_bits(const Datapath *path, int bus) {
     int bits = 0;
     EACH_IN(Endpoint, endpoint, path->endpoints)
         EACH_TAP(tap, endpoint)
-            bits = endpoint->is_input && tap->bus == bus ? MAX(bits, endpoint->bits) : bits;
+    bits = endpoint->is_input && tap->bus == bus ? MAX(bits, endpoint->bits) : bits;
     return MIN(bits, path->machine->buses[bus].bits);
 }
 
@@ -299,8 +300,8 @@ static void write_bus(Datapath *path, int index) {
                                           bits, bus->immediate_signed));
     EACH_IN(Endpoint, endpoint, path->endpoints)
         EACH_TAP(tap, endpoint)
-            if (!endpoint->is_input && tap->bus == index)
-                ADD(terms, write_source(path, endpoint, tap, bits));
+    if (!endpoint->is_input && tap->bus == index)
+        ADD(terms, write_source(path, endpoint, tap, bits));
     lane->data = module_wire(module, NAME(module, "%s_data", bus->name), bits,
                              module_join(module, terms, " | ", module_number(module, bits, 0)));
 }
@@ -317,7 +318,8 @@ const char *endpoint_strobe(Datapath *path, const Endpoint *endpoint) {
     GPtrArray *terms = arena_list(module->arena);
     EACH_TAP(tap, endpoint) {
         const char *name = NAME(module, "%s_to_%s", path->machine->buses[tap->bus].name, endpoint->name);
-        Net *is_named = decoded(path, name, 1, tap == tap_first ? tap_match(path, endpoint, tap) : tap_is_named(path, endpoint, tap));
+        /* With an idle bus the gates do no harm, and they make this the same register as the socket's. */
+        Net *is_named = decoded(path, name, 1, (tap == tap_first ? tap_match : tap_is_named)(path, endpoint, tap));
         ADD(terms,
             TEXT(module, "%s && %s", net_whole(module, path->lanes[tap->bus].enable), net_whole(module, is_named)));
     }
@@ -368,8 +370,8 @@ static const char *select_bit(Datapath *path, int socket, const SocketPlan *plan
     GPtrArray *terms = arena_list(path->module->arena);
     EACH_IN(Endpoint, endpoint, path->endpoints)
         EACH_TAP(tap, endpoint)
-            if (is_on(endpoint, socket) && (plan->numbers[tap->bus] - 1) >> bit & 1)
-                ADD(terms, tap_is_named(path, endpoint, tap));
+    if (is_on(endpoint, socket) && (plan->numbers[tap->bus] - 1) >> bit & 1)
+        ADD(terms, tap_is_named(path, endpoint, tap));
     return module_join(path->module, terms, " || ", "");
 }
 

@@ -7,8 +7,12 @@
 enum { COLUMNS = 120, INDENT = 4 };
 
 Module *module_new(Arena *arena, const char *fixed) {
-    const Module module = {arena, verilog_names_new(arena, arena_printf(arena, "%s unused_bits", fixed)),
-                           arena_list(arena), arena_string(arena), arena_list(arena)};
+    const Module module = {arena,
+                           verilog_names_new(arena, arena_printf(arena, "%s unused_bits", fixed)),
+                           arena_list(arena),
+                           arena_string(arena),
+                           arena_list(arena),
+                           arena_list(arena)};
     return CLONE(arena, Module, &module);
 }
 
@@ -18,7 +22,7 @@ static const char *find_break(const char *line, size_t room) {
     int depth = 0, best_depth = G_MAXINT;
     for (const char *at = line; *at && (!best || (size_t)(at - line) <= room); at++) {
         depth += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
-        if (*at == ' ' && at > line && (at[-1] == ',' || at[1] == '|' || at[1] == ':') && depth <= best_depth) {
+        if (*at == ' ' && at > line && (at[-1] == ',' || strchr("|:?", at[1])) && depth <= best_depth) {
             best = at;
             best_depth = depth;
         }
@@ -47,11 +51,22 @@ void module_line(Module *module, const char *format, ...) {
     append_broken(module->body, line);
 }
 
+static void write_updates(Module *module) {
+    if (!module->updates->len)
+        return;
+    module_line(module, "always @(posedge clk) if (run) begin");
+    EACH_IN(char, update, module->updates)
+        module_line(module, "    %s", update);
+    module_line(module, "end");
+    g_ptr_array_set_size(module->updates, 0);
+}
+
 void module_section(Module *module, const char *format, ...) {
     va_list values;
     va_start(values, format);
     g_autofree char *line = g_strdup_vprintf(format, values);
     va_end(values);
+    write_updates(module);
     g_strcanon(line, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " _.,:;'()", '?');
     g_string_append_printf(module->body, "%s    // %s\n", module->body->len ? "\n" : "", line);
 }
@@ -87,17 +102,27 @@ Net *module_wire(Module *module, const char *name, int bits, const char *value) 
     return net_new(module, name, bits);
 }
 
-Net *module_register(Module *module, const char *name, int bits, const char *value, const char *clear) {
+Net *module_register(Module *module, const char *name, int bits, const char *value) {
     module_line(module, "%s %s;", typed(module, "reg", bits), name);
-    const char *clearing = clear ? TEXT(module, "if (%s) %s <= 0; else ", clear, name) : "";
-    module_line(module, "always @(posedge clk) %sif (run) %s <= %s;", clearing, name, value);
+    ADD(module->updates, TEXT(module, "%s <= %s;", name, value));
+    return net_new(module, name, bits);
+}
+
+Net *module_register_with_reset(Module *module, const char *name, int bits, const char *value, const char *reset,
+                                uint64_t initial) {
+    module_line(module, "%s %s;", typed(module, "reg", bits), name);
+    module_line(module, "always @(posedge clk)");
+    module_line(module, "    if (%s) %s <= %s;", reset, name, module_number(module, bits, initial));
+    module_line(module, "    else if (run) %s <= %s;", name, value);
     return net_new(module, name, bits);
 }
 
 void module_instance(Module *module, const char *type, const char *parameters, const char *name,
                      const GPtrArray *connections) {
+    write_updates(module);
     module_line(module, "%s %s%s (", type, parameters ? TEXT(module, "#(%s) ", parameters) : "", name);
-    module_line(module, "    %s", module_join(module, connections, ", ", ""));
+    for (guint i = 0; i < connections->len; i++)
+        module_line(module, "    %s%s", (const char *)connections->pdata[i], i + 1 < connections->len ? "," : "");
     module_line(module, ");");
 }
 
@@ -164,6 +189,7 @@ static void add_unread(Module *module, Net *net, GPtrArray *unread) {
 }
 
 const char *module_text(Module *module, const char *heading) {
+    write_updates(module);
     GPtrArray *unread = arena_list(module->arena);
     EACH_IN(Net, net, module->nets)
         add_unread(module, net, unread);

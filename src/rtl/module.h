@@ -17,7 +17,8 @@ typedef struct {
     VerilogNames *names;
     GPtrArray *ports; /* char: their declarations */
     GString *body;
-    GPtrArray *nets; /* Net */
+    GPtrArray *updates; /* char: of this section's registers, which are written together at its end */
+    GPtrArray *nets;    /* Net */
 } Module;
 
 /* `fixed` is as for verilog_names_new. */
@@ -35,8 +36,11 @@ void module_assign(Module *module, const char *kind, const char *name, const cha
 Net *module_input(Module *module, const char *name, int bits);
 void module_output(Module *module, const char *name, int bits);
 Net *module_wire(Module *module, const char *name, int bits, const char *value);
-/* It takes `value` whenever the module's `run` is 1; or 0, whenever `clear` is 1, unless that is NULL. */
-Net *module_register(Module *module, const char *name, int bits, const char *value, const char *clear);
+/* It takes `value` whenever the module's `run` is 1. */
+Net *module_register(Module *module, const char *name, int bits, const char *value);
+/* Likewise, but it takes `initial` whenever `reset` holds. */
+Net *module_register_with_reset(Module *module, const char *name, int bits, const char *value, const char *reset,
+                                uint64_t initial);
 
 /* `connections` are made by module_connect. `parameters` may be NULL. */
 void module_instance(Module *module, const char *type, const char *parameters, const char *name,

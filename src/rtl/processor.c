@@ -124,9 +124,10 @@ static void write_cache(ProcessorWriter *writer, int memory, int ports) {
 static const char *memory_parameters(const ProcessorWriter *writer, int memory, int ports) {
     Module *module = writer->module;
     /* What a wild load gives may be the address of another, which would stall. */
-    const char *wild_loads = !machine_has_cache(writer->hardware->machine) ? ""
-                             : memory ? ", .WILD_LOADS_GIVE_ZERO(1)"
-                                      : TEXT(module, ", .WILD_LOADS_GIVE_ZERO(1), .FIRST_WORD(%d)", HEAP_START_ADDRESS / WORD_BYTES);
+    const char *wild_loads =
+        !machine_has_cache(writer->hardware->machine) ? ""
+        : memory                                      ? ", .WILD_LOADS_GIVE_ZERO(1)"
+                 : TEXT(module, ", .WILD_LOADS_GIVE_ZERO(1), .FIRST_WORD(%d)", HEAP_START_ADDRESS / WORD_BYTES);
     return TEXT(module, ".WORDS(%u), .PORTS(%d)%s%s%s", writer->hardware->memory_bytes[memory] / WORD_BYTES, ports,
                 wild_loads, file_parameter(writer, "FILE", memory_file_name(writer->parts, memory, false)),
                 ports > 1 ? file_parameter(writer, "ZEROS_FILE", memory_file_name(writer->parts, memory, true)) : "");
@@ -156,9 +157,11 @@ static void write_memory(ProcessorWriter *writer, int memory) {
         return;
     module_section(module, "The memory %s.", described->name);
     declare_memory_nets(writer, memory, ports, described->cache.lines);
-    GPtrArray *connections = memory_connections(module, memory, "write address write_data read_data is_wild wild_store");
+    GPtrArray *connections =
+        memory_connections(module, memory, "write address write_data read_data is_wild wild_store");
     module_connect(module, connections, "load_read", memory ? "1'b0" : "load_read");
-    module_connect(module, connections, "load_write", TEXT(module, "load_target == %d ? load_write : 4'd0", memory + 1));
+    module_connect(module, connections, "load_write",
+                   TEXT(module, "load_target == %d ? load_write : 4'd0", memory + 1));
     module_connect_alike(module, connections, "load_address load_data");
     module_connect(module, connections, "load_result",
                    memory ? module_wire(module, signal_name(module, memory, "load_result"), WORD_BITS, NULL)->name
@@ -191,7 +194,8 @@ static void write_host_port(ProcessorWriter *writer) {
 const char *processor_module(const DesignParts *parts) {
     Arena *arena = parts->arena;
     Module *module = module_new(arena, "");
-    ProcessorWriter writer = {module, parts, parts->hardware, NULL, arena_list(arena), arena_list(arena), arena_list(arena)};
+    ProcessorWriter writer = {module,           parts, parts->hardware, NULL, arena_list(arena), arena_list(arena),
+                              arena_list(arena)};
     g_hash_table_add(parts->library, "rtl/weir_data_memory.v");
     g_hash_table_add(parts->library, "rtl/weir_ram.v");
     g_hash_table_add(parts->library, "rtl/weir_host_port.v");
@@ -207,9 +211,9 @@ const char *processor_module(const DesignParts *parts) {
     write_host_port(&writer);
     module_section(module, "The core.");
     module_instance(module, parts->core, NULL, "core", writer.core);
-    return module_text(module, TEXT(module,
-                                    "// The core with its memories. The load port may be used in reset, and while "
-                                    "`host_valid` is 1.\nmodule %s%s",
-                                    parts->processor,
-                                    parts->hardware->image ? " #(\n    parameter FOLDER = \"./\"\n)" : ""));
+    return module_text(module,
+                       TEXT(module,
+                            "// The core with its memories. The load port may be used in reset, and while "
+                            "`host_valid` is 1.\nmodule %s%s",
+                            parts->processor, parts->hardware->image ? " #(\n    parameter FOLDER = \"./\"\n)" : ""));
 }

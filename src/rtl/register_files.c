@@ -4,16 +4,23 @@
 /* Past these, distributed RAM takes fewer LUTs than flip-flops and their multiplexers do. */
 enum { MOST_FLIP_FLOP_BITS = 2, MOST_FLIP_FLOP_REGISTERS = 2, MOST_WITH_SEVERAL_WRITES = 4 };
 
-int datapath_file_bits(const Datapath *path, int index) {
-    const RegisterFile *file = &path->machine->files[index];
+int hardware_file_bits(const Hardware *hardware, int index) {
+    const Machine *machine = hardware->machine;
+    const RegisterFile *file = &machine->files[index];
     if (file->kind == FILE_RETURN_ADDRESS)
-        return MIN(file->bits, path->address_bits);
+        return MIN(file->bits, hardware_address_bits(hardware));
     if (file->kind == FILE_GENERAL)
         return file->bits;
     int bits = 1;
-    for (int i = 0; i < path->machine->template_count; i++)
-        bits = path->machine->templates[i].file == index ? MAX(bits, path->machine->templates[i].bits) : bits;
+    for (int i = 0; i < machine->template_count; i++)
+        bits = machine->templates[i].file == index ? MAX(bits, machine->templates[i].bits) : bits;
     return bits;
+}
+
+bool hardware_file_is_ram(const Hardware *hardware, int index) {
+    const RegisterFile *file = &hardware->machine->files[index];
+    return file->kind == FILE_GENERAL && file->bits > MOST_FLIP_FLOP_BITS &&
+           file->size > (file->write_count > 1 ? MOST_WITH_SEVERAL_WRITES : MOST_FLIP_FLOP_REGISTERS);
 }
 
 void datapath_declare_guards(Datapath *path) {
@@ -41,11 +48,6 @@ static void add_write(FilePorts ports, const char *strobe, const char *index, co
     ADD(ports.writes, strobe);
     ADD(ports.write_indices, index);
     ADD(ports.write_data, data);
-}
-
-static bool fits_flip_flops(const RegisterFile *file, int bits, guint writes) {
-    return bits <= MOST_FLIP_FLOP_BITS ||
-           file->size <= (writes > 1 ? MOST_WITH_SEVERAL_WRITES : MOST_FLIP_FLOP_REGISTERS);
 }
 
 /* A module has at least one port of each kind. Returns the lowest bits of the registers, or NULL if it is a RAM. */
@@ -92,14 +94,14 @@ static void write_guards(Datapath *path, const RegisterFile *file, Net *lowest, 
     Module *module = path->module;
     for (int cycle = 1; cycle < file->guard_latency; cycle++)
         lowest = module_register(module, NAME(module, "%s_late%d", file->name, cycle), file->size,
-                                 net_whole(module, lowest), NULL);
+                                 net_whole(module, lowest));
     module_assign(module, "assign", guards->name, net_whole(module, lowest));
 }
 
 void datapath_write_register_file(Datapath *path, int index, GHashTable *library) {
     Module *module = path->module;
     const RegisterFile *file = &path->machine->files[index];
-    const int bits = datapath_file_bits(path, index);
+    const int bits = hardware_file_bits(path->hardware, index);
     module_section(module, "The register file %s.", file->name);
     FilePorts ports = file_ports_new(module->arena);
     const GPtrArray *writes = datapath_file_ports(path, index, true), *reads = datapath_file_ports(path, index, false);
@@ -114,7 +116,7 @@ void datapath_write_register_file(Datapath *path, int index, GHashTable *library
         ADD(ports.read_indices, endpoint_index(path, endpoint));
         ADD(ports.read_data, endpoint->data->name);
     }
-    const bool is_ram = !fits_flip_flops(file, bits, ports.writes->len);
+    const bool is_ram = hardware_file_is_ram(path->hardware, index);
     if (is_ram)
         g_hash_table_add(library, "rtl/weir_ram_file.v");
     Net *lowest = write_storage(path, file, file->name, bits, ports, is_ram);
@@ -132,8 +134,8 @@ static void add_template_write(Datapath *path, int index, int bits, FilePorts po
     for (int i = 0, count = encoding_immediate_fields(path->machine, path->hardware->encoding, index, fields);
          i < count; total += fields[i++].bits)
         ADD(parts, net_bits(module, path->instruction, fields[i].start, fields[i].bits));
-    Net *payload = module_wire(module, NAME(module, "%s_%s", file->name, template->name), total,
-                               module_vector(module, parts));
+    Net *payload =
+        module_wire(module, NAME(module, "%s_%s", file->name, template->name), total, module_vector(module, parts));
     add_write(ports,
               TEXT(module, "!%s && %s == %s", net_whole(module, path->is_empty), net_whole(module, path->template),
                    module_number(module, path->template->bits, (uint64_t)index + 1)),
@@ -145,7 +147,7 @@ static void add_template_write(Datapath *path, int index, int bits, FilePorts po
 void datapath_write_immediate_file(Datapath *path, int index) {
     Module *module = path->module;
     const RegisterFile *file = &path->machine->files[index];
-    const int bits = datapath_file_bits(path, index);
+    const int bits = hardware_file_bits(path->hardware, index);
     module_section(module, "The long immediates of %s, which belong to the decoder.", file->name);
     FilePorts ports = file_ports_new(module->arena);
     for (int i = 0; i < path->machine->template_count; i++)

@@ -301,6 +301,10 @@ static Turn turn_of(const Translator *t, const Transport *transport) {
     return code == OPCODE_SEND ? TURN_SEND : code == OPCODE_RECEIVE ? TURN_RECEIVE : TURN_OTHERS;
 }
 
+static int by_destination(const void *a, const void *b) {
+    return ((const Transport *)a)->move->to.owner - ((const Transport *)b)->move->to.owner;
+}
+
 static void play(Translator *t, const Instruction *instruction) {
     Transport transports[MAX_BUSES];
     int count = instruction->move_count;
@@ -316,6 +320,9 @@ static void play(Translator *t, const Instruction *instruction) {
         Cell first = t->program->first_register[t->machine->templates[instruction->template].file];
         put(t, first + (Cell)instruction->immediate_register, constant(t, instruction->immediate), (Condition){0});
     }
+    /* Within a turn, a cache sees accesses in the order of their units, as it does in hardware. */
+    if (machine_has_cache(t->machine))
+        qsort(transports, (size_t)count, sizeof *transports, by_destination);
     for (Turn turn = 0; turn < NO_TURN; turn++)
         for (int i = 0; i < count; i++)
             if (turn_of(t, &transports[i]) == turn)
