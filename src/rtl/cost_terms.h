@@ -2,12 +2,13 @@
 #ifndef WEIR_RTL_COST_TERMS_H
 #define WEIR_RTL_COST_TERMS_H
 
+#include "rtl/core_module.h"
 #include "rtl/cost.h"
+#include "rtl/unit.h"
 
 typedef enum { LUTS, FLIP_FLOPS, MULTIPLIERS, BRAMS, NANOSECONDS, PICOJOULES } CostFigure;
 
 typedef enum {
-    NO_TERM,
 #define TERM(figure, name, guess, fitted) TERM_##name,
 #include "rtl/cost_table.def"
 #undef TERM
@@ -19,11 +20,43 @@ typedef struct {
 } Tally;
 
 double tally_total(const Tally *tally, CostFigure figure);
-void tally_add(Tally *tally, const Tally *more, double times);
+void tally_add(Tally *tally, const Tally *more);
 
-/* Adds the logic of an operation alone, and the longest path through it. */
-void tally_operation(Tally *tally, const Operation *operation);
-/* Adds the area of a unit. */
-void tally_unit(Tally *tally, const Machine *machine, const FunctionUnit *unit);
+/* Hardware whose costs are being counted. */
+typedef struct {
+    const Hardware *hardware;
+    const Machine *machine;
+    UnitCost units[MAX_UNITS];
+    Tally areas[HARDWARE_PARTS];
+} Survey;
+
+/* ---- cost_units.c ---- */
+
+/* `known` may be NULL. */
+void survey_units(Survey *survey, UnitCosts *known);
+
+/* ---- cost_area.c ---- */
+
+/* Block RAMs stand side by side in `rows`, among which a multiplexer chooses. */
+typedef struct {
+    double blocks, rows;
+} BlockLayout;
+
+BlockLayout instruction_blocks(const Hardware *hardware);
+BlockLayout data_blocks(const Hardware *hardware, int memory);
+/* The words that a read port chooses among: those of RAM cells, or registers. */
+int file_banks(const Hardware *hardware, int file);
+void survey_area(Survey *survey);
+
+/* ---- cost_paths.c ---- */
+
+/* From a register to a register. */
+typedef struct {
+    Tally delays;
+    const char *from, *to; /* parts of the machine */
+} TimingPath;
+
+/* Calls `visit` on each path that might be the longest. */
+void survey_paths(const Survey *survey, void (*visit)(const TimingPath *path, void *context), void *context);
 
 #endif

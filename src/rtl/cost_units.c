@@ -1,179 +1,73 @@
-/* cost_units.c: counts the logic of operations, and of the units in which they share it. */
+/* cost_units.c: the costs of function units and of single operations, from the generator's own counts. */
 #include "rtl/cost_terms.h"
 
 #include "machine/own.h"
 
-/* The operations of a unit that have the same `logic` share it. */
-typedef struct {
-    CostTerm logic, delay;
-    int products;
-} Circuit;
+UnitCosts *unit_costs_new(Arena *arena) {
+    return arena_adopt(arena, g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free),
+                       (GDestroyNotify)g_hash_table_unref);
+}
 
-static Circuit circuit_of(Opcode code) {
-    switch (code) {
-    case OPCODE_AND:
-    case OPCODE_IOR:
-    case OPCODE_XOR:
-        return (Circuit){TERM_LOGIC, TERM_LOGIC_DELAY, 0};
-    case OPCODE_ADD:
-    case OPCODE_SUB:
-    case OPCODE_NEG:
-    case OPCODE_ABS:
-    case OPCODE_SHL1ADD:
-    case OPCODE_SHL2ADD:
-        return (Circuit){TERM_ADDER, TERM_CARRY_DELAY, 0};
-    case OPCODE_EQ:
-    case OPCODE_NE:
-        return (Circuit){TERM_EQUALITY, TERM_CARRY_DELAY, 0};
-    case OPCODE_GT:
-    case OPCODE_GTU:
-        return (Circuit){TERM_COMPARATOR, TERM_CARRY_DELAY, 0};
-    case OPCODE_MIN:
-    case OPCODE_MAX:
-    case OPCODE_MINU:
-    case OPCODE_MAXU:
-        return (Circuit){TERM_CHOOSER, TERM_SHIFT_DELAY, 0};
-    case OPCODE_SHL:
-    case OPCODE_SHR:
-    case OPCODE_SHRU:
-    case OPCODE_ROTL:
-    case OPCODE_ROTR:
-        return (Circuit){TERM_SHIFTER, TERM_SHIFT_DELAY, 0};
-    case OPCODE_MUL:
-    case OPCODE_MAC:
-        return (Circuit){TERM_LOW_PRODUCT, TERM_PRODUCT_DELAY, 3};
-    case OPCODE_MULHI:
-    case OPCODE_MULHIU:
-        return (Circuit){TERM_HIGH_PRODUCT, TERM_PRODUCT_DELAY, 4};
-    case OPCODE_DIV:
-    case OPCODE_DIVU:
-    case OPCODE_MOD:
-    case OPCODE_MODU:
-        return (Circuit){TERM_DIVIDER, TERM_QUOTIENT_DELAY, 0};
-    case OPCODE_ADDF:
-    case OPCODE_SUBF:
-        return (Circuit){TERM_FLOAT_ADDER, TERM_FLOAT_DELAY, 0};
-    case OPCODE_MULF:
-        return (Circuit){TERM_FLOAT_MULTIPLIER, TERM_FLOAT_DELAY, 4};
-    case OPCODE_DIVF:
-        return (Circuit){TERM_FLOAT_DIVIDER, TERM_QUOTIENT_DELAY, 0};
-    case OPCODE_SQRTF:
-        return (Circuit){TERM_FLOAT_ROOT, TERM_QUOTIENT_DELAY, 0};
-    case OPCODE_EQF:
-    case OPCODE_GTF:
-    case OPCODE_GEF:
-        return (Circuit){TERM_FLOAT_TEST, TERM_SHIFT_DELAY, 0};
-    case OPCODE_CIF:
-    case OPCODE_CIFU:
-        return (Circuit){TERM_TO_FLOAT, TERM_FLOAT_DELAY, 0};
-    case OPCODE_CFI:
-    case OPCODE_CFIU:
-        return (Circuit){TERM_FROM_FLOAT, TERM_FLOAT_DELAY, 0};
-    case OPCODE_LD32:
-        return (Circuit){TERM_WORD_ACCESS, TERM_MEMORY_DELAY, 0};
-    case OPCODE_ST32:
-        return (Circuit){TERM_WORD_ACCESS, NO_TERM, 0};
-    case OPCODE_LD8:
-    case OPCODE_LDU8:
-    case OPCODE_LD16:
-    case OPCODE_LDU16:
-        return (Circuit){TERM_PART_ACCESS, TERM_MEMORY_DELAY, 0};
-    case OPCODE_ST8:
-    case OPCODE_ST16:
-        return (Circuit){TERM_PART_ACCESS, TERM_LOGIC_DELAY, 0};
-    case OPCODE_STDOUT:
-    case OPCODE_RECEIVE:
-    case OPCODE_SEND:
-        return (Circuit){TERM_STREAM, NO_TERM, 0};
-    default:
-        return (Circuit){0};
+static void append_numbers(GString *key, const int *numbers, int count) {
+    g_string_append_len(key, (const char *)numbers, (gssize)sizeof(int) * count);
+}
+
+/* All that its logic depends on. */
+static GBytes *unit_key(const FunctionUnit *unit) {
+    GString *key = g_string_new(NULL);
+    append_numbers(key, (int[]){unit->trigger, unit->port_count}, 2);
+    for (int i = 0; i < unit->port_count; i++)
+        append_numbers(key, &unit->ports[i].bits, 1);
+    for (const UnitOperation *use = unit->operations; use < unit->operations + unit->operation_count; use++) {
+        const Operation *operation = use->operation;
+        g_string_append_len(key, operation->name, (gssize)strlen(operation->name) + 1);
+        append_numbers(key, (int[]){(int)operation->code, use->interval}, 2);
+        append_numbers(key, use->inputs, operation->inputs);
+        append_numbers(key, use->outputs, operation->outputs);
+        append_numbers(key, use->latencies, operation->outputs);
     }
+    return g_string_free_to_bytes(key);
 }
 
-static bool is_constant(const Definition *definition, const DefinedNode *node, int argument) {
-    return definition->nodes[node->arguments[argument]].kind == DEFINED_CONSTANT;
+static UnitCost remembered_cost(const FunctionUnit *unit, UnitCosts *known) {
+    g_autoptr(GBytes) key = unit_key(unit);
+    const UnitCost *found = g_hash_table_lookup(known, key);
+    if (found)
+        return *found;
+    const UnitCost cost = unit_cost(unit, 0);
+    g_hash_table_insert(known, g_bytes_ref(key), g_memdup2(&cost, sizeof cost));
+    return cost;
 }
 
-static int argument_count(const DefinedNode *node) {
-    return node->kind == DEFINED_SELECT ? 3 : node->kind == DEFINED_OPERATE ? base_operations[node->value].inputs : 0;
+static void tally_unit(Tally *tally, const UnitCost *cost, bool has_floats) {
+    tally->of[has_floats ? TERM_FLOAT_LOGIC : TERM_UNIT_LOGIC] += cost->logic_luts;
+    tally->of[TERM_UNIT_CARRIES] += cost->carry_luts;
+    tally->of[TERM_UNIT_MULTIPLEXERS] += cost->multiplexer_luts;
+    tally->of[TERM_UNIT_CONTROL] += cost->control_luts;
+    tally->of[TERM_UNIT_BITS] += cost->flip_flops;
+    tally->of[TERM_PARTIAL_PRODUCTS] += cost->multipliers;
 }
 
-/* Shifts and masks by constants are only wires. */
-static Circuit node_circuit(const Definition *definition, const DefinedNode *node) {
-    if (node->kind == DEFINED_SELECT)
-        return (Circuit){TERM_LOGIC, TERM_LOGIC_DELAY, 0};
-    if (node->kind != DEFINED_OPERATE)
-        return (Circuit){0};
-    const Circuit circuit = circuit_of((Opcode)node->value);
-    const bool wires =
-        circuit.logic == TERM_SHIFTER
-            ? is_constant(definition, node, 1)
-            : circuit.logic == TERM_LOGIC && (is_constant(definition, node, 0) || is_constant(definition, node, 1));
-    return wires ? (Circuit){0} : circuit;
-}
-
-static void tally_definition(Tally *tally, const Definition *definition) {
-    g_autofree Tally *paths = g_new0(Tally, definition->node_count + 1);
-    Tally *longest = &paths[definition->node_count];
-    for (int i = 0; i < definition->node_count; i++) {
-        const DefinedNode *node = &definition->nodes[i];
-        for (int argument = 0; argument < argument_count(node); argument++) {
-            if (tally_total(&paths[node->arguments[argument]], NANOSECONDS) > tally_total(&paths[i], NANOSECONDS))
-                paths[i] = paths[node->arguments[argument]];
-        }
-        const Circuit circuit = node_circuit(definition, node);
-        paths[i].of[circuit.delay]++;
-        tally->of[circuit.logic]++;
-        tally->of[TERM_PARTIAL_PRODUCTS] += circuit.products;
-        if (tally_total(&paths[i], NANOSECONDS) > tally_total(longest, NANOSECONDS))
-            *longest = paths[i];
+void survey_units(Survey *survey, UnitCosts *known) {
+    const Machine *machine = survey->machine;
+    for (int i = 0; i < machine->unit_count; i++) {
+        const FunctionUnit *unit = &machine->units[i];
+        if (i == machine->control)
+            continue;
+        unsigned flags = 0;
+        for (int use = 0; use < unit->operation_count; use++)
+            flags |= unit->operations[use].operation->flags;
+        survey->units[i] = known ? remembered_cost(unit, known) : unit_cost(unit, 0);
+        tally_unit(&survey->areas[AREA_UNITS], &survey->units[i], flags & OP_FLOAT);
     }
-    tally_add(tally, longest, 1);
-    tally->of[TERM_REGISTER_BITS] += 32 * definition->state_count;
-}
-
-void tally_operation(Tally *tally, const Operation *operation) {
-    if (operation->definition) {
-        tally_definition(tally, operation->definition);
-        return;
-    }
-    const Circuit circuit = circuit_of(operation->code);
-    tally->of[circuit.logic]++;
-    tally->of[circuit.delay]++;
-    tally->of[TERM_PARTIAL_PRODUCTS] += circuit.products;
 }
 
 LogicCost operation_cost(const Operation *operation) {
     const OwnOperation *own = own_operation(operation);
     if (own)
         return (LogicCost){own->luts, own->multipliers, own->nanoseconds * own->latency};
-    Tally tally = {0};
-    tally_operation(&tally, operation);
-    return (LogicCost){tally_total(&tally, LUTS), tally_total(&tally, MULTIPLIERS), tally_total(&tally, NANOSECONDS)};
-}
-
-void tally_unit(Tally *tally, const Machine *machine, const FunctionUnit *unit) {
-    bool built[TERM_COUNT] = {0};
-    int products[2] = {0}, stages = 0;
-    for (const UnitOperation *bound = unit->operations; bound < unit->operations + unit->operation_count; bound++) {
-        const Operation *operation = bound->operation;
-        const Circuit circuit = circuit_of(operation->code);
-        if (operation->code == OPCODE_CUSTOM)
-            tally_operation(tally, operation);
-        if (!built[circuit.logic] || !circuit.logic)
-            tally->of[TERM_RESULT_INPUT_BITS] += operation->outputs * (operation->flags & OP_TESTS ? 1 : 32);
-        tally->of[circuit.logic] += !built[circuit.logic];
-        built[circuit.logic] = true;
-        int *most = &products[(operation->flags & OP_FLOAT) != 0];
-        *most = MAX(*most, circuit.products);
-        if (operation->outputs && bound->interval == 1)
-            stages = MAX(stages, bound->latencies[0] - 1);
-    }
-    tally->of[TERM_PARTIAL_PRODUCTS] += products[0] + products[1];
-    tally->of[TERM_STAGE_BITS] += 32 * stages;
-    for (int port = 0; port < unit->port_count; port++) {
-        tally->of[TERM_PORT_BITS] += unit->ports[port].bits;
-        if (port != unit->trigger && machine->sockets[unit->ports[port].socket].is_input)
-            tally->of[TERM_OPERAND_BITS] += unit->ports[port].bits;
-    }
+    const UnitCost cost = unit_logic_cost(operation);
+    Tally tally = {.of[TERM_INNER_DELAY] = cost.inner_time};
+    tally_unit(&tally, &cost, operation->flags & OP_FLOAT);
+    return (LogicCost){tally_total(&tally, LUTS), cost.multipliers, tally_total(&tally, NANOSECONDS)};
 }
