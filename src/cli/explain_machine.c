@@ -80,6 +80,7 @@ static bool show_usage(const Request *request, const Cross *cross, const Trial *
     Arena *arena = request->arena;
     Usage *usage = usage_measure(arena, cross->image, simulation_counts(trial->simulation), CORE_SOURCE_NAME);
     usage->patterns = best_patterns(arena, trial->simulation);
+    usage->hardware = cross_hardware(cross);
     const char *name = cross->plan ? cross->plan->program->top->name : request->compile.c.sources->pdata[0];
     const char *plan = cross->plan ? explain_text(arena, cross->plan) : NULL;
     if (!request->html) {

@@ -2,6 +2,7 @@
 #ifndef WEIR_REPORT_USAGE_H
 #define WEIR_REPORT_USAGE_H
 
+#include "rtl/hardware.h"
 #include "sim/core.h"
 
 /* A function or a line, and its cycles. */
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t *connection_moves;   /* by socket, and then bus */
     uint64_t *immediate_cycles;   /* by bus: those that it gave to a long immediate */
     GPtrArray *patterns;          /* MinedPattern, each of one operation; NULL unless the caller mines some */
+    const Hardware *hardware;     /* NULL unless the caller sets it, which the tables need */
 } Usage;
 
 /* Lines in the file `generated`, which may be NULL, are not the user's. */

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "mine/mine.h"
 #include "report/sections.h"
+#include "rtl/cost.h"
 
 enum { MOST_FUNCTIONS = 12, MOST_LINES = 16, MOST_BLOCKS = 10, MOST_QUOTED = 70, MOST_NAME_COLUMNS = 44 };
 
@@ -19,12 +20,13 @@ typedef struct {
 
 typedef struct {
     const char *title;
-    GArray *rows; /* Row */
-    bool quotes;  /* its remarks are source text */
-    double whole; /* that its rows are shares of */
+    GArray *rows;        /* Row */
+    bool quotes;         /* its remarks are source text */
+    double whole;        /* that its rows are shares of */
+    const char *summary; /* lines above its rows, or NULL */
 } Table;
 
-typedef enum { FUNCTIONS, LINES, BLOCKS, PATTERNS, BUSES, UNITS, PORTS, TABLE_COUNT } TableId;
+typedef enum { FUNCTIONS, LINES, BLOCKS, PATTERNS, HARDWARE, BUSES, UNITS, PORTS, TABLE_COUNT } TableId;
 
 static const char *count_text(const Usage *usage, double count) {
     return items_text(usage->arena, round(count), 0);
@@ -106,6 +108,24 @@ static void add_patterns(const Usage *usage, Table *table) {
     }
 }
 
+static void add_hardware(const Usage *usage, Table *table) {
+    static const char *const parts[HARDWARE_PARTS] = {"fetch and decode", "buses and sockets", "register files",
+                                                      "function units", "around the memories"};
+    Arena *arena = usage->arena;
+    const HardwareCost cost = hardware_cost(usage->hardware);
+    const Activity activity = {(double)usage->counts.cycles, (double)usage->moves, (double)usage->counts.operations};
+    table->whole = cost.luts;
+    table->summary = arena_printf(
+        arena,
+        "%s LUTs, %s flip-flops, %.0f block RAMs and %.0f multipliers.\n  %.0f MHz, set by a path from %s to %s.\n  "
+        "This run takes %s and %s. The LUTs go to:",
+        count_text(usage, cost.luts), count_text(usage, cost.flip_flops), cost.brams, cost.multipliers, cost.mhz,
+        cost.path_from, cost.path_to, with_prefix(arena, activity.cycles / cost.mhz / 1e6, "s"),
+        with_prefix(arena, hardware_joules(usage->hardware, activity), "J"));
+    for (int part = 0; part < HARDWARE_PARTS; part++)
+        add_row(table, parts[part], cost.part_luts[part], "");
+}
+
 static double row_percent(const Table *table, const Row *row) {
     return table->whole > 0 ? 100 * row->cycles / table->whole : 0;
 }
@@ -127,19 +147,24 @@ static void add_ports(const Usage *usage, Table *table, const RegisterFile *file
 }
 
 static const Table *make_tables(const Usage *usage) {
-    static const char *const titles[TABLE_COUNT] = {"Cycles by function",   "Cycles by source line",
-                                                    "Hot loops and blocks", "Operations that new patterns would save",
-                                                    "Buses in use",         "Units triggered",
+    static const char *const titles[TABLE_COUNT] = {"Cycles by function",
+                                                    "Cycles by source line",
+                                                    "Hot loops and blocks",
+                                                    "Operations that new patterns would save",
+                                                    "Hardware, as modelled for a Lattice ECP5",
+                                                    "Buses in use",
+                                                    "Units triggered",
                                                     "Register ports in use"};
     const Machine *machine = usage->image->machine;
     Table *tables = NEW_ARRAY(usage->arena, Table, TABLE_COUNT);
     for (int i = 0; i < TABLE_COUNT; i++)
         tables[i] =
-            (Table){titles[i], arena_array(usage->arena, sizeof(Row)), i == LINES, (double)usage->counts.cycles};
+            (Table){titles[i], arena_array(usage->arena, sizeof(Row)), i == LINES, (double)usage->counts.cycles, NULL};
     add_spendings(usage, &tables[FUNCTIONS], usage->functions, MOST_FUNCTIONS);
     add_spendings(usage, &tables[LINES], usage->lines, MOST_LINES);
     add_blocks(usage, &tables[BLOCKS]);
     add_patterns(usage, &tables[PATTERNS]);
+    add_hardware(usage, &tables[HARDWARE]);
     add_buses(usage, &tables[BUSES]);
     for (int unit = 0; unit < machine->unit_count; unit++)
         add_row(&tables[UNITS], machine->units[unit].name, (double)usage->counts.unit_operations[unit], "");
@@ -179,11 +204,13 @@ static void make_headlines(const Usage *usage, Headline *headlines) {
 /* ---- Text ---- */
 
 static void append_table(const Usage *usage, GString *text, const Table *table) {
-    const int figures = (int)strlen(count_text(usage, (double)usage->counts.cycles));
+    const int figures = (int)strlen(count_text(usage, fmax(table->whole, (double)usage->counts.cycles)));
     int names = 0;
     for (guint i = 0; i < table->rows->len; i++)
         names = MAX(names, MIN((int)strlen(g_array_index(table->rows, Row, i).name), MOST_NAME_COLUMNS));
     g_string_append_printf(text, "\n%s\n", table->title);
+    if (table->summary)
+        g_string_append_printf(text, "  %s\n", table->summary);
     for (guint i = 0; i < table->rows->len; i++) {
         const Row *row = &g_array_index(table->rows, Row, i);
         GString *remark = g_string_append(arena_string(usage->arena), row->remark);
@@ -210,7 +237,10 @@ const char *usage_text(const Usage *usage, const char *program, const char *endi
 /* ---- The page ---- */
 
 static void write_table(const Usage *usage, GString *page, const Table *table) {
-    html(page, "<section><h2>%s</h2>\n<div class=card><table class=usage>\n", table->title);
+    html(page, "<section><h2>%s</h2>\n", table->title);
+    if (table->summary)
+        html(page, "<p class=aside>%s</p>\n", table->summary);
+    html(page, "<div class=card><table class=usage>\n");
     for (guint i = 0; i < table->rows->len; i++) {
         const Row *row = &g_array_index(table->rows, Row, i);
         const double percent = row_percent(table, row);
