@@ -13,13 +13,7 @@ enum {
 
 static Compilation *compilation_of(const Request *request, Version version) {
     Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
-    Target *target = &compilation->options.target;
-    if (version != VERSION_OPTIMISED) {
-        target->optimise = target->linear = target->exact = false;
-        target->memory_budget = 0;
-        target->goal = COST_TIME;
-        target->reference = version == VERSION_REFERENCE;
-    }
+    compilation->options.target = version_target(compilation->options.target, version);
     return compilation;
 }
 

@@ -2,6 +2,7 @@
 #include "explore/catalogue.h"
 
 #include "explore/parts.h"
+#include "rtl/unit.h"
 
 G_STATIC_ASSERT(OPCODE_CUSTOM <= 64);
 
@@ -143,11 +144,7 @@ UnitOperation usual_timing(const Catalogue *catalogue, const Operation *operatio
                 return pattern->unit->operations[i];
     const uint64_t code = operation->code == OPCODE_CUSTOM ? 0 : (uint64_t)1 << operation->code;
     const bool iterates = code & (family_codes(FAMILY_DIVIDE) | CODE(DIVF) | CODE(SQRTF));
-    int latency = code & family_codes(FAMILY_DIVIDE)                                    ? 34
-                  : iterates                                                            ? 15
-                  : code & (family_codes(FAMILY_MULTIPLY) | family_codes(FAMILY_FLOAT)) ? 3
-                  : operation->flags & OP_LOADS                                         ? 2
-                                                                                        : 1;
+    const int latency = unit_natural_latency(operation);
     UnitOperation use = {operation, .interval = iterates ? MAX(latency - 1, 1) : 1};
     for (int i = 0; i < operation->outputs; i++)
         use.latencies[i] = MIN(latency, MAX_LATENCY);

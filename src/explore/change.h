@@ -4,9 +4,7 @@
 
 #include "explore/catalogue.h"
 #include "explore/traffic.h"
-#include "rtl/hardware.h"
-
-enum { KEPT_BYTES = 256 << 10, KEPT_INSTRUCTIONS = 1 << 14 }; /* as in hardware.c */
+#include "rtl/cost.h"
 
 /* Several are made in this order. */
 typedef enum {
@@ -31,7 +29,7 @@ typedef enum {
     CHANGE_INSTRUCTIONS,    /* the instruction memory holds `value` */
 } ChangeKind;
 
-typedef enum { CYCLES, MHZ, LUT_COUNT, BRAM_COUNT, CONNECTIONS, PORTS, MEASURE_COUNT } Measure;
+typedef enum { CYCLES, MHZ, LUT_COUNT, BRAM_COUNT, MULTIPLIER_COUNT, CONNECTIONS, PORTS, MEASURE_COUNT } Measure;
 
 /* Logarithms, so that the effects of changes add up. */
 typedef struct {
@@ -64,7 +62,7 @@ void tidy_machine(Arena *arena, const Catalogue *catalogue, Machine *machine);
 
 /* ---- propose.c ---- */
 
-Measures measures_from(double cycles, double mhz, double luts, double brams, const Machine *machine);
+Measures measures_from(double cycles, HardwareCost cost, const Machine *machine);
 /* Change: all that seem worth knowing of. `hardware` is the traffic's machine as it would be built. */
 GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, const GArray *cuts,
                         const Hardware *hardware);

@@ -4,17 +4,14 @@
  * each is out, and nothing is believed until it has been run. */
 #include "explore/proposing.h"
 
-#include "rtl/cost.h"
-
 enum { MOST_BUSES = 12, MOST_PORTS = 8, MOST_WORD_FILES = 4, MOST_CONNECTS = 8, FEWEST_INSTRUCTIONS = 256 };
 /* Of the logic that a change adds, the share that is expected to outlast the pruning after it. */
 static const double LASTING_GROWTH = 0.7;
 
-static Measures measures_of(Arena *arena, const Machine *machine, Hardware hardware) {
+static Measures measures_of(const Proposing *proposing, const Machine *machine, Hardware hardware) {
     hardware.machine = machine;
-    hardware.encoding = encoding_new(arena, machine);
-    const HardwareCost cost = hardware_cost(&hardware);
-    return measures_from(1, cost.mhz, cost.luts, cost.brams, machine);
+    hardware.encoding = encoding_new(proposing->traffic->arena, machine);
+    return measures_from(1, hardware_cost_with(&hardware, proposing->unit_costs), machine);
 }
 
 Measures measures_after(const Proposing *proposing, const Change *change) {
@@ -22,8 +19,9 @@ Measures measures_after(const Proposing *proposing, const Change *change) {
     Hardware hardware = *proposing->hardware;
     if (change->kind == CHANGE_INSTRUCTIONS)
         hardware.instructions = MIN((uint32_t)change->value, 2 * hardware.instructions);
-    return measures_of(
-        arena, changes_apply(arena, proposing->catalogue, proposing->machine, proposing->cuts, change, 1), hardware);
+    return measures_of(proposing,
+                       changes_apply(arena, proposing->catalogue, proposing->machine, proposing->cuts, change, 1),
+                       hardware);
 }
 
 static bool is_in_scope(const Catalogue *catalogue, ChangeKind kind) {
@@ -174,8 +172,8 @@ static void propose_immediates(const Proposing *proposing) {
 
 /* ---- Register files ---- */
 
-static uint64_t file_topic(int file) {
-    return TOPIC(TOPIC_FIRST_FILE + file % (64 - TOPIC_FIRST_FILE));
+static uint64_t file_topic(int file, bool for_writing) {
+    return TOPIC(TOPIC_FIRST_FILE + file_end(file, for_writing) % (64 - TOPIC_FIRST_FILE));
 }
 
 static void propose_sizes(const Proposing *proposing, int index) {
@@ -190,7 +188,7 @@ static void propose_sizes(const Proposing *proposing, int index) {
         const double guess = holds_words(file) ? shortage * ((shortage > 0 ? 1.5 : 0.3) + spills * file->size)
                              : file->kind == FILE_GENERAL ? shortage * 0.04
                                                           : shortage * longs * 0.3;
-        propose(proposing, (Change){CHANGE_REGISTERS, index, .value = *size, .topics = file_topic(index)}, guess,
+        propose(proposing, (Change){CHANGE_REGISTERS, index, .value = *size, .topics = file_topic(index, true)}, guess,
                 "%d registers in %s, from %d", *size, file->name, file->size);
     }
 }
@@ -203,13 +201,16 @@ static void propose_ports(const Proposing *proposing, int index, bool for_writin
     const double full = cycle_share(proposing, traffic->busy_ports[file_end(index, for_writing)][count]);
     const char *kind = for_writing ? "write" : "read";
     if (count && count < MIN(proposing->machine->bus_count, MOST_PORTS) && full > 0.1)
-        propose(proposing, (Change){CHANGE_ADD_PORT, index, 0, for_writing, .topics = file_topic(index), .grows = true},
-                -0.25 * full * full / count, "add %s port %d to %s", kind, count + 1, file->name);
+        propose(
+            proposing,
+            (Change){CHANGE_ADD_PORT, index, 0, for_writing, .topics = file_topic(index, for_writing), .grows = true},
+            -0.25 * full * full / count, "add %s port %d to %s", kind, count + 1, file->name);
     int idlest = 0;
     for (int i = 0; i < count; i++)
         idlest = traffic->sockets[sockets[i]] < traffic->sockets[sockets[idlest]] ? i : idlest;
     if (count > 1)
-        propose(proposing, (Change){CHANGE_DROP_PORT, index, idlest, for_writing, .topics = file_topic(index)},
+        propose(proposing,
+                (Change){CHANGE_DROP_PORT, index, idlest, for_writing, .topics = file_topic(index, for_writing)},
                 0.35 * full / (count - 1), "drop %s port %d of %s", kind, count, file->name);
 }
 
@@ -249,23 +250,24 @@ static void propose_files(const Proposing *proposing) {
 static void propose_instructions(const Proposing *proposing) {
     const uint32_t described = proposing->machine->instructions, built = proposing->hardware->instructions;
     const uint32_t smaller = 1U << (g_bit_storage(built - 1) - 1);
-    if (smaller >= FEWEST_INSTRUCTIONS && smaller <= KEPT_INSTRUCTIONS)
+    if (smaller >= FEWEST_INSTRUCTIONS && smaller <= MOST_KEPT_INSTRUCTIONS)
         propose(proposing, (Change){CHANGE_INSTRUCTIONS, .value = (int)smaller, .topics = UINT64_MAX}, 0.2,
                 "%u instructions, from %u", smaller, built);
-    if (described == built && 2 * built <= MIN(KEPT_INSTRUCTIONS, proposing->catalogue->start->instructions))
+    if (described == built && 2 * built <= MIN(MOST_KEPT_INSTRUCTIONS, proposing->catalogue->start->instructions))
         propose(proposing, (Change){CHANGE_INSTRUCTIONS, .value = (int)(2 * built), .topics = UINT64_MAX}, -0.08,
                 "%u instructions, from %u", 2 * built, built);
 }
 
 GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, const GArray *cuts,
                         const Hardware *hardware) {
-    const Proposing proposing = {catalogue,
-                                 traffic,
-                                 traffic->machine,
-                                 cuts,
-                                 hardware,
-                                 measures_of(traffic->arena, traffic->machine, *hardware),
-                                 arena_array(traffic->arena, sizeof(Change))};
+    Proposing proposing = {catalogue,
+                           traffic,
+                           traffic->machine,
+                           cuts,
+                           hardware,
+                           unit_costs_new(traffic->arena),
+                           .changes = arena_array(traffic->arena, sizeof(Change))};
+    proposing.measures = measures_of(&proposing, traffic->machine, *hardware);
     propose_pruning(&proposing);
     propose_connections(&proposing);
     propose_buses(&proposing);
@@ -280,7 +282,8 @@ GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, cons
     return proposing.changes;
 }
 
-Measures measures_from(double cycles, double mhz, double luts, double brams, const Machine *machine) {
-    return (Measures){{log(MAX(cycles, 1)), log(mhz), log(luts), log(brams + 1), log(machine_connections(machine)),
+Measures measures_from(double cycles, HardwareCost cost, const Machine *machine) {
+    return (Measures){{log(MAX(cycles, 1)), log(cost.mhz), log(cost.luts), log(cost.brams + 1),
+                       log(cost.multipliers + 4), log(machine_connections(machine)),
                        log(machine_register_ports(machine))}};
 }

@@ -25,6 +25,7 @@ typedef struct {
     const Machine *machine;
     const GArray *cuts;
     const Hardware *hardware;
+    UnitCosts *unit_costs;
     Measures measures; /* of the machine as it is */
     GArray *changes;
 } Proposing;

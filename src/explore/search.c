@@ -22,17 +22,25 @@ static const double LEAST_VARIANCE = 0.1; /* since no two machines are quite ali
 static const double FAILURE = 0.3;        /* what a candidate that fails is taken to have added to the cycles */
 
 typedef struct {
-    double time, cycles, luts, brams, connections, ports; /* the weights of their logarithms */
-    double strictness;                                    /* how far below the limit on cycles it aims */
+    double time, cycles, luts, brams, multipliers, connections, ports; /* the weights of their logarithms */
+    double share;                                                      /* of the search's effort */
+    double strictness;                                                 /* how far below the limit on cycles it aims */
+    bool roams; /* it keeps below a size that moves, and so fills the gaps between the others */
 } Goal;
 
-/* They take turns, so a goal that is listed twice gets twice the trials. */
 static const Goal design_goals[] = {
-    {1, 0, 1, 0.02, 0, 0, 0},    {1, 0, 0.04, 0.01, 0, 0, 0}, {1, 0, 3, 0.1, 0, 0, 0},  {1, 0, 1, 0.02, 0, 0, 0},
-    {1, 0, 0.35, 0.03, 0, 0, 0}, {1, 0, 0.04, 0.01, 0, 0, 0}, {1, 0, 1, 0.02, 0, 0, 0}, {1, 0, 0.6, 0.8, 0, 0, 0},
+    {.time = 1, .luts = 1, .brams = 0.03, .multipliers = 0.04, .share = 3},
+    {.time = 1, .luts = 0.1, .brams = 0.01, .multipliers = 0.03, .share = 2.5},
+    {.time = 1, .luts = 3, .brams = 0.1, .multipliers = 0.1, .share = 0.7},
+    {.time = 1, .luts = 0.4, .brams = 0.03, .multipliers = 0.03, .share = 2.5, .roams = true},
+    {.time = 1, .luts = 0.6, .brams = 0.8, .multipliers = 0.03, .share = 0.8},
 };
 static const Goal pruning_goals[] = {
-    {0, 2, 0, 0, 1, 0.7, 0}, {0, 4, 0, 0, 1, 0.7, 0}, {0, 1, 0, 0, 1, 0.7, 0}, {0, 6, 0, 0, 1, 0.7, 0.04}};
+    {.cycles = 3, .connections = 1, .ports = 1, .share = 2},
+    {.cycles = 1, .connections = 1, .ports = 1, .share = 1},
+    {.cycles = 7, .connections = 1, .ports = 1, .share = 1, .strictness = 0.03},
+};
+enum { MOST_GOALS = G_N_ELEMENTS(design_goals) };
 
 /* Of how many standard deviations a guess is out. */
 typedef struct {
@@ -49,7 +57,10 @@ struct Search {
     const Bench *bench;
     const Ranking *ranking;
     const Goal *goals;
-    int goal_count, turn;
+    int goal_count;
+    double efforts[MOST_GOALS]; /* spent on each so far */
+    double ceiling;             /* of the goal that roams: the logarithm of its LUTs */
+    int turns_to_roam;
     GPtrArray *points, *seeds;
     GArray *debts;       /* Debt, oldest first */
     GHashTable *beliefs; /* habit to Belief */
@@ -93,11 +104,11 @@ static double score(const Search *search, const Goal *goal, const Measures *meas
     Measures aimed = *measures;
     aimed.of[CYCLES] += goal->strictness;
     const double excess = ranking_excess(search->ranking, &aimed);
-    const double total = goal->time + goal->cycles + goal->luts + goal->brams;
-    return (goal->time * (of[CYCLES] - of[MHZ]) + goal->cycles * of[CYCLES] + goal->luts * of[LUT_COUNT] +
-            goal->brams * of[BRAM_COUNT] + goal->connections * of[CONNECTIONS] + goal->ports * of[PORTS]) /
-               total +
-           3 * excess + (excess > 0 ? 0.01 : 0);
+    const double sum = goal->time * (of[CYCLES] - of[MHZ]) + goal->cycles * of[CYCLES] + goal->luts * of[LUT_COUNT] +
+                       goal->brams * of[BRAM_COUNT] + goal->multipliers * of[MULTIPLIER_COUNT] +
+                       goal->connections * of[CONNECTIONS] + goal->ports * of[PORTS];
+    return sum / (goal->time + goal->cycles + goal->luts + goal->brams) + 3 * excess + (excess > 0 ? 0.01 : 0) +
+           (goal->roams ? fabs(of[LUT_COUNT] - search->ceiling) * (of[LUT_COUNT] > search->ceiling ? 1 : 0.3) : 0);
 }
 
 static Belief *belief_in(Search *search, const Change *change) {
@@ -117,7 +128,10 @@ static Measures with_change(Search *search, Measures measures, const Change *cha
     const Belief *belief = belief_in(search, change);
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
         measures.of[measure] += change->effect.of[measure];
-    measures.of[CYCLES] += change->doubt * (belief->mean + luck * sqrt(belief->variance));
+    /* A normal belief has tails in which it pays to drop the multiplier. */
+    const double guess = change->effect.of[CYCLES],
+                 error = change->doubt * (belief->mean + luck * sqrt(belief->variance));
+    measures.of[CYCLES] += fmax(error, -0.8 * fabs(guess) - NOISE);
     return measures;
 }
 
@@ -233,10 +247,7 @@ static bool make_child(Search *search, const Point *parent, Candidate *candidate
 
 /* The goal for which a machine of that width is likeliest to be best. */
 static int goal_for(const Search *search, const Machine *machine) {
-    const double wanted = machine->bus_count <= 1   ? 3
-                          : machine->bus_count <= 3 ? 1
-                          : machine->bus_count <= 4 ? 0.35
-                                                    : 0;
+    const double wanted = machine->bus_count == 1 ? 3 : machine->bus_count <= 4 ? 1 : 0;
     int best = 0;
     for (int i = 0; i < search->goal_count; i++)
         best = fabs(search->goals[i].luts - wanted) < fabs(search->goals[best].luts - wanted) ? i : best;
@@ -255,7 +266,32 @@ static bool next_seed(Search *search, Candidate *candidate) {
     return false;
 }
 
-bool search_next(Search *search, Candidate *candidate) {
+/* It settles anywhere between the smallest point and the fastest, and so most often in the widest gap. */
+static void roam(Search *search) {
+    enum { TURNS_IN_A_PLACE = 8 };
+    if (search->turns_to_roam-- > 0)
+        return;
+    const Point *smallest = search->points->pdata[0], *fastest = smallest;
+    EACH_IN(Point, point, search->points) {
+        smallest = point->luts < smallest->luts ? point : smallest;
+        fastest = point_seconds(point) < point_seconds(fastest) ? point : fastest;
+    }
+    const double low = log(smallest->luts), span = log(fastest->luts) - low;
+    search->ceiling = low + span * g_rand_double_range(search->random, 0.2, 0.9);
+    search->turns_to_roam = TURNS_IN_A_PLACE;
+}
+
+static int neediest_goal(Search *search) {
+    int best = 0;
+    for (int i = 0; i < search->goal_count; i++)
+        if (search->efforts[i] / search->goals[i].share < search->efforts[best] / search->goals[best].share)
+            best = i;
+    if (search->goals[best].roams)
+        roam(search);
+    return best;
+}
+
+static bool find_candidate(Search *search, Candidate *candidate) {
     enum { ATTEMPTS_AT_A_DEBT = 4 };
     if (next_seed(search, candidate))
         return true;
@@ -269,12 +305,21 @@ bool search_next(Search *search, Candidate *candidate) {
         }
     }
     for (int i = 0; i < MOST_ATTEMPTS && search->points->len; i++) {
-        search->turn += i % ATTEMPTS_AT_A_DEBT == 0;
-        *candidate = (Candidate){.goal = search->turn % search->goal_count};
+        *candidate = (Candidate){.goal = neediest_goal(search)};
         if (make_child(search, most_promising(search, &search->goals[candidate->goal], NOISE / 4 * (1 + i)), candidate))
             return true;
+        search->efforts[candidate->goal]++;
     }
     return false;
+}
+
+/* A wide machine takes longer to compile for. The clock is not asked, so that a search can be repeated. */
+bool search_next(Search *search, Candidate *candidate) {
+    enum { FIXED_EFFORT = 4 };
+    if (!find_candidate(search, candidate))
+        return false;
+    search->efforts[candidate->goal] += FIXED_EFFORT + candidate->point->machine->bus_count;
+    return true;
 }
 
 /* ---- Learning ---- */

@@ -1,7 +1,6 @@
 /* start.c: the starting machine is tried while the programs are surveyed. Between them they say what the seeds need. */
 #include "explore/exploration.h"
 
-#include "base/integers.h"
 #include "base/process.h"
 #include "machine/edit.h"
 #include "report/sections.h"
@@ -79,18 +78,18 @@ static bool try_start(Exploration *run) {
 static const Machine *with_sized_memory(Exploration *run) {
     const Machine *start = run->bench.catalogue->start;
     const Point *tried = run->start;
-    if (!tried->sizes_memory || start->memories->bytes <= KEPT_BYTES ||
+    if (!tried->sizes_memory || start->memories->bytes <= MOST_KEPT_BYTES ||
         (!tried->uses_free_memory && run->bench.subjects->len == 1))
         return start;
     double room = (double)tried->memory_need * (1 + MEMORY_HEADROOM) + SPILL_BYTES;
     EACH_IN(Subject, subject, run->bench.subjects)
         room = subject->feeds ? fmax(room, 2 * (double)tried->memory_need) : room;
-    const uint64_t bytes = MIN((uint64_t)round_up((int64_t)room, 8192), start->memories->bytes);
+    const uint64_t bytes = MIN(hardware_data_bytes((uint64_t)room), start->memories->bytes);
     run->memories = arena_printf(
         run->arena, "The data memory has %s bytes, for the %s that were needed and at least %.0f%% more.%s",
         items_text(run->arena, (double)bytes, 0), items_text(run->arena, (double)tried->memory_need, 0),
         100 * MEMORY_HEADROOM,
-        bytes > KEPT_BYTES ? " So large a memory is built, and counted, only if --memory gives its size." : "");
+        bytes > MOST_KEPT_BYTES ? " So large a memory is built, and counted, only if --memory gives its size." : "");
     Machine *sized = machine_copy(run->arena, start);
     sized->memories->bytes = bytes;
     run->stand_in = search_points(run->search)->pdata[0];

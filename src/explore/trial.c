@@ -3,7 +3,6 @@
 
 #include "machine/edit.h"
 #include "report/usage.h"
-#include "rtl/cost.h"
 
 Point *point_new(const Bench *bench, const Machine *machine) {
     Arena *arena = arena_new();
@@ -32,7 +31,6 @@ static json_t *run_figures(const Subject *subject, const Simulation *simulation)
                                        "data_bytes"};
     json_t *all = json_object(), *figures = json_pack("{ss}", "program", subject->name);
     simulation_figures(simulation, all);
-    hardware_figures(hardware_new(subject->arena, NULL, simulation->cross->image, 0), (Activity){0}, all);
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         json_object_set(figures, kept[i], json_object_get(all, kept[i]));
     return figures;
@@ -124,9 +122,12 @@ RunVerdict trial_read(Point *point, json_t *answer, const char **complaint) {
     if (verdict != RUN_RIGHT)
         return verdict;
     point->figures = json_incref(json_object_get(answer, "figures"));
-    json_unpack(point->figures, "{sF sF sF sF}", "cycles", &point->cycles, "mhz", &point->mhz, "luts", &point->luts,
-                "brams", &point->brams);
-    point->measures = measures_from(point->cycles, point->mhz, point->luts, point->brams, point->machine);
+    double multipliers = 0;
+    json_unpack(point->figures, "{sF sF sF sF sF}", "cycles", &point->cycles, "mhz", &point->mhz, "luts", &point->luts,
+                "brams", &point->brams, "multipliers", &multipliers);
+    const HardwareCost cost = {
+        .luts = point->luts, .multipliers = multipliers, .brams = point->brams, .mhz = point->mhz};
+    point->measures = measures_from(point->cycles, cost, point->machine);
     point->drawing = arena_printf(point->arena, "%s", json_string_value(json_object_get(answer, "drawing")));
     point->cuts = unpacked(point->arena, json_object_get(answer, "cuts"), sizeof(Cut));
     point->changes = unpacked(point->arena, json_object_get(answer, "changes"), sizeof(Change));
