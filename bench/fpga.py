@@ -46,6 +46,7 @@ FAMILIES = {family.name: family for family in (ECP5, ICE40)}
 @dataclass(frozen=True)
 class Netlist:
     family: Family
+    top: str
     folder: Path  # holds netlist.json
     cells: Mapping[str, int]
 
@@ -115,7 +116,7 @@ def synthesise(sources: Sequence[Path], top: str, family: Family = ECP5) -> Netl
         (folder / "cells.json").write_text(json.dumps(Counter(cell["type"] for cell in cells.values())))
 
     folder = cached((version("yosys"), script, contents), make)
-    return Netlist(family, folder, json.loads((folder / "cells.json").read_text()))
+    return Netlist(family, top, folder, json.loads((folder / "cells.json").read_text()))
 
 
 def route(netlist: Netlist, seed: int = 1) -> Routing:

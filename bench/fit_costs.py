@@ -1,0 +1,168 @@
+"""Fits the cost model to Yosys and nextpnr, rewrites src/rtl/cost_table.def, and prints its errors.
+
+weir counts the terms of each design, and this only weighs them. Every third machine, and the shipped ones, are
+held out of the fit. Build weir again afterwards.
+"""
+
+import argparse
+import json
+import math
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from fit_machines import seeded_machine
+from fpga import ROOT, FlowError, call, routed_mhz
+from fpga_design import Design, emit_design
+from tta import print_table
+
+TABLE = ROOT / "src" / "rtl" / "cost_table.def"
+PROGRAM = Path(__file__).resolve().with_name("fit_program.c")
+EXPLORED = PROGRAM.with_name("fit_explored.jsonl")  # fronts that `weir explore` found for it, a machine to a line
+ROW = re.compile(r"^TERM\((\w+), (\w+), ([^,]+), ([^)]+)\)", re.MULTILINE)
+KERNELS = [1, 2, 3, 4, 6, 7, 15, 23]
+PULL = 0.06  # doubling a weight costs the fit as much as an error of 4% on one machine
+SMALL_LUTS, LARGE_LUTS = 2200, 6000  # routing a large design takes minutes, so few are routed
+LEAST_SIZE = 1  # for a relative error: a count may be 0
+
+# Assumed, at the 1.1 V of an ECP5's core. No power was measured.
+LOAD_PICOJOULES = 0.2  # for a change at one input of a cell, with its wire
+CLOCK_PICOJOULES = 0.05  # for a flip-flop in a cycle
+BRAM_PICOJOULES = 15  # for a block RAM in a cycle
+
+Terms = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    machine: str  # its description
+    options: tuple[str, ...]
+    held_out: bool
+    most_routed_luts: float
+    switched: bool  # its netlist is run, for its energy
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    held_out: bool
+    sums: list[Terms]  # each figure is the greatest of these, weighted; they differ only in their paths
+    measured: Terms  # by figure
+
+
+def plan_of(name: str, number: int, machine: str) -> Plan:
+    options = f"-DKERNELS={KERNELS[number // 3 % len(KERNELS)]}", *["--frozen"] * (number % 7 == 0)
+    return Plan(name, machine, options, held_out=number % 3 == 2,
+                most_routed_luts=LARGE_LUTS if number % 4 == 1 else SMALL_LUTS, switched=number % 4 == 0)
+
+
+def plans(count: int) -> list[Plan]:
+    shipped = [Plan(name, (ROOT / "machines" / f"{name}.json").read_text(), ("-DKERNELS=7",), True, math.inf, True)
+               for name in ("tiny", "tta")]
+    explored = EXPLORED.read_text().splitlines()[:count]
+    return [*(plan_of(f"explored{line}", line, machine) for line, machine in enumerate(explored)),
+            *(plan_of(f"seed{seed}", seed, json.dumps(seeded_machine(seed))) for seed in range(count)), *shipped]
+
+
+def switched_picojoules(design: Design, cycles: float) -> float:
+    netlist = design.synthesise()
+    steady = netlist.area["flip_flops"] * CLOCK_PICOJOULES + netlist.area["brams"] * BRAM_PICOJOULES
+    return design.run_gates(netlist).switched_loads * LOAD_PICOJOULES + cycles * steady
+
+
+def sums_of(figures: dict[str, Any]) -> list[Terms]:
+    return [figures["cost_terms"] | path for path in figures["cost_paths"]]
+
+
+def measure(weir: Path, plan: Plan, seeds: int) -> Sample:
+    with tempfile.TemporaryDirectory(prefix="weir-fit-") as scratch:
+        machine, stats = Path(scratch, f"{plan.name}.json"), Path(scratch, "stats.json")
+        machine.write_text(plan.machine)
+        arguments = [str(PROGRAM), "--target", str(machine), *plan.options]
+        call([weir, "run", *arguments, "--stats", stats])
+        figures = json.loads(stats.read_text())
+        design = emit_design(weir, arguments, Path(scratch, "design"))
+        netlist = design.synthesise()
+        measured = {name.upper(): float(count) for name, count in netlist.area.items()}
+        if measured["LUTS"] <= plan.most_routed_luts:
+            measured["NANOSECONDS"] = 1000 / routed_mhz(netlist, seeds)
+        if plan.switched:
+            measured["PICOJOULES"] = switched_picojoules(design, figures["cycles"])
+    print(plan.name, {name: round(value, 1) for name, value in measured.items()}, file=sys.stderr)
+    return Sample(plan.name, plan.held_out, sums_of(figures), measured)
+
+
+def predict(sample: Sample, weights: Terms) -> float:
+    return max(sum(terms.get(name, 0) * weight for name, weight in weights.items()) for terms in sample.sums)
+
+
+def error(sample: Sample, figure: str, weights: Terms) -> float:
+    """Relative, and of the clock's frequency, not its period."""
+    predicted, measured = predict(sample, weights), sample.measured[figure]
+    return measured / predicted - 1 if figure == "NANOSECONDS" else (predicted - measured) / max(measured, LEAST_SIZE)
+
+
+def fit(samples: Sequence[Sample], figure: str, guesses: Terms) -> Terms:
+    """Least squares on the logarithms of the weights, which keeps them positive."""
+    def weights(logarithms: Sequence[float]) -> Terms:
+        return {name: guess * float(np.exp(scale)) for (name, guess), scale in zip(guesses.items(), logarithms)}
+
+    def residuals(logarithms: Sequence[float]) -> list[float]:
+        tried = weights(logarithms)
+        return [error(sample, figure, tried) for sample in samples] + [PULL * scale for scale in logarithms]
+
+    best = least_squares(residuals, np.zeros(len(guesses))).x
+    return {name: float(f"{weight:.3g}") for name, weight in weights(best).items()}
+
+
+def error_row(samples: Sequence[Sample], figure: str, weights: Terms) -> list[str]:
+    if not samples:
+        return ["0", "", ""]
+    errors = {sample.name: error(sample, figure, weights) for sample in samples}
+    worst = max(errors, key=lambda name: abs(errors[name]))
+    return [str(len(errors)), f"{mean(abs(each) for each in errors.values()):.1%}", f"{errors[worst]:+.1%} ({worst})"]
+
+
+def refit(table: str, samples: Sequence[Sample]) -> str:
+    rows, report = ROW.findall(table), []
+    weights: Terms = {}
+    for figure in dict.fromkeys(row[0] for row in rows):
+        fitted, held = ([sample for sample in samples if figure in sample.measured and sample.held_out == held_out]
+                        for held_out in (False, True))
+        found = fit(fitted, figure, {name: float(guess) for kind, name, guess, _ in rows if kind == figure})
+        report.append([figure.lower(), *error_row(fitted, figure, found), *error_row(held, figure, found)])
+        weights |= found
+    print_table(["figure", "fitted to", "mean error", "worst", "held out", "mean error", "worst"], report)
+    return ROW.sub(lambda row: f"TERM({row[1]}, {row[2]}, {row[3]}, {weights[row[2]]:g})", table)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weir", type=Path, default=ROOT / "build" / "weir")
+    parser.add_argument("--machines", type=int, default=66, help="seeded machines")
+    parser.add_argument("--seeds", type=int, default=1, help="placements of a routed machine, to take the median of")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--table", type=Path, default=TABLE, help="the file to rewrite")
+    options = parser.parse_args()
+    os.environ["WEIR_COST_TERMS"] = "1"
+    try:
+        with ThreadPoolExecutor(options.jobs) as pool:
+            samples = list(pool.map(lambda plan: measure(options.weir, plan, options.seeds), plans(options.machines)))
+    except FlowError as failure:
+        sys.exit(str(failure))
+    options.table.write_text(refit(options.table.read_text(), samples))
+
+
+if __name__ == "__main__":
+    main()
