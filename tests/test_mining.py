@@ -92,24 +92,6 @@ class Matching(MiningTest):
         self.assertEqual(result.stdout, self.weir("run", "program.c").stdout)
         self.assertLess(figures["operations"], plain["operations"])
 
-    def test_a_step_is_not_moved_past_a_change_to_its_variable(self):
-        self.write("program.c", PRELUDE + """
-            KERNEL unsigned walk(unsigned v, unsigned sum) {
-                for (int i = 0; i < 64; i++) {
-                    unsigned old = v ^ 99;
-                    v = a[i] | 1;
-                    if (__builtin_expect(v % 64 == 33, 0))
-                        return sum * v + seed;
-                    sum = old + b[i];
-                    b[i] = sum;
-                }
-                return v;
-            }
-            int main() { fill(); for (int i = 0; i < 9; i++) printf("%x %x ", walk(seed, i), b[i]), a[i] += seed; }""")
-        target = self.write_machine(with_operations(operation("mix", "abc", "x", "x = (a ^ b) + c")))
-        self.assertIn("mix", self.used(target))
-        self.both_ways(target)
-
     def test_a_recurrence_is_not_made_longer(self):
         self.write("program.c", PRELUDE + """
             float x[512], y[512];

@@ -120,6 +120,47 @@ static void test_gains_are_real(void) {
     arena_free(arena);
 }
 
+/* A sum's first step reads a variable, which is then set for an exit that comes before its second step. */
+static Sequential *program_with_exit(Arena *arena, const Machine *machine) {
+    Sequential *code = random_program(arena, machine, 0);
+    g_ptr_array_set_size(code->subroutines, 0);
+    Writer writer = {.code = code};
+    begin(&writer, subroutine_new(code, "main"));
+    CodeBlock *top = block_new(code, writer.subroutine);
+    Operand kept = variable_operand(writer.words[0]), count = variable_operand(writer.words[1]);
+    assign(&writer, writer.words[1], constant_operand(0));
+    jump(&writer, top, top);
+    Operand first = operate(&writer, OPCODE_XOR, kept, constant_operand(99));
+    assign(&writer, writer.words[0], operate(&writer, OPCODE_MUL, kept, kept));
+    assign(&writer, writer.words[1], operate(&writer, OPCODE_ADD, count, constant_operand(1)));
+    Operand is_last = operate(&writer, OPCODE_EQ, count, constant_operand(200));
+    Step *exit = put(&writer, STEP_JUMP, 0, 0, 1);
+    CodeBlock *out = exit->targets[0] = block_new(code, writer.subroutine);
+    exit->guard = (int)is_last.value;
+    operate(&writer, OPCODE_STDOUT, operate(&writer, OPCODE_ADD, first, count), count);
+    jump(&writer, top, out);
+    write_end(&writer);
+    return code;
+}
+
+static void test_reads_stay_before_assignments(void) {
+    Arena *arena = arena_new();
+    const Machine *plain = machine_load(arena, diags_new(arena), "tta");
+    MinedPattern mix = {.inputs = 3, .outputs = 1, .uses = json_pack("[s]", "mix")};
+    mix.operations = json_pack("[{ss s[sss] s[s] ss}]", "name", "mix", "inputs", "a", "b", "c", "outputs", "x", "body",
+                               "x = (a ^ b) + c");
+    GPtrArray *patterns = arena_list(arena);
+    g_ptr_array_add(patterns, &mix);
+    Sequential *code = program_with_exit(arena, mined_machine(arena, plain, patterns, 1, 1));
+    const char *expected = run_steps(code);
+    code_optimise(code, &(PassOptions){.features = FEATURE_FUSION | FEATURE_SPECULATION});
+    g_assert_cmpint(count_fused(code), ==, 1);
+    g_assert_cmpstr(run_steps(code), ==, expected);
+    json_decref(mix.uses);
+    json_decref(mix.operations);
+    arena_free(arena);
+}
+
 static void test_by_hand(const void *words) {
     char *const *arguments = words;
     for (char *const *target = arguments + 2; *target; target++)
@@ -135,6 +176,7 @@ int main(int count, char **arguments) {
     g_test_add_data_func("/mining/tiny", "tiny", test_machine);
     g_test_add_data_func("/mining/tta", "tta", test_machine);
     g_test_add_data_func("/mining/wide", "wide", test_machine);
+    g_test_add_func("/mining/assignments", test_reads_stay_before_assignments);
     g_test_add_func("/mining/gains", test_gains_are_real);
     return g_test_run();
 }
