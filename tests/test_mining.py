@@ -83,7 +83,8 @@ class Matching(MiningTest):
         functions = "".join(f"KERNEL unsigned f{i}(unsigned p, unsigned q, unsigned r) {{ return {text}; }}\n"
                             for i, (_, text, _) in enumerate(kernels))
         calls = "".join(f'printf("%x ", f{i}(a[i], b[i], a[63 - i]));' for i in range(len(kernels)))
-        self.write("program.c", PRELUDE + functions + f"int main() {{ fill(); for (int i = 0; i < 64; i++) {{{calls}}} }}")
+        loop = f"int main() {{ fill(); for (int i = 0; i < 64; i++) {{{calls}}} }}"
+        self.write("program.c", PRELUDE + functions + loop)
         target = self.write_machine(with_operations(*(entry for entry, _, _ in kernels)))
         names = {entry["name"] for entry, _, _ in kernels}
         self.assertEqual(self.used(target) & names, {entry["name"] for entry, _, is_found in kernels if is_found})
@@ -186,8 +187,9 @@ class Mining(MiningTest):
         saved, name, body = re.findall(r"would save\n +([\d,]+) +\S+% +(\w+) +(.*?)  \(\d+ LUTs\)", text)[0]
         entry = operation(name, sorted(set(re.findall(r"\b[a-h]\b", body))), re.findall(r"\b([xy]) =", body), body)
         _, figures, plain = self.both_ways(self.write_machine(with_operations(entry)), "--profile")
-        self.assertGreater(int(saved.replace(",", "")), plain["operations"] / 10)
-        self.assertAlmostEqual((plain["operations"] - figures["operations"]) / int(saved.replace(",", "")), 1, delta=0.1)
+        predicted = int(saved.replace(",", ""))
+        self.assertGreater(predicted, plain["operations"] / 10)
+        self.assertAlmostEqual(plain["operations"] - figures["operations"], predicted, delta=predicted / 10)
 
     def test_a_machine_for_a_set_of_programs(self):
         self.write("program.c", (ROOT / "examples" / "crc32.c").read_text())

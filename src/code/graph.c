@@ -153,7 +153,7 @@ static void order_access(const GraphBuilder *builder, int index) {
         bool stores = step_has(nodes[earlier].step, OP_STORES);
         if ((stores || step_has(nodes[index].step, OP_STORES)) &&
             may_overlap(builder->addresses, builder->first + earlier, builder->first + index, 0))
-            add_edge(builder, earlier, index, stores, false);
+            add_edge(builder, earlier, index, stores ? 1 : 0, false);
     }
     g_array_append_val(builder->touches, index);
 }
@@ -202,7 +202,8 @@ static void index_nodes(Arena *arena, StepGraph *graph) {
     }
     for (int kind = 0; kind < KIND_COUNT; kind++)
         graph->kind_starts[kind + 1] = graph->kind_starts[kind] + counts[kind];
-    for (StepValue *value = graph->values; value < graph->values + graph->value_count; value++) {
+    for (int i = 0; i < graph->value_count; i++) {
+        StepValue *value = &graph->values[i];
         value->readers = NEW_ARRAY(arena, int, value->reader_count);
         value->reader_count = 0;
     }

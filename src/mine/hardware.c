@@ -71,7 +71,7 @@ bool sketch_cost(const Miner *miner, const Sketch *sketch, SketchCost *cost) {
 
 /* The machine's slow operations may be given fewer cycles than suit them, so a pattern of those is not made slower. */
 void set_latencies(const Miner *miner, const Sketch *sketch, const Operation *operation, int *latencies) {
-    SketchCost cost;
+    SketchCost cost = {0};
     sketch_cost(miner, sketch, &cost);
     int natural = unit_natural_latency(operation), slowest = 0;
     for (int part = 0; part < sketch->size; part++)

@@ -10,16 +10,11 @@ static const struct {
     Opcode first, last;
     bool is_symmetrical; /* its operands may be swapped by those bits too */
 } classes[] = {
-    {"alu", OPCODE_ADD, OPCODE_XOR, true},
-    {"alu", OPCODE_EQ, OPCODE_GTU, true},
-    {"alu", OPCODE_NEG, OPCODE_SHL2ADD, true},
-    {"shift", OPCODE_SHL, OPCODE_ROTR, false},
-    {"extend", OPCODE_SXQW, OPCODE_SXHW, false},
-    {"product", OPCODE_MUL, OPCODE_MULHIU, true},
-    {"load", OPCODE_LD8, OPCODE_LD32, false},
-    {"store", OPCODE_ST8, OPCODE_ST32, false},
-    {"sumf", OPCODE_ADDF, OPCODE_SUBF, true},
-    {"testf", OPCODE_EQF, OPCODE_GEF, true},
+    {"alu", OPCODE_ADD, OPCODE_XOR, true},       {"alu", OPCODE_EQ, OPCODE_GTU, true},
+    {"alu", OPCODE_NEG, OPCODE_SHL2ADD, true},   {"shift", OPCODE_SHL, OPCODE_ROTR, false},
+    {"extend", OPCODE_SXQW, OPCODE_SXHW, false}, {"product", OPCODE_MUL, OPCODE_MULHIU, true},
+    {"load", OPCODE_LD8, OPCODE_LD32, false},    {"store", OPCODE_ST8, OPCODE_ST32, false},
+    {"sumf", OPCODE_ADDF, OPCODE_SUBF, true},    {"testf", OPCODE_EQF, OPCODE_GEF, true},
 };
 
 static int class_of(int kind) {
@@ -45,7 +40,7 @@ typedef struct {
     Sketch *sketch;
     int values[3 * MAX_MINED_SIZE], readers[3 * MAX_MINED_SIZE]; /* by input; the first part that reads it */
     int pieces[MAX_MINED_SIZE], piece_count;                     /* by part: the same for those that are joined */
-    bool has_twins; /* two inputs of one value */
+    bool has_twins;                                              /* two inputs of one value */
     bool is_new;
 } Sketcher;
 
@@ -86,7 +81,9 @@ static void take_parts(Sketcher *sketcher, int part) {
         while (earlier < part && nodes[earlier] != value->maker)
             earlier++;
         made->arguments[slot] = (uint32_t)earlier;
-        made->kinds[slot] = earlier < part ? ARGUMENT_PART : value->operand.kind == OPERAND_CONSTANT ? ARGUMENT_CONSTANT : ARGUMENT_INPUT;
+        made->kinds[slot] = earlier < part                            ? ARGUMENT_PART
+                            : value->operand.kind == OPERAND_CONSTANT ? ARGUMENT_CONSTANT
+                                                                      : ARGUMENT_INPUT;
         if (earlier < part)
             join_parts(sketcher, earlier, part);
     }
@@ -151,7 +148,8 @@ uint64_t sketch_key(const Sketch *sketch, bool by_class) {
     memset(inputs[0], 0, sizeof inputs[0][0] * (size_t)sketch->inputs);
     for (int i = 0; i < sketch->size; i++) {
         int kind = sketch->parts[i].kind, class = by_class ? class_of(kind) : NONE;
-        labels[i] = mix_key(class == NONE ? (guint)kind : g_str_hash(classes[class].name), sketch->parts[i].is_output && !by_class);
+        labels[i] = mix_key(class == NONE ? (guint)kind : g_str_hash(classes[class].name),
+                            sketch->parts[i].is_output && !by_class);
         commutes[i] = class == NONE ? kind_has(kind, OP_COMMUTES) : classes[class].is_symmetrical;
     }
     for (int round = 0; round < 2; round++) {
