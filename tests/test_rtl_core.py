@@ -13,16 +13,26 @@ import shutil
 import struct
 import sys
 import tempfile
-import unittest
 from pathlib import Path
+from typing import Any
 
 from random_machines import random_machine
-from support import ROOT, WEIR, execute
+from support import ROOT, WEIR, Result, execute
 from tta_support import Description, MachineTest, shipped, without_units
 
-WORKOUT = ROOT / "tests" / "rtl" / "workout.c"
+WORKOUT, HOST_CALLS, FAULTS = (ROOT / "tests" / "rtl" / f"{name}.c" for name in ("workout", "host_calls", "faults"))
+WORKOUT_OUTPUT = b"b1ed1ffe\nb8bd330a\n1f5ba401\n"
 MAX_CYCLES = 20_000_000
-SUMMARY = re.compile(rb"(.*?)(exit status \d+|fault|input ended|still running) after (\d+) cycles\n", re.DOTALL)
+SUMMARY = re.compile(rb"(.*?)(exit status \d+|fault|input ended|stopped) after (\d+) cycles\n", re.DOTALL)
+SUMS = """
+int->int pipeline Main { add Sums(); }
+int->int filter Sums() { work peek 3 pop 1 push 2 { push(peek(0) + peek(2)); push(100 / (pop() + 1)); } }
+"""
+ECHO = """
+unsigned weir_op_receive(void);
+void weir_op_send(unsigned word);
+int main(void) { for (;;) weir_op_send(weir_op_receive() * 3); }
+"""
 
 Ending = tuple[bytes, int, int]  # the output, the exit status and the cycles
 
@@ -82,6 +92,156 @@ def compare(folder: Path, program: Path, target: object, verilator: bool = True,
         ending = bench(emit(folder, program, "--target", target), f"+max_cycles={2 * cycles}")
         assert ending == (output, f"exit status {status}", cycles), f"Icarus gives {ending}, the simulator {expected}"
     return cycles
+
+
+def words(*values: int) -> bytes:
+    return struct.pack(f"<{len(values)}I", *values)
+
+
+def sent(output: bytes) -> list[int]:
+    return [int(line.split()[1], 16) for line in output.splitlines()]
+
+
+def bare_machine() -> Description:
+    """All its input and output go through host calls, from either of two ports of a cached memory."""
+    machine = without_units(shipped("tiny"), "console", "stream")
+    machine["units"].append({"name": "more_lsu", "operations": ["@loads", "@stores"]})
+    return machine | {"delay_slots": 3,
+                      "memories": [{"name": "data", "bytes": 49152,
+                                    "cache": {"lines": 4, "line_bytes": 16, "miss_cycles": 3}}]}
+
+
+class UnderVerilator(MachineTest):
+    def agree(self, *arguments: object, **options: Any) -> Result:
+        """Run on the simulator and on the Verilog, which must print the same and give the same figures."""
+        runs = [self.figures("run", *more, *arguments, **options) for more in ([], ["--rtl"])]
+        simulated, verilated = ((result.stdout, result.stderr,
+                                 {key: value for key, value in figures.items() if not key.endswith("seconds")})
+                                for result, figures in runs)
+        self.assertEqual(verilated, simulated)
+        return runs[1][0]
+
+    def test_c(self) -> None:
+        for more in [], ["--profile"]:
+            self.assertEqual(self.agree(WORKOUT, "--target", "tiny", *more, status=8).stdout, WORKOUT_OUTPUT)
+
+    def test_host_calls(self) -> None:
+        for target in "tiny", self.write_machine(bare_machine()):
+            result = self.agree(HOST_CALLS, "--target", target, "--", "one", "two", stdin=b"abcde", status=300 % 256)
+            self.assertEqual(result.stdout, b"3 two 5 .abcde.........\ntten and read\n0\n")
+
+    def test_streams(self) -> None:
+        self.write("sums.str", SUMS)
+        self.write("echo.c", ECHO)
+        for target in "tiny", self.write_machine(bare_machine()):
+            result = self.agree("sums.str", "--target", target, stdin=b"0 1 2 3 4\n")
+            self.assertEqual(result.stdout.split(), b"2 100 4 50 6 33".split())
+            result = self.agree("sums.str", "--target", target, "-n", 3, stdin=b"0 1 2 3 4\n")
+            self.assertEqual(result.stdout.split(), b"2 100 4".split())
+            self.assertEqual(self.agree("echo.c", "--target", target, stdin=words(1, 5)).stdout, words(3, 15))
+
+    def test_faults_have_the_simulators_cause_and_line(self) -> None:
+        for fault in range(8):
+            with self.subTest(fault):
+                result = self.agree(FAULTS, f"-DFAULT={fault}", "--target", "tiny", "--max-cycles", 200_000, status=1)
+                self.assertEqual(result.stdout, b"before\n")
+                self.assertIn(b"faults.c:", result.stderr)
+
+    def test_another_program_needs_no_build(self) -> None:
+        self.weir("run", WORKOUT, "--target", "tiny", "--rtl", status=8)
+        self.write("five.c", "int main(void) { return 5; }")
+        self.weir("run", "five.c", "--target", "tiny", status=5)
+        self.weir("run", "five.c", "--target", "tiny", "--rtl", status=5, env={"TMPDIR": str(self.folder / "none")})
+
+    def test_missing_tools_are_named(self) -> None:
+        for missing in "verilator", "g++":
+            tools = self.folder / f"without {missing}"
+            tools.mkdir()
+            for tool in Path("/usr/bin").iterdir():
+                if tool.name != missing:
+                    (tools / tool.name).symlink_to(tool)
+            result = self.weir("run", WORKOUT, "--target", "tiny", "--rtl", status=1, env={"PATH": str(tools)})
+            self.assertIn(f"install the package {missing}", result.stderr.decode())
+
+
+class UnderIcarus(MachineTest):
+    def test_shipped_machines(self) -> None:
+        for target in "tiny", "tta", "wide":
+            compare(self.folder, WORKOUT, target, verilator=False)
+
+    def test_every_number_of_delay_slots_with_caches(self) -> None:
+        for seed in range(8):
+            with self.subTest(seed):
+                compare(self.folder, WORKOUT, self.write_machine(harsh_machine(seed)), verilator=False)
+
+    def test_several_memories(self) -> None:
+        compare(self.folder, ROOT / "tests/c/other_memory.c", ROOT / "tests/machines/assorted.json", verilator=False)
+
+    def test_names_are_safe(self) -> None:
+        machine = shipped("tiny") | {"name": "weir"}
+        machine["buses"] = [{"name": name, "immediate_bits": 16} for name in ("memory0", "verilator", "b1")]
+        for part, name in zip(machine["register_files"] + machine["units"] + machine["memories"],
+                              "module reg Reg top ram console in out synopsys".split()):
+            part["name"] = name
+        machine["units"][0] |= {"inputs": [{"name": "clk"}, {"name": "run"}], "outputs": [{"name": "wire"}]}
+        machine["units"][3]["inputs"] = [{"name": "data"}]
+        compare(self.folder, WORKOUT, self.write_machine(machine), verilator=False)
+        design = emit(self.folder, WORKOUT, "--target", self.write_machine(shipped("tiny") | {"name": "9 */ ../é\n"}))
+        self.assertEqual(bench(design)[0], WORKOUT_OUTPUT)
+
+    def test_waiting_streams_lose_nothing(self) -> None:
+        self.write("words", words(*range(1, 30)))
+        self.write("echo.c", ECHO)
+        for target in "tiny", self.write_machine(bare_machine()):
+            output, ending, _ = bench(emit(self.folder, "echo.c", "--target", target), "+input=../words", "+stalls")
+            self.assertEqual((sent(output), ending), (list(range(3, 90, 3)), "input ended"))
+            self.assertEqual(bench(emit(self.folder, WORKOUT, "--target", target), "+stalls")[0], WORKOUT_OUTPUT)
+
+    def test_host_calls_with_no_host(self) -> None:
+        output, ending, _ = bench(emit(self.folder, HOST_CALLS, "--target", self.write_machine(bare_machine())))
+        self.assertEqual((output, ending), (b"1  0 ...............\n", "exit status 44"))
+
+    def test_faults_raise_error(self) -> None:
+        for fault in range(4):
+            with self.subTest(fault):
+                design = emit(self.folder, FAULTS, f"-DFAULT={fault}", "--target", "tiny")
+                self.assertEqual(bench(design, "+max_cycles=10000")[:2], (b"before\n", "fault"))
+
+    def test_a_stream_program_takes_bare_items(self) -> None:
+        design = emit(self.folder, self.write("sums.str", SUMS), "--target", "tiny")
+        self.write("words", words(*range(40)))
+        output, ending, _ = bench(design, "+input=../words", "+stalls")
+        self.assertEqual(sent(output), [word for i in range(38) for word in (2 * i + 2, 100 // (i + 1))])
+        self.assertEqual(ending, "exit status 0")
+        self.write("words", words(0, 2**32 - 1, 2, 3))
+        self.assertEqual(bench(design, "+input=../words")[1], "fault")
+
+
+class MemorySizes(MachineTest):
+    def note(self, text: str, *options: object) -> str:
+        self.write("sized.c", text)
+        return self.weir("build", "sized.c", "--target", "tiny", "--emit", "verilog", "-o", "design",
+                         *options).stderr.decode()
+
+    def test_static_data_needs_no_more(self) -> None:
+        note = self.note("volatile int table[400]; int main(void) { return table[3]; }")
+        self.assertIn("and 2048 bytes of data", note)
+        self.assertNotIn("heap", note)
+        self.assertIn("SERVES_CALLS = 0", (self.folder / "design/tiny_top.v").read_text())
+
+    def test_a_heap_gets_room(self) -> None:
+        text = "#include <stdlib.h>\nvoid *volatile block; int main(void) { return !(block = malloc(40000)); }"
+        self.assertIn("for the heap and the stack; --memory", self.note(text))
+        self.assertIn("and 65536 bytes of data", self.note(text, "--memory", "64K"))
+        self.assertEqual(bench(emit(self.folder, "sized.c", "--target", "tiny", "--memory", "64K"))[1], "exit status 0")
+        self.weir("run", "sized.c", "--target", "tiny", "--memory", "32K", status=1)
+
+    def test_bad_sizes(self) -> None:
+        build = f"build {WORKOUT} --target tiny --emit verilog -o design --memory"
+        self.assert_fails(f"{build} 512", "has only 512")
+        self.assert_fails(f"{build} 5000", "a multiple of 16")
+        self.assert_fails(f"{build} 128M", "more than 64 MiB")
+        self.assertFalse((self.folder / "design").exists())
 
 
 def main() -> int:

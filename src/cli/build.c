@@ -60,7 +60,8 @@ static void note_sizes(Diags *diags, const Design *design, const Hardware *hardw
 
 static int build_verilog(const Request *request, const Cross *cross) {
     const Hardware *hardware = cross_hardware(cross);
-    const Design *design = design_new(request->arena, request->diags, hardware);
+    const Design *design =
+        design_for_streams(request->arena, request->diags, hardware, cross->plan ? proxy_layout(cross) : NULL);
     if (!design)
         return WEIR_EXIT_FAILURE;
     GPtrArray *files = arena_list(request->arena);

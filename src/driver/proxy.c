@@ -229,6 +229,39 @@ static const weir_port *describe_ports(Arena *arena, const Plan *plan, const GPt
     return ports;
 }
 
+static GArray *lay_out_ports(Arena *arena, const Plan *plan, const GPtrArray *nodes) {
+    GArray *layout = arena_array(arena, sizeof(DesignPort));
+    const weir_port *ports = describe_ports(arena, plan, nodes);
+    for (const weir_port *port = ports; port < ports + nodes->len; port++) {
+        const char *file = port->role == WEIR_PORT_FILE ? arena_printf(arena, " of the file '%s'", port->path) : "";
+        const DesignPort laid = {arena_printf(arena, "each %s%s", port->item_name, file), item_words(port)};
+        g_array_append_val(layout, laid);
+    }
+    return layout;
+}
+
+static const char *describe_print(Arena *arena, const InitPrint *print) {
+    GString *text = g_string_assign(arena_string(arena), "the numbers of each print of '");
+    for (const PrintPart *part = print->parts; part < print->parts + print->part_count; part++)
+        g_string_append(text, part->kind == PRINT_TEXT            ? part->text
+                              : part->value->type == SCALAR_INT   ? "<int>"
+                              : part->value->type == SCALAR_FLOAT ? "<float>"
+                                                                  : "<double>");
+    return g_string_append_c(text, '\'')->str;
+}
+
+const StreamLayout *proxy_layout(const Cross *cross) {
+    Arena *arena = cross->compilation->arena;
+    const Plan *plan = cross->plan;
+    const StreamLayout layout = {lay_out_ports(arena, plan, plan->inputs), lay_out_ports(arena, plan, plan->outputs),
+                                 arena_array(arena, sizeof(DesignPort))};
+    for (guint i = 0; i < cross->source->prints->len; i++) {
+        const InitPrint *print = print_at(cross->source->prints, i);
+        g_array_append_vals(layout.prints, &(DesignPort){describe_print(arena, print), print_words(print)}, 1);
+    }
+    return CLONE(arena, StreamLayout, &layout);
+}
+
 Proxy *proxy_new(Cross *cross, SimulationOptions options) {
     static const weir_graph opaque_graph;
     Arena *arena = cross->compilation->arena;

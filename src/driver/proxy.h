@@ -4,6 +4,7 @@
 
 #include "driver/simulation.h"
 #include "program.h"
+#include "rtl/design.h"
 
 typedef struct {
     weir_program program;
@@ -15,6 +16,8 @@ typedef struct {
 
 /* Compiles the program, unless that needs a profile. Returns NULL, having reported why. */
 Proxy *proxy_new(Cross *cross, SimulationOptions options);
+/* The ports of a stream program, for hardware that has no host. */
+const StreamLayout *proxy_layout(const Cross *cross);
 /* For `weir_host_options.add_figures`. */
 void proxy_figures(const weir_program *program, void *figures);
 

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { WORD_BYTES = 4, MOST_WRITTEN_BYTES = 64 << 20 };
+enum { WORD_BYTES = 4, MOST_WRITTEN_BYTES = 64 << 20, LEAST_COUNT_BITS = 10 /* of a full queue */ };
 
 static const char LIBRARY_FOLDER[] = "rtl/";
 
@@ -135,22 +135,97 @@ static const char *adapted(Arena *arena, const char *name, const char *const *ch
     return text->str;
 }
 
-static void add_top(DesignWriter *writer, const char *top, const char *bench) {
+static const char *as_word(Arena *arena, const char *name) {
+    return arena_printf(arena, " %s ", name);
+}
+
+static void add_system(DesignWriter *writer, const char *name) {
     const DesignParts *parts = &writer->parts;
     Arena *arena = parts->arena;
     const Hardware *hardware = parts->hardware;
-    const char *address_bits = arena_printf(arena, "ADDRESS_BITS = %u;", g_bit_storage(hardware->memory_bytes[0] - 1));
-    const char *serves = arena_printf(arena, "SERVES_CALLS = %d,", hardware->image->calls_host);
-    add_module(writer, top,
-               adapted(arena, "rtl/weir_top.v",
-                       (const char *[]){"module weir_top ", arena_printf(arena, "module %s ", top), " weir_processor ",
-                                        arena_printf(arena, " %s ", parts->processor), "ADDRESS_BITS = 30;",
-                                        address_bits, "SERVES_CALLS = 0,", serves, NULL}));
-    add_module(writer, arena_printf(arena, "sim/%s", bench),
-               adapted(arena, "rtl/weir_bench.v",
-                       (const char *[]){"module weir_bench;", arena_printf(arena, "module %s;", bench), " weir_top ",
-                                        arena_printf(arena, " %s ", top), NULL}));
+    const char *const changes[] = {
+        " weir_top ",
+        as_word(arena, name),
+        "  weir_processor ",
+        arena_printf(arena, "  %s ", parts->processor),
+        "ADDRESS_BITS = 30;",
+        arena_printf(arena, "ADDRESS_BITS = %u;", g_bit_storage(hardware->memory_bytes[0] - 1)),
+        "SERVES_CALLS = 0,",
+        arena_printf(arena, "SERVES_CALLS = %d,", hardware->image->calls_host),
+        NULL,
+    };
+    add_module(writer, name, adapted(arena, "rtl/weir_top.v", changes));
     g_hash_table_add(parts->library, "rtl/weir_call_server.v");
+}
+
+/* Adds each port to a comment, and to the front of a concatenation. */
+static void list_ports(const GArray *ports, const char *kind, guint first, GString *comment, GString *words) {
+    for (guint i = 0; i < ports->len; i++) {
+        const DesignPort *port = &g_array_index(ports, DesignPort, i);
+        g_autofree char *description = g_strescape(port->description, NULL);
+        g_autofree char *size = g_strdup_printf("32'd%zu%s", port->item_words, words->len ? ", " : "");
+        g_string_append_printf(comment, "// %s %u: %s, in %zu word%s\n", kind, first + i, description, port->item_words,
+                               port->item_words == 1 ? "" : "s");
+        g_string_prepend(words, size);
+    }
+}
+
+static guint input_count(const StreamLayout *streams) {
+    return MAX(streams->inputs->len, 1);
+}
+
+static void add_stream_top(DesignWriter *writer, const char *name, const StreamLayout *streams) {
+    Arena *arena = writer->parts.arena;
+    const char *system = module_name(writer, "system");
+    add_system(writer, system);
+    GString *comment = arena_string(arena), *inputs = arena_string(arena), *outputs = arena_string(arena);
+    list_ports(streams->inputs, "Input", 0, comment, inputs);
+    list_ports(streams->outputs, "Output", 0, comment, outputs);
+    list_ports(streams->prints, "Output", streams->outputs->len, comment, outputs);
+    const char *const changes[] = {
+        " weir_top ",
+        as_word(arena, system),
+        " weir_stream_top ",
+        as_word(arena, name),
+        "INPUTS = 1 ",
+        arena_printf(arena, "INPUTS = %u ", input_count(streams)),
+        ".INPUTS(INPUTS)",
+        arena_printf(arena,
+                     ".INPUTS(INPUTS), .OUTPUTS(%u), .PORTS(%u), .COUNT_BITS(%u),\n"
+                     "        .INPUT_WORDS({%s}), .OUTPUT_WORDS({%s})",
+                     streams->outputs->len, MAX(streams->outputs->len + streams->prints->len, 1),
+                     MAX(g_bit_storage(writer->parts.hardware->memory_bytes[0] / WORD_BYTES), LEAST_COUNT_BITS),
+                     inputs->len ? inputs->str : "32'd1", outputs->len ? outputs->str : "32'd1"),
+        "// PORTS\n",
+        comment->str,
+        NULL,
+    };
+    add_module(writer, name, adapted(arena, "rtl/weir_stream_top.v", changes));
+    g_hash_table_add(writer->parts.library, "rtl/weir_stream_link.v");
+    g_hash_table_add(writer->parts.library, "rtl/weir_item_queue.v");
+}
+
+static void add_bench(DesignWriter *writer, const char *name, const char *top, const StreamLayout *streams) {
+    Arena *arena = writer->parts.arena;
+    const char *const changes[] = {
+        "module weir_bench;",
+        arena_printf(arena, "%smodule %s;", streams ? "`define WEIR_STREAM_PROGRAM\n" : "", name),
+        " weir_top ",
+        as_word(arena, top),
+        "INPUTS = 1;",
+        arena_printf(arena, "INPUTS = %u;", streams ? input_count(streams) : 1),
+        NULL,
+    };
+    add_module(writer, arena_printf(arena, "sim/%s", name), adapted(arena, "rtl/weir_bench.v", changes));
+}
+
+/* The synthesisable files, for a tool's -f. The folder may hold others from an earlier design. */
+static void add_file_list(DesignWriter *writer, const char *top) {
+    GString *list = arena_string(writer->parts.arena);
+    EACH_IN(Source, file, writer->files)
+        if (!g_str_has_suffix(file->path, ".hex") && !strchr(file->path, '/'))
+            g_string_append_printf(list, "%s\n", file->path);
+    add_file(writer, arena_printf(writer->parts.arena, "%s.f", top), list->str);
 }
 
 static bool memories_are_small(Diags *diags, const Hardware *hardware) {
@@ -164,7 +239,7 @@ static bool memories_are_small(Diags *diags, const Hardware *hardware) {
     return true;
 }
 
-const Design *design_new(Arena *arena, Diags *diags, const Hardware *hardware) {
+const Design *design_for_streams(Arena *arena, Diags *diags, const Hardware *hardware, const StreamLayout *streams) {
     if (hardware->image && !memories_are_small(diags, hardware))
         return NULL;
     DesignWriter writer = {{arena, hardware, .library = arena_table(arena, g_str_hash, g_str_equal)},
@@ -182,9 +257,20 @@ const Design *design_new(Arena *arena, Diags *diags, const Hardware *hardware) {
         add_module(&writer, parts->rom, rom_module(arena, hardware->rom, parts->rom, hardware_address_bits(hardware)));
     if (hardware->image) {
         add_contents(&writer);
-        add_top(&writer, top, bench);
+        if (streams)
+            add_stream_top(&writer, top, streams);
+        else
+            add_system(&writer, top);
+        add_bench(&writer, bench, top, streams);
     }
     add_library(&writer);
-    const Design design = {writer.files, parts->processor, hardware->image ? top : NULL};
-    return add_own_files(&writer, diags) ? CLONE(arena, Design, &design) : NULL;
+    if (!add_own_files(&writer, diags))
+        return NULL;
+    if (hardware->image)
+        add_file_list(&writer, top);
+    return CLONE(arena, Design, &((Design){writer.files, parts->processor, hardware->image ? top : NULL}));
+}
+
+const Design *design_new(Arena *arena, Diags *diags, const Hardware *hardware) {
+    return design_for_streams(arena, diags, hardware, NULL);
 }
