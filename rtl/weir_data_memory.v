@@ -37,6 +37,11 @@ module weir_data_memory #(
     localparam MASKS = WILD_LOADS_GIVE_ZERO != 0 || BLOCKS != 1;
 `endif
 
+    function is_outside(input [31:0] word_address);
+        is_outside = word_address >> INDEX_BITS != 0 ||
+                     (BLOCKS != 1 && (word_address & ((1 << INDEX_BITS) - 1)) >> BLOCK_BITS >= BLOCKS);
+    endfunction
+
     wire loads = load_read || load_write != 0;
     wire [PORTS-1:0]            enable, stores_outside;
     wire [PORTS*4-1:0]          ram_write;
@@ -48,9 +53,16 @@ module weir_data_memory #(
         for (p = 0; p < PORTS; p = p + 1) begin : port
             wire [31:0] word = address[p*32 +: 32] >> 2;
             wire [31:0] index = word & ((1 << INDEX_BITS) - 1);
-            wire is_outside = word >> INDEX_BITS != 0 || (BLOCKS != 1 && index >> BLOCK_BITS >= BLOCKS);
-            assign is_wild[p] = is_outside || (FIRST_WORD != 0 && index < FIRST_WORD);
-            assign stores_outside[p] = is_outside && write[p*4 +: 4] != 0;
+            assign is_wild[p] = is_outside(word) || (FIRST_WORD != 0 && index < FIRST_WORD);
+
+            // A store is checked in the next cycle, since its address comes late in its own.
+            reg        stored;
+            reg [31:0] stored_word;
+            always @(posedge clk) begin
+                stored <= run && !reset && write[p*4 +: 4] != 0;
+                stored_word <= word;
+            end
+            assign stores_outside[p] = stored && is_outside(stored_word);
 
             wire is_lent = p == 0 && loads;
             assign enable[p] = run || is_lent;
@@ -75,10 +87,7 @@ module weir_data_memory #(
     endgenerate
 
     always @(posedge clk)
-        if (reset)
-            wild_store <= 1'b0;
-        else if (run)
-            wild_store <= stores_outside != 0;
+        wild_store <= !reset && (wild_store || stores_outside != 0);
 
     weir_ram #(.WORDS(WORDS), .INDEX_BITS(INDEX_BITS), .PORTS(PORTS), .FILE(FILE), .ZEROS_FILE(ZEROS_FILE)) ram (
         .clk(clk), .enable(enable), .write(ram_write), .index(ram_index), .write_data(ram_write_data),

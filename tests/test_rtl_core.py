@@ -134,10 +134,10 @@ class UnderVerilator(MachineTest):
         self.write("sums.str", SUMS)
         self.write("echo.c", ECHO)
         for target in "tiny", self.write_machine(bare_machine()):
-            result = self.agree("sums.str", "--target", target, stdin=b"0 1 2 3 4\n")
-            self.assertEqual(result.stdout.split(), b"2 100 4 50 6 33".split())
-            result = self.agree("sums.str", "--target", target, "-n", 3, stdin=b"0 1 2 3 4\n")
-            self.assertEqual(result.stdout.split(), b"2 100 4".split())
+            result = self.agree("sums.str", "--target", target, stdin=words(0, 1, 2, 3, 4))
+            self.assertEqual(result.stdout, words(2, 100, 4, 50, 6, 33))
+            result = self.agree("sums.str", "--target", target, "-n", 3, stdin=words(0, 1, 2, 3, 4))
+            self.assertEqual(result.stdout, words(2, 100, 4))
             self.assertEqual(self.agree("echo.c", "--target", target, stdin=words(1, 5)).stdout, words(3, 15))
 
     def test_faults_have_the_simulators_cause_and_line(self) -> None:
@@ -205,7 +205,7 @@ class UnderIcarus(MachineTest):
         for fault in range(4):
             with self.subTest(fault):
                 design = emit(self.folder, FAULTS, f"-DFAULT={fault}", "--target", "tiny")
-                self.assertEqual(bench(design, "+max_cycles=10000")[:2], (b"before\n", "fault"))
+                self.assertEqual(bench(design, "+max_cycles=50000")[:2], (b"before\n", "fault"))
 
     def test_a_stream_program_takes_bare_items(self) -> None:
         design = emit(self.folder, self.write("sums.str", SUMS), "--target", "tiny")
@@ -229,12 +229,30 @@ class MemorySizes(MachineTest):
         self.assertNotIn("heap", note)
         self.assertIn("SERVES_CALLS = 0", (self.folder / "design/tiny_top.v").read_text())
 
-    def test_a_heap_gets_room(self) -> None:
-        text = "#include <stdlib.h>\nvoid *volatile block; int main(void) { return !(block = malloc(40000)); }"
-        self.assertIn("for the heap and the stack; --memory", self.note(text))
-        self.assertIn("and 65536 bytes of data", self.note(text, "--memory", "64K"))
-        self.assertEqual(bench(emit(self.folder, "sized.c", "--target", "tiny", "--memory", "64K"))[1], "exit status 0")
-        self.weir("run", "sized.c", "--target", "tiny", "--memory", "32K", status=1)
+    def test_spilled_values_are_static_data(self) -> None:
+        """The table all but fills a power of two, and the slots lie past it."""
+        names = [f"v{i}" for i in range(120)]
+        self.write("sized.c", "volatile int table[440]; int main(void) {"
+                   + "".join(f"int {name} = table[0];" for name in names)
+                   + "".join(f"table[1] = {name} + 1;" for name in names) + "return table[1]; }")
+        self.assertEqual(bench(emit(self.folder, "sized.c", "--target", "tiny"))[1], "exit status 1")
+        self.assert_fails("build sized.c --target tiny --memory 2K --emit verilog -o design", "memory")
+
+    def test_a_heap_gets_the_room_that_it_needs(self) -> None:
+        text = "#include <stdlib.h>\nvoid *volatile block; int main(void) { return !(block = malloc(SIZE)); }"
+        self.assertRegex(self.note(text, "-DSIZE=9"), r"and 32768 bytes of data\n.* heap and the stack; --memory")
+        self.assertIn("and 8192 bytes of data", self.note(text, "-DSIZE=9", "--memory", "8K"))
+        self.assertEqual(bench(emit(self.folder, "sized.c", "-DSIZE=70000", "--target", "tiny"))[1], "exit status 0")
+        self.weir("run", "sized.c", "-DSIZE=70000", "--target", "tiny", "--memory", "64K", status=1)
+
+    def test_a_stack_gets_the_room_that_it_needs(self) -> None:
+        text = "volatile int sink; void down(int n) { if (n) down(n - 1); sink = n; } int main(void) { down(6000); }"
+        self.assertIn("and 65536 bytes of data", self.note(text))
+
+    def test_sizing_has_no_effects(self) -> None:
+        self.write("notes.txt", "kept")
+        result = self.weir("build", HOST_CALLS, "--target", "tiny", "--emit", "verilog", "-o", "design")
+        self.assertEqual((result.stdout, (self.folder / "notes.txt").read_text()), (b"", "kept"))
 
     def test_bad_sizes(self) -> None:
         build = f"build {WORKOUT} --target tiny --emit verilog -o design --memory"

@@ -49,17 +49,17 @@ static int build_package(const Request *request, Compilation *compilation) {
     return files && write_package(request, compilation, files) ? WEIR_EXIT_OK : failure_status(compilation);
 }
 
-static void note_sizes(Diags *diags, const Design *design, const Hardware *hardware, bool chose_data) {
+static void note_sizes(Diags *diags, const Design *design, const Hardware *hardware, bool is_stream) {
     const Image *image = hardware->image;
     diag_note(diags, (Loc){0}, "%s holds %u instructions of %d bits, and %u bytes of data", design->top,
               hardware->instructions, image->instruction_bits, hardware->memory_bytes[0]);
-    if (chose_data && image->uses_free_memory && hardware->memory_bytes[0] < hardware->machine->memories->bytes)
+    if (!is_stream && image->uses_free_memory && hardware->memory_bytes[0] < hardware->machine->memories->bytes)
         diag_note(diags, (Loc){0}, "that leaves %u bytes for the heap and the stack; --memory sets another size",
-                  hardware->memory_bytes[0] - image->contents->size);
+                  hardware->memory_bytes[0] - hardware_static_bytes(image, 0));
 }
 
 static int build_verilog(const Request *request, const Cross *cross) {
-    const Hardware *hardware = cross_hardware(cross);
+    const Hardware *hardware = cross_tried_hardware(cross);
     const Design *design =
         design_for_streams(request->arena, request->diags, hardware, cross->plan ? proxy_layout(cross) : NULL);
     if (!design)
@@ -70,7 +70,7 @@ static int build_verilog(const Request *request, const Cross *cross) {
             files, CLONE(request->arena, PackageFile, &((PackageFile){file->path, file->text, strlen(file->text)})));
     if (!write_package(request, cross->compilation, files))
         return WEIR_EXIT_FAILURE;
-    note_sizes(request->diags, design, hardware, !cross->plan);
+    note_sizes(request->diags, design, hardware, cross->plan != NULL);
     return WEIR_EXIT_OK;
 }
 

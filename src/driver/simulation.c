@@ -109,12 +109,6 @@ CoreCounts simulation_counts(const Simulation *simulation) {
     return counts;
 }
 
-const Hardware *cross_hardware(const Cross *cross) {
-    const Compilation *compilation = cross->compilation;
-    const int64_t bytes = cross->plan ? 0 : compilation->options.target.memory_budget;
-    return hardware_new(compilation->arena, compilation->diags, cross->image, (uint32_t)bytes);
-}
-
 static void add_count(json_t *figures, const char *name, uint64_t count) {
     json_object_set_new(figures, name,
                         json_integer(json_integer_value(json_object_get(figures, name)) + (json_int_t)count));

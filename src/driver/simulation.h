@@ -2,7 +2,7 @@
 #ifndef WEIR_DRIVER_SIMULATION_H
 #define WEIR_DRIVER_SIMULATION_H
 
-#include "driver/cross.h"
+#include "driver/sizing.h"
 #include "rtl/model_run.h"
 #include "sim/core.h"
 #include "sim/sequential.h"
@@ -40,8 +40,6 @@ const Sequential *simulation_profiled(const Simulation *simulation);
 
 /* Of a cycle-exact run, less its idle cycles. */
 CoreCounts simulation_counts(const Simulation *simulation);
-/* What is built for a program that has been compiled. */
-const Hardware *cross_hardware(const Cross *cross);
 /* Adds the figures of `--stats` to a JSON object. Counts are added to those that it has from other simulations. */
 void simulation_figures(const Simulation *simulation, json_t *figures);
 

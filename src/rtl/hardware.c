@@ -35,10 +35,18 @@ uint64_t hardware_data_bytes(uint64_t bytes) {
     return in_blocks(bytes / WORD_BYTES, DATA_BLOCK_WORDS) * WORD_BYTES;
 }
 
+/* In the first memory, the scheduler's slots lie between the contents and the heap. */
+uint32_t hardware_static_bytes(const Image *image, int memory) {
+    uint32_t heap_start = 0;
+    if (memory == 0)
+        memcpy(&heap_start, image->contents->bytes + HEAP_START_ADDRESS, sizeof heap_start);
+    return MAX(image->contents[memory].size, GUINT32_FROM_LE(heap_start));
+}
+
 static uint32_t bytes_for(const Image *image, int memory) {
     const uint64_t described = image->machine->memories[memory].bytes;
-    const uint64_t needed =
-        (uint64_t)image->contents[memory].size + (memory == 0 && image->uses_free_memory ? HEAP_AND_STACK_BYTES : 0);
+    const uint64_t needed = (uint64_t)hardware_static_bytes(image, memory) +
+                            (memory == 0 && image->uses_free_memory ? HEAP_AND_STACK_BYTES : 0);
     const uint64_t bytes = hardware_data_bytes(needed);
     return (uint32_t)(described <= MOST_KEPT_BYTES ? described : MIN(described, bytes));
 }
@@ -61,9 +69,9 @@ static void freeze_program(Arena *arena, Hardware *hardware, const Image *image)
 
 Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes) {
     const Machine *machine = image->machine;
-    if (data_bytes && data_bytes < image->contents->size) {
+    if (data_bytes && data_bytes < hardware_static_bytes(image, 0)) {
         diag_error(diags, (Loc){0}, "too little memory: the program has %u bytes of data, and the memory holds %u",
-                   image->contents->size, data_bytes);
+                   hardware_static_bytes(image, 0), data_bytes);
         return NULL;
     }
     Hardware hardware = {machine, image->encoding, .instructions = machine->instructions};

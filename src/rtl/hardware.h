@@ -25,6 +25,8 @@ typedef struct {
  * end. `data_bytes` is the size of the first memory, or 0 for weir to choose. Returns NULL, having reported it, if the
  * program does not fit in that. */
 Hardware *hardware_new(Arena *arena, Diags *diags, const Image *image, uint32_t data_bytes);
+/* What a program needs of a memory, but for its heap and stack. */
+uint32_t hardware_static_bytes(const Image *image, int memory);
 /* The sizes that memories are given if they must hold so much. */
 uint64_t hardware_depth(uint64_t instructions);
 uint64_t hardware_data_bytes(uint64_t bytes);

@@ -257,7 +257,10 @@ static const char *write_known_source(Datapath *path, const char *name, const ch
                                       int bits, bool is_signed) {
     Module *module = path->module;
     const int kept = MIN(used, bits);
-    Net *net = decoded(path, name, kept, if_else_zero(path, match, net_bits(module, value, 0, kept), kept));
+    const char *bits_kept = net_bits(module, value, 0, kept);
+    Net *net = path->decodes_ahead
+                   ? module_register_with_reset(module, name, kept, bits_kept, TEXT(module, "run && !(%s)", match), 0)
+                   : module_wire(module, name, kept, if_else_zero(path, match, bits_kept, kept));
     return net_resized(module, net, kept, bits, is_signed);
 }
 

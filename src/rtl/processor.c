@@ -8,7 +8,7 @@ typedef struct {
     Module *module;
     const DesignParts *parts;
     const Hardware *hardware;
-    Net *load_address;
+    Net *host_ready, *load_read, *load_write, *load_target, *load_address;
     GPtrArray *core;        /* its connections */
     GPtrArray *stalls;      /* char: what stalls the core for cycles that count */
     GPtrArray *wild_stores; /* char */
@@ -47,11 +47,11 @@ static void declare_ports(ProcessorWriter *writer) {
     for (int i = 0; i < STREAM_PORTS; i++)
         declare_stream(module, &stream_ports[i]);
     module_output(module, "host_valid", 1);
-    net_whole(module, module_input(module, "host_ready", 1));
+    writer->host_ready = module_input(module, "host_ready", 1);
     module_output(module, "host_word", WORD_BITS);
-    net_whole(module, module_input(module, "load_read", 1));
-    net_whole(module, module_input(module, "load_write", WORD_BYTES));
-    net_whole(module, module_input(module, "load_target", TARGET_BITS));
+    writer->load_read = module_input(module, "load_read", 1);
+    writer->load_write = module_input(module, "load_write", WORD_BYTES);
+    writer->load_target = module_input(module, "load_target", TARGET_BITS);
     writer->load_address = module_input(module, "load_address", LOAD_ADDRESS_BITS);
     module_input(module, "load_data", WORD_BITS);
     module_output(module, "load_result", WORD_BITS);
@@ -59,6 +59,12 @@ static void declare_ports(ProcessorWriter *writer) {
 
 static void declare(Module *module, const char *name, int bits) {
     net_whole(module, module_wire(module, name, bits, NULL));
+}
+
+static const char *bytes_loaded(const ProcessorWriter *writer, int target) {
+    Module *module = writer->module;
+    return TEXT(module, "%s == %d ? %s : 4'd0", net_whole(module, writer->load_target), target,
+                net_whole(module, writer->load_write));
 }
 
 static void write_instruction_store(ProcessorWriter *writer) {
@@ -77,7 +83,7 @@ static void write_instruction_store(ProcessorWriter *writer) {
         module_instance(module, writer->parts->rom, NULL, "instructions", connections);
         return;
     }
-    module_connect(module, connections, "load_write", "load_target == 0 && load_write != 0");
+    module_connect(module, connections, "load_write", TEXT(module, "(%s) != 0", bytes_loaded(writer, 0)));
     module_connect(module, connections, "load_address", net_bits(module, writer->load_address, 0, address_bits));
     module_connect_alike(module, connections, "load_data");
     g_hash_table_add(writer->parts->library, "rtl/weir_instruction_memory.v");
@@ -159,13 +165,14 @@ static void write_memory(ProcessorWriter *writer, int memory) {
     declare_memory_nets(writer, memory, ports, described->cache.lines);
     GPtrArray *connections =
         memory_connections(module, memory, "write address write_data read_data is_wild wild_store");
-    module_connect(module, connections, "load_read", memory ? "1'b0" : "load_read");
-    module_connect(module, connections, "load_write",
-                   TEXT(module, "load_target == %d ? load_write : 4'd0", memory + 1));
+    module_connect(module, connections, "load_read", memory ? "1'b0" : net_whole(module, writer->load_read));
+    module_connect(module, connections, "load_write", bytes_loaded(writer, memory + 1));
     module_connect_alike(module, connections, "load_address load_data");
     module_connect(module, connections, "load_result",
                    memory ? module_wire(module, signal_name(module, memory, "load_result"), WORD_BITS, NULL)->name
                           : "load_result");
+    g_hash_table_add(writer->parts->library, "rtl/weir_data_memory.v");
+    g_hash_table_add(writer->parts->library, "rtl/weir_ram.v");
     module_instance(module, "weir_data_memory", memory_parameters(writer, memory, ports),
                     TEXT(module, "memory%d", memory), connections);
     if (described->cache.lines)
@@ -175,7 +182,15 @@ static void write_memory(ProcessorWriter *writer, int memory) {
 static void write_host_port(ProcessorWriter *writer) {
     Module *module = writer->module;
     module_section(module, "A host call is served after the stalls of its own cycle, and takes no cycles that count.");
+    if (!memory_port_count(writer->hardware->machine, 0)) {
+        module_assign(module, "wire", "calling", "1'b0");
+        module_assign(module, "assign", "host_word", "32'd0");
+        module_assign(module, "assign", "load_result", "32'd0");
+        return;
+    }
     declare(module, "calling", 1);
+    net_whole(module, writer->host_ready);
+    g_hash_table_add(writer->parts->library, "rtl/weir_host_port.v");
     GPtrArray *connections = memory_connections(module, 0, "write address write_data");
     module_connect(module, connections, "served", "host_valid && host_ready");
     module_connect_alike(module, connections, "calling");
@@ -184,8 +199,12 @@ static void write_host_port(ProcessorWriter *writer) {
                     TEXT(module, ".INDEX_BITS(%d), .PORTS(%d)", word_index_bits(writer->hardware, 0),
                          memory_port_count(writer->hardware->machine, 0)),
                     "host_port", connections);
+}
+
+static void write_run(const ProcessorWriter *writer) {
+    Module *module = writer->module;
     module_assign(module, "wire", "is_stalled", module_join(module, writer->stalls, " || ", ""));
-    module_assign(module, "assign", "wild_store", module_join(module, writer->wild_stores, " || ", ""));
+    module_assign(module, "assign", "wild_store", module_join(module, writer->wild_stores, " || ", "1'b0"));
     module_assign(module, "assign", "host_valid", "calling && !is_stalled && !wild_store");
     module_assign(module, "assign", "run", "!is_stalled && !calling && !wild_store");
     module_assign(module, "assign", "ticking", "started && !host_valid && !wild_store");
@@ -194,11 +213,12 @@ static void write_host_port(ProcessorWriter *writer) {
 const char *processor_module(const DesignParts *parts) {
     Arena *arena = parts->arena;
     Module *module = module_new(arena, "");
-    ProcessorWriter writer = {module,           parts, parts->hardware, NULL, arena_list(arena), arena_list(arena),
-                              arena_list(arena)};
-    g_hash_table_add(parts->library, "rtl/weir_data_memory.v");
-    g_hash_table_add(parts->library, "rtl/weir_ram.v");
-    g_hash_table_add(parts->library, "rtl/weir_host_port.v");
+    ProcessorWriter writer = {module,
+                              parts,
+                              parts->hardware,
+                              .core = arena_list(arena),
+                              .stalls = arena_list(arena),
+                              .wild_stores = arena_list(arena)};
     declare_ports(&writer);
     module_line(module, "wire run, started, waiting;");
     ADD(writer.stalls, "waiting");
@@ -209,6 +229,7 @@ const char *processor_module(const DesignParts *parts) {
     for (int i = 0; i < parts->hardware->machine->memory_count; i++)
         write_memory(&writer, i);
     write_host_port(&writer);
+    write_run(&writer);
     module_section(module, "The core.");
     module_instance(module, parts->core, NULL, "core", writer.core);
     return module_text(module,

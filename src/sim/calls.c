@@ -1,9 +1,11 @@
 /* calls.c: host calls. Every pointer is checked before the call is either replayed or carried out. */
 #include "sim/service.h"
 
+#include <unistd.h>
+
 G_STATIC_ASSERT((int)HOST_CALL_WORD == (int)HOST_CALL_ADDRESS && (int)HOST_HEAP_START_WORD == (int)HEAP_START_ADDRESS);
 
-enum { CALL_ARGUMENTS = 3, WORD = 4 };
+enum { CALL_ARGUMENTS = 3, WORD = 4, NO_SUCH_FILE = 2 /* newlib's ENOENT */ };
 
 typedef enum {
     UNUSED,
@@ -125,9 +127,17 @@ static void give_time(SimHost *host, const GuestCall *call, uint64_t cycle) {
               (uint32_t)(host->clock % HOST_CYCLES_PER_SECOND * G_USEC_PER_SEC / HOST_CYCLES_PER_SECOND));
 }
 
+static int32_t sealed_answer(GuestCall *call) {
+    call->exchange.reply_size = 0;
+    return call->number == HOST_WRITE ? (int32_t)call->words[2] : call->number == HOST_READ ? 0 : -NO_SUCH_FILE;
+}
+
 static int32_t carry_out(SimHost *host, GuestCall *call, uint64_t cycle) {
     GuestFiles *files = host->files;
     const uint32_t *words = call->words;
+    if (host->options.is_sealed && call->number != HOST_CLOCK &&
+        (call->number != HOST_WRITE || words[0] != STDOUT_FILENO))
+        return sealed_answer(call);
     switch (call->number) {
     case HOST_OPEN:
         return guest_open(files, call->pointers[0], words[1], words[2]);

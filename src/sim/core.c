@@ -111,6 +111,11 @@ uint64_t core_cycles(const Core *core) {
     return core->cycles;
 }
 
+uint32_t core_heap_end(const Core *core) {
+    const uint8_t *bytes = core->rig.memories->bytes;
+    return bytes ? load_bytes(bytes + HEAP_START_ADDRESS, sizeof(uint32_t)) : 0;
+}
+
 /* ---- Counts ---- */
 
 /* 0 for a counter that the core has not met. */

@@ -44,6 +44,8 @@ Core *core_new(Arena *arena, CoreProgram *program, SimHost *host, CoreOptions op
 const SimOutcome *core_run(Core *core, uint64_t cycles);
 
 uint64_t core_cycles(const Core *core);
+/* The first address past the heap, or 0 if the core has no memory. */
+uint32_t core_heap_end(const Core *core);
 /* Of the run so far. Unless the program has ended it, guarded moves are counted only to within 64 instructions. */
 CoreCounts core_counts(Arena *arena, const Core *core);
 

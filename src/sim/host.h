@@ -25,6 +25,7 @@ typedef struct {
     SimStreams streams;                       /* without a callback, channel 0 is raw words on file 0 or 1 */
     const volatile sig_atomic_t *interrupted; /* a run ends soon after this is set */
     bool records;                             /* so that it can be rewound */
+    bool is_sealed;                           /* it has no input and no files, and only `output` is written */
 } SimHostOptions;
 
 /* Files 0 to 2 are weir's own. Output is flushed whenever a simulator returns, and files are closed with the arena. */

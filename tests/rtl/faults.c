@@ -7,8 +7,8 @@ static const char constant[] = "constant";
 
 static int deeper(int depth) {
     volatile char room[4000];
-    room[0] = 1;
-    return depth < 0 ? 0 : deeper(depth + 1) + room[0];
+    room[zero] = 1;
+    return depth < 0 ? 0 : deeper(depth + 1) + room[zero];
 }
 
 int main(void) {
