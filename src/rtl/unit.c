@@ -280,7 +280,8 @@ static void write_cell(UnitWriter *writer, const Cell *cell, const char **inputs
         unit_line(writer, "assign %s = %s;", name, logic_text(writer, cell, inputs));
         break;
     case PART_SELECT:
-        unit_line(writer, "assign %s = %s ? %s : %s;", name, inputs[2], inputs[0], inputs[1]);
+        unit_line(writer, "assign %s = {%d{%s}} & %s | {%d{%s}} & %s;", name, cell->width, inputs[2], inputs[0],
+                  cell->width, inputs[3], inputs[1]);
         break;
     case PART_EQUAL:
         unit_line(writer, "assign %s = %s == %s;", name, inputs[0], inputs[1]);

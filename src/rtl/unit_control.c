@@ -97,11 +97,15 @@ static bool has_use(const GArray *uses, CellUse use) {
     return false;
 }
 
-/* Bitwise logic has modes that give 0, which spares a result's multiplexer an input for each bit. */
+static bool can_be_quiet(const Cell *cell) {
+    return cell->input_count > 0 && part_types[cell->kind].inputs[cell->input_count - 1].quiets;
+}
+
+/* Some parts have modes that give 0, which spares a result's multiplexer an input for each bit. */
 static bool rests_at_zero(const Datapath *datapath, const Feed *way) {
     int source = way->wires.at[0].source;
     Cell *cell = source >= 0 ? datapath_cell(datapath, source) : NULL;
-    bool rests = cell && cell->kind == PART_LOGIC && cell->uses->len == way->uses->len;
+    bool rests = cell && can_be_quiet(cell) && cell->uses->len == way->uses->len;
     for (int bit = 0; rests && bit < way->wires.width; bit++)
         rests = way->wires.at[bit].source == source && !way->wires.at[bit].inverted;
     for (guint i = 0; rests && i < way->uses->len; i++)
@@ -118,6 +122,10 @@ static bool has_one_stage(const Cell *cell) {
     return true;
 }
 
+static bool is_result(const Cell *cell) {
+    return cell->kind == PART_LATE_RESULT || cell->kind == PART_EARLY_RESULT;
+}
+
 static void steer(Datapath *datapath, const Cell *cell, Span *span, bool is_gated) {
     GPtrArray *ways = span->ways;
     bool is_exact = is_gated || !has_one_stage(cell);
@@ -132,13 +140,14 @@ static void steer(Datapath *datapath, const Cell *cell, Span *span, bool is_gate
         Feed *way = ways->pdata[i];
         if (wires_significant(&way->wires) == 0)
             g_ptr_array_remove_index(ways, (guint)i);
-        else if (cell->kind != PART_LATE_RESULT || !rests_at_zero(datapath, way))
+        else if (!is_result(cell) || !rests_at_zero(datapath, way))
             way->condition = condition_new(datapath, way->uses, 0, is_exact);
     }
 }
 
 static void connect_input(Datapath *datapath, Cell *cell, int index) {
     CellInput *input = &cell->inputs[index];
+    const PartPort *port = &part_types[cell->kind].inputs[index];
     const GPtrArray *feeds = input->feeds;
     g_autofree int *classes = g_new(int, feeds->len), *next = g_new(int, feeds->len);
     input->spans = arena_list(datapath->arena);
@@ -154,8 +163,7 @@ static void connect_input(Datapath *datapath, Cell *cell, int index) {
         for (guint i = 0; i < feeds->len; i++)
             if (classes[i] == (int)i)
                 g_ptr_array_add(span->ways, way_new(datapath, cell, feeds, span, classes, (int)i));
-        steer(datapath, cell, span,
-              part_types[cell->kind].inputs[index].is_gated || (cell->rests_at_zero && index >= 2));
+        steer(datapath, cell, span, port->is_gated || (cell->rests_at_zero && port->quiets));
         g_ptr_array_add(input->spans, span);
     }
     EACH_IN(Feed, feed, feeds)
@@ -192,13 +200,13 @@ void datapath_connect(Datapath *datapath) {
     EACH_IN(Cell, cell, datapath->cells) {
         if (cell->delayed) /* which later uses may have widened */
             cell->width = cell->delayed->width;
-        if (cell->kind == PART_LATE_RESULT) {
-            connect_input(datapath, cell, 0);
+        for (int i = 0; is_result(cell) && i < cell->input_count; i++)
+            connect_input(datapath, cell, i);
+        if (cell->kind == PART_LATE_RESULT)
             cell->condition = condition_new(datapath, cell->uses, 1, true);
-        }
     }
     EACH_IN(Cell, cell, datapath->cells)
-        for (int i = 0; cell->kind != PART_LATE_RESULT && i < cell->input_count; i++)
+        for (int i = 0; !is_result(cell) && i < cell->input_count; i++)
             connect_input(datapath, cell, i);
     for (int i = (int)datapath->cells->len - 1; i >= 0; i--) {
         Cell *cell = datapath_cell(datapath, i);

@@ -234,8 +234,8 @@ static void consider(Binder *binder, int index, const Wires *inputs, Binding bin
 static Binding best_binding(Binder *binder, int index) {
     const Staging *staging = &binder->staging;
     const NetNode *node = net_node(staging->net, index);
-    int first = staging_earliest(staging, index).stage, last = staging->latest[index].stage, previous = net_previous_step(staging->net, node),
-        place = 0;
+    int first = staging_earliest(staging, index).stage, last = staging->latest[index].stage,
+        previous = net_previous_step(staging->net, node), place = 0;
     if (previous != NONE) {
         last = first;
         place = staging->ready[previous].stage == first ? binder->cells[previous]->place + 1 : 0;

@@ -65,7 +65,7 @@ struct Cell {
     Cell *delayed;      /* of a PART_DELAY */
     int place;          /* of a step of division, among those of its cycle */
     bool is_read[MAX_WIRES];
-    bool rests_at_zero; /* a PART_LOGIC whose modes are gated, so that its value need not be */
+    bool rests_at_zero; /* its modes are gated, so that its value need not be */
     /* When a PART_DELAY takes its value, or NULL for always. The cycle before a PART_LATE_RESULT comes. */
     Condition *condition;
 

@@ -108,7 +108,7 @@ Wires net_select(Net *net, Wires first, Wires a, Wires b) {
         else if (a.at[i].source < 0 && b.at[i].source < 0)
             result.at[i] = a.at[i].inverted ? first.at[0] : wire_not(first.at[0]);
     }
-    return with_part(net, PART_SELECT, result, (Wires[]){a, b, first}, 3);
+    return with_part(net, PART_SELECT, result, (Wires[]){a, b, first, wires_not(first)}, 4);
 }
 
 Wires net_equal(Net *net, Wires a, Wires b) {

@@ -5,6 +5,7 @@
 
 #define IN(port) {.name = port}
 #define GATED(port) {.name = port, .is_gated = true}
+#define QUIETS(port) {.name = port, .quiets = true}
 #define OUT(port, width) {.name = port, .bits = width}
 #define SPECIALS OUT("is_infinite", 1), OUT("is_nan", 1)
 #define SIZE(tenths, logic, carry) .time = tenths, .logic_luts = logic, .carry_luts = carry
@@ -21,12 +22,12 @@ const PartType part_types[PART_KINDS] = {
         .inputs = {GATED("start"), IN("a"), IN("b"), IN("c"), IN("d"), IN("e"), IN("f"), IN("g"), IN("h")}},
 
     [PART_ADD] = {"sum", .inputs = {IN("a"), IN("b"), IN("carry")}, SIZE(16, 0, 1)},
-    [PART_LOGIC] = {"bits", .inputs = {IN("a"), IN("b"), IN("if_both"), IN("if_one")}, SIZE(9, 1, 0)},
-    [PART_SELECT] = {"choice", .inputs = {IN("a"), IN("b"), IN("first")}, SIZE(14, 1, 0)},
+    [PART_LOGIC] = {"bits", .inputs = {IN("a"), IN("b"), QUIETS("if_both"), QUIETS("if_one")}, SIZE(9, 1, 0)},
+    [PART_SELECT] = {"choice", .inputs = {IN("a"), IN("b"), QUIETS("takes_a"), QUIETS("takes_b")}, SIZE(14, 1, 0)},
     [PART_EQUAL] = {"equal", .inputs = {IN("a"), IN("b")}, SIZE(16, 0.7, 0)},
 
     [PART_SHIFT] = {"shifted", "weir_shift",
-        {IN("value"), IN("count"), IN("fill"), IN("rotates")}, {OUT("result", 32)}, SIZE(46, 165, 0)},
+        {IN("value"), IN("count"), IN("fill"), IN("rotates")}, {OUT("result", 32)}, SIZE(50, 165, 0)},
     [PART_NEGATE] = {"negated", "weir_negate", {IN("value"), IN("negates")}, {OUT("result", 32)}, SIZE(38, 32, 32)},
     [PART_MULTIPLY] = {"product", .inputs = {IN("a"), IN("b")}, SIZE(60, 0, 0), .worth = 200},
     [PART_DIVIDE_STEP] = {"step", "weir_divide_step",

@@ -62,6 +62,7 @@ typedef struct {
     const char *name;
     int bits;      /* of an output; 0 if the use decides */
     bool is_gated; /* of an input: it must be 0 in cycles that do not use it */
+    bool quiets;   /* of an input: the value is 0 if all such are */
 } PartPort;
 
 typedef struct {

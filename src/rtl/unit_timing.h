@@ -21,10 +21,10 @@ typedef struct {
 typedef struct {
     const Net *net;
     UnitTiming timing;
-    int step_time;  /* that is allowed for a step of division: more than it needs, to spread them over the cycles */
+    int step_time;     /* that is allowed for a step of division: more than it needs, to spread them over the cycles */
     bool aligns_steps; /* the first step of a division begins a cycle */
-    Moment *latest; /* by node: its last start */
-    Moment *ready;  /* by node: when its value is there, for those that have been placed */
+    Moment *latest;    /* by node: its last start */
+    Moment *ready;     /* by node: when its value is there, for those that have been placed */
 } Staging;
 
 UnitTiming unit_timing(const Net *nets, int count, int access_stage);
