@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *core;        /* its connections */
     GPtrArray *stalls;      /* char: what stalls the core for cycles that count */
     GPtrArray *wild_stores; /* char */
+    bool reads_files;
 } ProcessorWriter;
 
 const char *instructions_file_name(const DesignParts *parts) {
@@ -22,7 +23,8 @@ const char *memory_file_name(const DesignParts *parts, int memory, bool zeros) {
     return arena_printf(parts->arena, "%s_memory%d%s.hex", parts->processor, memory, zeros ? "_zeros" : "");
 }
 
-static const char *file_parameter(const ProcessorWriter *writer, const char *parameter, const char *file) {
+static const char *file_parameter(ProcessorWriter *writer, const char *parameter, const char *file) {
+    writer->reads_files = true;
     return writer->hardware->image ? TEXT(writer->module, ", .%s({FOLDER, \"%s\"})", parameter, file) : "";
 }
 
@@ -127,7 +129,7 @@ static void write_cache(ProcessorWriter *writer, int memory, int ports) {
                     TEXT(module, "cache%d", memory), connections);
 }
 
-static const char *memory_parameters(const ProcessorWriter *writer, int memory, int ports) {
+static const char *memory_parameters(ProcessorWriter *writer, int memory, int ports) {
     Module *module = writer->module;
     /* What a wild load gives may be the address of another, which would stall. */
     const char *wild_loads =
@@ -230,6 +232,8 @@ const char *processor_module(const DesignParts *parts) {
         write_memory(&writer, i);
     write_host_port(&writer);
     write_run(&writer);
+    if (parts->hardware->image && !writer.reads_files)
+        module_assign(module, "wire", "unused_folder", "&{1'b0, FOLDER}");
     module_section(module, "The core.");
     module_instance(module, parts->core, NULL, "core", writer.core);
     return module_text(module,

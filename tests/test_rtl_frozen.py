@@ -1,0 +1,62 @@
+"""Frozen cores: the same run as on the whole machine, from less hardware."""
+
+import re
+import struct
+
+from random_machines import random_machine
+from support import ROOT
+from test_rtl_core import bench, emit, run
+from tta_support import MachineTest
+
+SCALER = """
+#include <weir/machine.h>
+int main(void) {
+    for (unsigned sum = 0;;)
+        weir_send((sum = 3 * sum + weir_receive()) >> 1);
+}
+"""
+PRINTER = """
+#include <stdio.h>
+int main(void) {
+    for (volatile unsigned x = 27, steps = 0; steps < 4; steps++, x = x * 0x9e3779b1 >> 7)
+        printf("%u %x\\n", x, -x);
+    return 3;
+}
+"""
+
+
+class FrozenTest(MachineTest):
+    def test_the_run_is_the_same_and_the_hardware_is_less(self):
+        program = ROOT / "examples" / "sudoku.c"
+        for target in ["tiny", "tta", "wide"]:
+            with self.subTest(target):
+                wanted, whole = self.figures("run", program, "--target", target)
+                found, frozen = self.figures("run", program, "--target", target, "--frozen")
+                self.assertEqual(found.stdout, wanted.stdout)
+                for name in ["cycles", "operations", "instructions"]:
+                    self.assertEqual(frozen[name], whole[name], name)
+                for name in ["luts", "brams", "instruction_bits"]:
+                    self.assertLess(frozen[name], whole[name], name)
+
+    def test_a_compressed_program_runs(self):
+        program = self.write("printer.c", PRINTER)
+        roms = ""
+        for machine in ["tta", 3, 8]:
+            with self.subTest(machine):
+                target = machine if machine == "tta" else self.write_machine(random_machine(machine))
+                output, status, cycles = run(self.folder, program, "--target", target)
+                design = emit(self.folder, program, "--target", target, "--frozen")
+                self.assertEqual(bench(design), (output, f"exit status {status}", cycles))
+                roms += next(design.glob("*_rom.v")).read_text()
+        self.assertIn('rom_style = "block"', roms)
+        self.assertRegex(roms, r"case \(stored")
+
+    def test_a_small_program_is_all_logic(self):
+        program = self.write("scaler.c", SCALER)
+        design = emit(self.folder, program, "--target", "tta", "--frozen")
+        self.assertIn('rom_style = "logic"', (design / "tta_rom.v").read_text())
+        units = re.findall(r"// The unit (\w+)", (design / "tta_core.v").read_text())
+        self.assertEqual([unit for unit in units if not unit.startswith("alu")], ["stream"])
+        result, figures = self.figures("run", program, "--target", "tta", "--frozen", stdin=struct.pack("<3I", 2, 4, 6))
+        self.assertEqual(struct.unpack("<3I", result.stdout), (1, 5, 18))
+        self.assertEqual(figures["brams"], 0)
