@@ -13,7 +13,8 @@ static void *grown(Arena *arena, const void *data, size_t bytes, size_t new_byte
 Board *board_new(Arena *arena, const Network *network, Features features, int period) {
     Board *board = NEW(arena, Board);
     *board = (Board){.arena = arena, .network = network, .features = features, .period = period};
-    board->first_socket_row = ROW_FIRST_BUS + network->machine->bus_count;
+    board->first_taken_row = ROW_FIRST_BUS + network->machine->bus_count;
+    board->first_socket_row = board->first_taken_row + network->machine->bus_count;
     board->first_cell_row = board->first_socket_row + network->machine->socket_count;
     board->rows = board->first_cell_row + network->cell_count;
     board->holders = NEW_ARRAY(arena, Stay *, network->cell_count);
@@ -37,6 +38,9 @@ void board_settle(Board *board) {
     words = MAX(words, 2 * board->words);
     size_t word_bytes = board->rows * sizeof(Times);
     board->bits = grown(board->arena, board->bits, board->words * word_bytes, words * word_bytes);
+    const size_t list_bytes = (board->period ? 0 : WINDOW) * sizeof(void *);
+    board->cycles = grown(board->arena, (void *)board->cycles, board->words * list_bytes,
+                          words * list_bytes + board->period * sizeof(void *));
     board->words = words;
 }
 
@@ -202,8 +206,7 @@ static bool shares_its_read(const Transport *transport) {
 static void mark_transport(Board *board, const Transport *transport, bool busy) {
     int time = transport->time, cost = 0;
     EACH_BIT(bus, transport->buses) {
-        board_mark(board, ROW_FIRST_BUS + (int)bus, time, time, busy);
-        cost += MOVE_COST + board->bus_costs[bus];
+        cost += MOVE_COST + board->bus_costs[transport->choices ? cheapest_bus(board, transport->choices) : (int)bus];
         if (board->crowding) {
             int *load = &board->loads[time % board->period];
             cost += board->crowding * (*load - !busy) / board->network->machine->bus_count;
@@ -231,12 +234,13 @@ Transport *transport_add(Board *board, const Transport *transport) {
         added->next_reader = added->from->readers;
         SET(board, added->from->readers, added);
     }
+    transport_seat(board, added);
     mark_transport(board, added, true);
     return added;
 }
 
 void transport_drop(Board *board, Transport *transport) {
-    SET(board, transport->is_dropped, true);
+    transport_unseat(board, transport);
     mark_transport(board, transport, false);
 }
 

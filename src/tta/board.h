@@ -24,9 +24,10 @@ typedef struct {
 /* A move, or the writing of a long immediate. */
 typedef struct Transport {
     int time;
-    BusSet buses;
-    int template; /* NONE for a move */
-    Stay *from;   /* NULL for an immediate */
+    BusSet buses;   /* that it has now */
+    BusSet choices; /* any one of which would do; 0 if it must have all of `buses` */
+    int template;   /* NONE for a move */
+    Stay *from;     /* NULL for an immediate */
     const Tap *read, *write;
     int to;            /* a cell */
     uint32_t constant; /* an immediate, unless there is a label */
@@ -37,7 +38,7 @@ typedef struct Transport {
     const struct Task *task; /* that it serves; NULL in none */
     bool is_task;            /* it triggers that task itself */
     bool is_dropped;
-    struct Transport *next, *next_reader;
+    struct Transport *next, *next_reader, *next_in_cycle;
 } Transport;
 
 /* A value in a cell, readable from `start` to `end`. It can last longer for as long as nothing else takes the cell. */
@@ -98,18 +99,20 @@ typedef struct {
     Arena *arena;
     const Network *network;
     Features features;
-    int period; /* of a software pipeline, or 0 */
-    Times comb; /* a bit in each period, by which to multiply what repeats */
+    int period;          /* of a software pipeline, or 0 */
+    Times comb;          /* a bit in each period, by which to multiply what repeats */
+    int first_taken_row; /* by bus, for those of `joint_template_buses`: a move has it, even one that could give way */
     int first_socket_row, first_cell_row, rows, words;
     Times *bits;
     Stay **holders; /* by cell: its open stay */
     int *last_busy; /* by cell: the last cycle in which it is taken, or NONE. Not kept in a pipeline */
     Transport *transports;
-    int horizon;  /* the first cycle after everything */
-    int cost;     /* of the transports */
-    bool is_wary; /* routes take no more than they must: closed stays end where they are, and hops are late */
-    int *loads;   /* of a pipeline: the buses taken in each cycle of the period */
-    int crowding; /* what a move costs besides, in a cycle of that whose other buses are all taken */
+    Transport **cycles; /* by cycle, or by cycle of the period: a list of its transports */
+    int horizon;        /* the first cycle after everything */
+    int cost;           /* of the transports */
+    bool is_wary;       /* routes take no more than they must: closed stays end where they are, and hops are late */
+    int *loads;         /* of a pipeline: the buses taken in each cycle of the period */
+    int crowding;       /* what a move costs besides, in a cycle of that whose other buses are all taken */
     int bus_costs[MAX_BUSES];
     Value *zero;
     const struct Task *task; /* that is being placed */
@@ -200,5 +203,15 @@ Times stay_reads(const Stay *stay, const Tap *tap, int base);
 Times way_times(const Board *board, const Way *way, int base);
 /* Takes the unit for an operation that is triggered at `time`. Returns false if it is not free. */
 bool way_claim(Board *board, const Way *way, int time);
+
+/* ---- seating.c ---- */
+
+int cheapest_bus(const Board *board, BusSet buses);
+/* Gives it its buses, perhaps by moving others of its cycle. The rows must allow it. */
+void transport_seat(Board *board, Transport *transport);
+/* Drops it, and frees them. */
+void transport_unseat(Board *board, Transport *transport);
+/* Takes the buses that are left, for nothing. */
+void board_close_cycle(Board *board, int time);
 
 #endif

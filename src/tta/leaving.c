@@ -228,8 +228,8 @@ static bool place_jump(Attempt *attempt, Exit *exit, Departure *departure) {
         if (!evict_any(attempt))
             return false;
     }
-    for (int bus = 0; !fills && bus < board->network->machine->bus_count; bus++)
-        board_mark(board, ROW_FIRST_BUS + bus, task->time + 1, task->time + delay_slots, true);
+    for (int slot = 1; !fills && slot <= delay_slots; slot++)
+        board_close_cycle(board, task->time + slot);
     if (task->exits_before && (task->guard && !task->step->excludes))
         earliest = MAX(earliest, departure[-1].time);
     departure->has_jump = true;

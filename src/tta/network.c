@@ -97,8 +97,11 @@ static void weigh_buses(Network *network) {
                                   (machine->buses[bus].guard_count > 0);
         network->word_buses |= (BusSet)(machine->buses[bus].bits >= 32) << bus;
     }
-    for (int i = 0; i < machine->template_count; i++)
-        network->template_buses |= machine->templates[i].buses;
+    for (int i = 0; i < machine->template_count; i++) {
+        const BusSet buses = machine->templates[i].buses;
+        network->template_buses |= buses;
+        network->joint_template_buses |= buses & (buses - 1) ? buses : 0;
+    }
 }
 
 /* ---- Operations ---- */

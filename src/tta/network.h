@@ -64,7 +64,8 @@ typedef struct {
     bool can_select; /* by a guarded move */
 
     BusSet word_buses, template_buses;
-    int bus_costs[MAX_BUSES]; /* higher for those that more moves could want */
+    BusSet joint_template_buses; /* of the templates that take more than one */
+    int bus_costs[MAX_BUSES];    /* higher for those that more moves could want */
 } Network;
 
 const Network *network_new(Arena *arena, const Machine *machine);

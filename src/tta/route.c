@@ -95,13 +95,18 @@ static Times lasting_in_any(const Reach *reach, const Place *place, Times arriva
     return times & all;
 }
 
+static bool takes_one_bus(const Template *template) {
+    return __builtin_popcountll(template->buses) == 1;
+}
+
 static Times template_free(const Reach *reach, const Template *template) {
     const RegisterFile *file = &reach->board->network->machine->files[template->file];
     if (!immediate_fits(reach->value->constant, template->bits, file->is_signed))
         return 0;
     Times free = ~board_busy(reach->board, ROW_TEMPLATE, reach->base);
+    int first_row = takes_one_bus(template) ? ROW_FIRST_BUS : reach->board->first_taken_row;
     EACH_BIT(bus, template->buses)
-        free &= reach->bus_free[bus];
+        free &= ~board_busy(reach->board, first_row + (int)bus, reach->base);
     return free;
 }
 
@@ -262,16 +267,18 @@ static Times time_bit(const Reach *reach, int time) {
     return times_between(reach->base, time, time);
 }
 
-static int cheapest_free_bus(const Board *board, BusSet buses, int time) {
-    int best = NONE;
+static bool has_free_bus(const Board *board, BusSet buses, int time) {
     EACH_BIT(bus, buses)
-        if (!board_is_busy(board, ROW_FIRST_BUS + (int)bus, time) &&
-            (best == NONE || board->bus_costs[bus] < board->bus_costs[best]))
-            best = (int)bus;
-    return best;
+        if (!board_is_busy(board, ROW_FIRST_BUS + (int)bus, time))
+            return true;
+    return false;
 }
 
-/* Fills in the bus and the taps. `origin` is NULL for a short immediate. */
+static int bus_count(const Tap *tap) {
+    return tap ? __builtin_popcountll(tap->buses) : 0;
+}
+
+/* Fills in the buses and the taps. `origin` is NULL for a short immediate. */
 static bool choose_path(const Reach *reach, const Origin *origin, BusSet buses, Transport *move) {
     const Board *board = reach->board;
     const Place *to = place_of(reach, move->to);
@@ -284,12 +291,11 @@ static bool choose_path(const Reach *reach, const Origin *origin, BusSet buses, 
         bool is_shared = read && read->is_contended && !(socket_free(reach, read) & now);
         for (const Tap *write = to->writes; write < to->writes + to->write_count; write++) {
             BusSet joining = buses & write->buses & (read ? read->buses : reach->immediate_buses);
-            int bus =
-                joining && (socket_free(reach, write) & now) ? cheapest_free_bus(board, joining, move->time) : NONE;
-            int cost = bus == NONE ? NEVER : board->bus_costs[bus] - 8 * is_shared;
-            if (cost < best_cost) {
+            /* The ports with most buses are kept for other moves, unless they leave this one freer to give way. */
+            int cost = bus_count(read) + bus_count(write) - 2 * __builtin_popcountll(joining) - MAX_BUSES * is_shared;
+            if (cost < best_cost && (socket_free(reach, write) & now) && has_free_bus(board, joining, move->time)) {
                 best_cost = cost;
-                move->buses = (BusSet)1 << bus;
+                move->choices = joining;
                 move->read = read;
                 move->write = write;
             }
@@ -313,12 +319,11 @@ static Transport *write_long_immediate(Reach *reach, int cell, int time) {
         const Template *template = &machine->templates[i];
         bool is_free =
             template->file == place_of(reach, cell)->owner && (template_free(reach, template) & time_bit(reach, time));
-        EACH_BIT(bus, template->buses)
-            is_free &= !board_is_busy(reach->board, ROW_FIRST_BUS + (int)bus, time);
         if (is_free &&
             (write.template == NONE || __builtin_popcountll(template->buses) < __builtin_popcountll(write.buses))) {
             write.template = i;
             write.buses = template->buses;
+            write.choices = takes_one_bus(template) ? template->buses : 0;
         }
     }
     write.constant = reach->value->constant;
