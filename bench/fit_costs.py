@@ -30,7 +30,7 @@ TABLE = ROOT / "src" / "rtl" / "cost_table.def"
 PROGRAM = Path(__file__).resolve().with_name("fit_program.c")
 EXPLORED = PROGRAM.with_name("fit_explored.jsonl")  # fronts that `weir explore` found for it, a machine to a line
 ROW = re.compile(r"^TERM\((\w+), (\w+), ([^,]+), ([^)]+)\)", re.MULTILINE)
-KERNELS = [1, 2, 3, 4, 6, 7, 15, 23]
+KERNELS = [1, 2, 35, 4, 6, 39, 15, 23]
 PULL = 0.06  # doubling a weight costs the fit as much as an error of 4% on one machine
 SMALL_LUTS, LARGE_LUTS = 2200, 6000  # routing a large design takes minutes, so few are routed
 LEAST_SIZE = 1  # for a relative error: a count may be 0
@@ -46,6 +46,7 @@ Terms = dict[str, float]
 @dataclass(frozen=True)
 class Plan:
     name: str
+    kind: str
     machine: str  # its description
     options: tuple[str, ...]
     held_out: bool
@@ -56,23 +57,26 @@ class Plan:
 @dataclass(frozen=True)
 class Sample:
     name: str
+    kind: str
     held_out: bool
     sums: list[Terms]  # each figure is the greatest of these, weighted; they differ only in their paths
     measured: Terms  # by figure
 
 
-def plan_of(name: str, number: int, machine: str) -> Plan:
+def plan_of(kind: str, number: int, machine: str) -> Plan:
     options = f"-DKERNELS={KERNELS[number // 3 % len(KERNELS)]}", *["--frozen"] * (number % 7 == 0)
-    return Plan(name, machine, options, held_out=number % 3 == 2,
-                most_routed_luts=LARGE_LUTS if number % 4 == 1 else SMALL_LUTS, switched=number % 4 == 0)
+    held_out = number % 3 == 2
+    return Plan(f"{kind}{number}", kind, machine, options, held_out, switched=number % 4 == 0,
+                most_routed_luts=LARGE_LUTS if held_out or number % 4 == 1 else SMALL_LUTS)
 
 
 def plans(count: int) -> list[Plan]:
-    shipped = [Plan(name, (ROOT / "machines" / f"{name}.json").read_text(), ("-DKERNELS=7",), True, math.inf, True)
-               for name in ("tiny", "tta")]
-    explored = EXPLORED.read_text().splitlines()[:count]
-    return [*(plan_of(f"explored{line}", line, machine) for line, machine in enumerate(explored)),
-            *(plan_of(f"seed{seed}", seed, json.dumps(seeded_machine(seed))) for seed in range(count)), *shipped]
+    made = [plan_of("explored", line, machine) for line, machine in enumerate(EXPLORED.read_text().splitlines())]
+    for seed in range(count):
+        connected = seed % 4 == 1
+        made.append(plan_of("connected" if connected else "sparse", seed, json.dumps(seeded_machine(seed, connected))))
+    return made + [Plan(name, "connected", (ROOT / "machines" / f"{name}.json").read_text(), ("-DKERNELS=7",),
+                        held_out=True, most_routed_luts=math.inf, switched=True) for name in ("tiny", "tta")]
 
 
 def switched_picojoules(design: Design, cycles: float) -> float:
@@ -90,7 +94,7 @@ def measure(weir: Path, plan: Plan, seeds: int) -> Sample:
         machine, stats = Path(scratch, f"{plan.name}.json"), Path(scratch, "stats.json")
         machine.write_text(plan.machine)
         arguments = [str(PROGRAM), "--target", str(machine), *plan.options]
-        call([weir, "run", *arguments, "--stats", stats])
+        call([weir, "run", *arguments, "--stats", stats, "--cost-terms"])
         figures = json.loads(stats.read_text())
         design = emit_design(weir, arguments, Path(scratch, "design"))
         netlist = design.synthesise()
@@ -100,7 +104,7 @@ def measure(weir: Path, plan: Plan, seeds: int) -> Sample:
         if plan.switched:
             measured["PICOJOULES"] = switched_picojoules(design, figures["cycles"])
     print(plan.name, {name: round(value, 1) for name, value in measured.items()}, file=sys.stderr)
-    return Sample(plan.name, plan.held_out, sums_of(figures), measured)
+    return Sample(plan.name, plan.kind, plan.held_out, sums_of(figures), measured)
 
 
 def predict(sample: Sample, weights: Terms) -> float:
@@ -135,27 +139,30 @@ def error_row(samples: Sequence[Sample], figure: str, weights: Terms) -> list[st
 
 
 def refit(table: str, samples: Sequence[Sample]) -> str:
-    rows, report = ROW.findall(table), []
+    rows, report, by_kind = ROW.findall(table), [], []
     weights: Terms = {}
     for figure in dict.fromkeys(row[0] for row in rows):
         fitted, held = ([sample for sample in samples if figure in sample.measured and sample.held_out == held_out]
                         for held_out in (False, True))
         found = fit(fitted, figure, {name: float(guess) for kind, name, guess, _ in rows if kind == figure})
         report.append([figure.lower(), *error_row(fitted, figure, found), *error_row(held, figure, found)])
+        for kind in dict.fromkeys(sample.kind for sample in held if figure in ("LUTS", "NANOSECONDS")):
+            alike = [sample for sample in held if sample.kind == kind]
+            by_kind.append([f"{figure.lower()}, {kind}", *error_row(alike, figure, found)])
         weights |= found
     print_table(["figure", "fitted to", "mean error", "worst", "held out", "mean error", "worst"], report)
+    print_table(["figure, kind of machine", "held out", "mean error", "worst"], by_kind)
     return ROW.sub(lambda row: f"TERM({row[1]}, {row[2]}, {row[3]}, {weights[row[2]]:g})", table)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weir", type=Path, default=ROOT / "build" / "weir")
-    parser.add_argument("--machines", type=int, default=66, help="seeded machines")
+    parser.add_argument("--machines", type=int, default=30, help="seeded machines")
     parser.add_argument("--seeds", type=int, default=1, help="placements of a routed machine, to take the median of")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--table", type=Path, default=TABLE, help="the file to rewrite")
     options = parser.parse_args()
-    os.environ["WEIR_COST_TERMS"] = "1"
     try:
         with ThreadPoolExecutor(options.jobs) as pool:
             samples = list(pool.map(lambda plan: measure(options.weir, plan, options.seeds), plans(options.machines)))

@@ -1,4 +1,4 @@
-"""Seeded machines of the kinds that `weir explore` makes: 1 to 10 buses, from fully connected to nearly bare.
+"""Seeded machines of the kinds that `weir explore` makes: 1 to 8 buses, from fully connected to nearly bare.
 
 Every port shares a bus with a port of the first register file, so each machine can run C.
 """
@@ -13,6 +13,7 @@ ALU_EXTRAS = [["ne"], ["@rotates"], ["@extensions"], ["@min_max"], ["shl1add", "
 FLOAT_GROUPS = [["addf", "subf"], ["mulf"], ["@float_tests"], ["@float_conversions"], ["divf"], ["sqrtf"]]
 PRODUCTS: list[list[str]] = [[], [], ["mul"], ["mul"], ["mul", "mac"], ["@multiplies"]]
 SUB_WORDS = [["ldu8", "st8"], ["ld8"], ["ld16", "st16"], ["ldu16"]]
+CACHES: list[Part] = [{}] * 9 + [{"cache": {"lines": 32, "line_bytes": 16, "miss_cycles": 4}}]
 MERGEABLE = {"mul", "lsu", "console", "mined"}
 
 # The steps of a defined operation, and about how many cycles each takes.
@@ -25,11 +26,12 @@ ACCESSES = [("r = ld32(a + b)", 2), ("r = ld32(a + (b << 2))", 2), ("r = ldu8(a 
 
 
 class Designer:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, fully_connected: bool) -> None:
         self.random = random.Random(seed)
         self.pick = self.random.choice
-        self.buses = [f"b{i}" for i in range(self.pick([1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 6, 8, 10]))]
-        self.extra_buses = self.pick([0, 0.3, 0.3, 0.7, 1, 10 if len(self.buses) < 6 else 2])  # of the average port
+        count = self.pick([2, 2, 3, 3, 4] if fully_connected else [1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6, 8])
+        self.buses = [f"b{i}" for i in range(count)]
+        self.extra_buses = count if fully_connected else self.pick([0, 0.3, 0.3, 0.7, 1])  # of the average port
         self.richness = self.pick([0, 0.2, 0.2, 0.5, 0.9])
         self.merging = self.pick([0, 0, 0.4, 0.8])
         self.merged: set[str] = set()
@@ -134,8 +136,8 @@ class Designer:
                         for i in range(self.random.randint(0, min((count + 1) // 2, 3)))]
 
 
-def seeded_machine(seed: int) -> Part:
-    designer = Designer(seed)
+def seeded_machine(seed: int, fully_connected: bool) -> Part:
+    designer = Designer(seed, fully_connected)
     pick, mined = designer.pick, designer.chance(0.45)
     designer.add_integer_units()
     designer.add_memory_units(mined)
@@ -153,4 +155,4 @@ def seeded_machine(seed: int) -> Part:
             "instructions": pick([1 << 20] * 3 + [4096, 8192]), "buses": buses,
             "register_files": designer.files(buses[0]["immediate_bits"] < 32),
             "units": designer.units, "operations": designer.operations,
-            "memories": [{"name": "data", "bytes": pick([2048, 4096, 8192, 16384, 32768])}]}
+            "memories": [{"name": "data", "bytes": pick([4096, 4096, 8192, 16384, 32768]), **pick(CACHES)}]}

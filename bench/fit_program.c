@@ -1,5 +1,6 @@
 /* fit_program.c: short kernels of several kinds, which the cost model's machines run. Each bit of KERNELS adds one. */
 #include <stdint.h>
+#include <stdio.h>
 
 enum { COUNT = 8 };
 
@@ -72,5 +73,7 @@ int main(void) {
     sum += KERNELS & 8 ? divide() : 0;
     sum += KERNELS & 16 ? polynomial() : 0;
     seed = sum;
+    if (KERNELS & 32 && seed == 0) /* which gives the design a server of host calls */
+        puts("zero");
     return 0;
 }

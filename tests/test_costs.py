@@ -25,10 +25,9 @@ def with_unit(machine: Description, name: str, **keys: object) -> Description:
 
 
 class Figures(MachineTest):
-    def cost(self, machine: Description, *options: str, trips: int = 10, **more: Any) -> dict[str, Any]:
+    def cost(self, machine: Description, *options: str, trips: int = 10) -> dict[str, Any]:
         self.write("sum.c", PROGRAM)
-        return self.figures("run", "sum.c", f"-DTRIPS={trips}", "--target", self.write_machine(machine), *options,
-                            **more)[1]
+        return self.figures("run", "sum.c", f"-DTRIPS={trips}", "--target", self.write_machine(machine), *options)[1]
 
     def test_more_hardware_is_larger(self) -> None:
         tiny, tta, wide = (self.cost(shipped(name)) for name in ("tiny", "tta", "wide"))
@@ -71,8 +70,8 @@ class Figures(MachineTest):
             self.assertIn("register files", text)
 
     def test_the_script_weighs_terms_as_weir_does(self) -> None:
-        figures = self.cost(shipped("tta"), env={"WEIR_COST_TERMS": "1"})
-        sample = fit_costs.Sample("tta", False, fit_costs.sums_of(figures), {})
+        figures = self.cost(shipped("tta"), "--cost-terms")
+        sample = fit_costs.Sample("tta", "shipped", False, fit_costs.sums_of(figures), {})
         rows = fit_costs.ROW.findall(fit_costs.TABLE.read_text())
         totals = {figure: fit_costs.predict(sample, {name: float(weight) for kind, name, _, weight in rows
                                                      if kind == figure}) for figure, *_ in rows}
@@ -88,7 +87,7 @@ class Figures(MachineTest):
             a, b = chance.uniform(1, 9), chance.uniform(1, 9)
             held_out = index % 4 == 0
             period = max(3 * a, 2 * b) * (10 if held_out else 1)
-            samples.append(fit_costs.Sample(str(index), held_out, [{"A": a}, {"B": b}], {"NANOSECONDS": period}))
+            samples.append(fit_costs.Sample(str(index), "odd", held_out, [{"A": a}, {"B": b}], {"NANOSECONDS": period}))
         with contextlib.redirect_stdout(io.StringIO()) as report:
             table = fit_costs.refit("/* Kept. */\nTERM(NANOSECONDS, A, 2, 9)\nTERM(NANOSECONDS, B, 2.5, 9)\n", samples)
         self.assertEqual(table, "/* Kept. */\nTERM(NANOSECONDS, A, 2, 3)\nTERM(NANOSECONDS, B, 2.5, 2)\n")

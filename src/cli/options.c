@@ -203,6 +203,10 @@ static bool set_rtl(Request *request, G_GNUC_UNUSED const char *value) {
     return request->simulation.rtl = true;
 }
 
+static bool set_cost_terms(Request *request, G_GNUC_UNUSED const char *value) {
+    return request->simulation.cost_terms = true;
+}
+
 static bool set_frozen(Request *request, G_GNUC_UNUSED const char *value) {
     return request->compile.frozen = true;
 }
@@ -301,6 +305,8 @@ static const Option own_options[] = {
     {{"sequential", 0, NULL, "machines: run the code before it is scheduled, and count no cycles"},
      &run_command, set_sequential, NEEDS_MACHINE},
     {{"rtl", 0, NULL, "machines: run on the generated Verilog, under Verilator"}, &run_command, set_rtl, NEEDS_MACHINE},
+    {{"cost-terms", 0, NULL, "machines: add what the cost model counted to --stats"},
+     &run_command, set_cost_terms, NEEDS_MACHINE},
     {{"frozen", 0, NULL, "machines: remove the hardware that this program leaves unused, and put it in a ROM"},
      NULL, set_frozen, NEEDS_MACHINE},
     {{"profile", 0, NULL, "machines: let a sequential run guide the schedule"}, NULL, set_profile, NEEDS_MACHINE},

@@ -126,8 +126,11 @@ void simulation_figures(const Simulation *simulation, json_t *figures) {
         add_count(figures, "moves", moves);
         add_count(figures, "operations", counts.operations);
         add_count(figures, "float_operations", counts.float_operations);
-        hardware_figures(cross_hardware(cross),
-                         (Activity){(double)counts.cycles, (double)moves, (double)counts.operations}, figures);
+        const Hardware *hardware = cross_hardware(cross);
+        const Activity activity = {(double)counts.cycles, (double)moves, (double)counts.operations};
+        hardware_figures(hardware, activity, figures);
+        if (simulation->options.cost_terms)
+            hardware_cost_terms(hardware, activity, figures);
         const Image *image = cross->image;
         json_object_update_new(figures, json_pack("{s:I,s:i,s:I}", "instructions", (json_int_t)image->instruction_count,
                                                   "instruction_bits", image->instruction_bits, "data_bytes",

@@ -14,6 +14,7 @@ typedef struct {
     bool rtl;            /* on the generated Verilog, under Verilator */
     bool profile;        /* a sequential run comes first, and the real one replays it */
     bool records;        /* so that simulation_profiled can follow */
+    bool cost_terms;     /* its figures include what the cost model counted */
     uint64_t max_cycles; /* or steps, if it is sequential; 0 for no limit */
 } SimulationOptions;
 

@@ -96,7 +96,7 @@ static void append_path(const TimingPath *path, void *list) {
     json_array_append_new(list, tally_to_json(&path->delays));
 }
 
-static void add_terms(const Hardware *hardware, Activity activity, json_t *figures) {
+void hardware_cost_terms(const Hardware *hardware, Activity activity, json_t *figures) {
     const Survey survey = survey_of(hardware, NULL);
     const Tally tally = active_tally(&survey, activity);
     json_t *paths = json_array();
@@ -111,6 +111,4 @@ void hardware_figures(const Hardware *hardware, Activity activity, json_t *figur
                                               llround(cost.luts), "brams", llround(cost.brams), "flip_flops",
                                               llround(cost.flip_flops), "multipliers", llround(cost.multipliers),
                                               "joules", before + hardware_joules(hardware, activity)));
-    if (g_getenv("WEIR_COST_TERMS"))
-        add_terms(hardware, activity, figures);
 }
