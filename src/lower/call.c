@@ -136,13 +136,21 @@ static const Operation *operation_named(const Ssa *ssa, const char *name) {
     return NULL;
 }
 
+static bool names_network_operation(const char *name) {
+    for (Opcode code = OPCODE_GET0; code <= OPCODE_PUT1; code++)
+        if (strcmp(base_operations[code].name, name) == 0)
+            return true;
+    return false;
+}
+
 /* Returns NULL, having refused the call. */
 static const Operation *operation_called(Translator *t, const char *function) {
     bool is_own = g_str_has_prefix(function, OWN_OPERATION_PREFIX);
     const char *name = function + strlen(is_own ? OWN_OPERATION_PREFIX : OPERATION_PREFIX);
     const Operation *operation = operation_named(t->ssa, name);
     if (!operation)
-        refuse(t, "this call: '%s' has no operation '%s'", t->ssa->machine->name, name);
+        refuse(t, "this call: '%s' has no operation '%s'%s", t->ssa->machine->name, name,
+               names_network_operation(name) ? ", which only the tiles of a mesh have" : "");
     else if (own_operation(operation) && !is_own)
         refuse(t, "this call: the operation '%s' is written by hand, so define and call its function '%s'", name,
                own_operation(operation)->function);

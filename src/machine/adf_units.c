@@ -24,7 +24,8 @@ static const Operation *known_operation(const char *name) {
         return &base_operations[twins[twin].code];
     int code = find_named(NAMED(base_operations, OPCODE_CUSTOM), name);
     /* OpenASIP has none of these, so they would be somebody's own, and could mean anything. */
-    bool is_only_ours = code == OPCODE_SHR1 || code == OPCODE_SHRU1 || code == OPCODE_RECEIVE || code == OPCODE_SEND;
+    bool is_only_ours = code == OPCODE_SHR1 || code == OPCODE_SHRU1 || code == OPCODE_RECEIVE || code == OPCODE_SEND ||
+                        opcode_uses_network((Opcode)code);
     return code < 0 || is_only_ours ? NULL : &base_operations[code];
 }
 

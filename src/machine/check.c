@@ -121,6 +121,24 @@ static void check_channel(Document *document, const Machine *machine, Opcode cod
     }
 }
 
+/* With one unit for them all, a core waits for one queue at a time. */
+static void check_network(Document *document, const Machine *machine) {
+    const FunctionUnit *first = network_unit(machine);
+    for (Opcode code = OPCODE_GET0; first && code <= OPCODE_PUT1; code++) {
+        const char *name = base_operations[code].name;
+        for (const FunctionUnit *unit = first; unit < machine->units + machine->unit_count; unit++)
+            if (!machine_unit_operation(unit, code) == (unit == first))
+                document_fail(document, document_loc(document, unit->name),
+                              "'get0', 'put0', 'get1' and 'put1' must all be in one unit, and in no other, but '%s' %s "
+                              "'%s'",
+                              unit->name, unit == first ? "lacks" : "also has", name);
+        for (int i = 0; i < machine->custom_operation_count; i++)
+            if (g_str_equal(machine->custom_operations[i]->name, name))
+                document_fail(document, document_loc(document, machine->custom_operations[i]->name),
+                              "'%s' reaches a network of the mesh, and cannot be defined anew", name);
+    }
+}
+
 void check_machine(Document *document, const Machine *machine) {
     check_operations(document, machine);
     check_registers(document, machine);
@@ -129,6 +147,7 @@ void check_machine(Document *document, const Machine *machine) {
     for (int i = 0; i < machine->unit_count; i++)
         check_port_widths(document, machine, &machine->units[i]);
     check_state(document, machine);
+    check_network(document, machine);
     check_channel(document, machine, OPCODE_SEND);
     check_channel(document, machine, OPCODE_RECEIVE);
 }

@@ -16,6 +16,7 @@ typedef struct {
     const Source *source;
     GHashTable *places; /* from a value, the key of a member, or the name of a part, to its Loc */
     GPtrArray *notes;   /* char: what is left unused */
+    bool is_of_tile;    /* it describes a core of a mesh */
     jmp_buf escape;     /* taken at the first error, since all that follows would only echo it */
 } Document;
 

@@ -56,6 +56,14 @@ bool machine_has_immediate(const Machine *machine, uint32_t value) {
     return machine_has_long_immediate(machine, value);
 }
 
+const FunctionUnit *network_unit(const Machine *machine) {
+    for (const FunctionUnit *unit = machine->units; unit < machine->units + machine->unit_count; unit++)
+        for (Opcode code = OPCODE_GET0; code <= OPCODE_PUT1; code++)
+            if (machine_unit_operation(unit, code))
+                return unit;
+    return NULL;
+}
+
 bool machine_has_cache(const Machine *machine) {
     for (int i = 0; i < machine->memory_count; i++)
         if (machine->memories[i].cache.lines)

@@ -161,6 +161,8 @@ const UnitOperation *machine_unit_operation(const FunctionUnit *unit, Opcode cod
 int machine_latency(const Machine *machine, Opcode code);
 /* Whether a unit has that load or store for that memory. */
 bool machine_memory_has(const Machine *machine, int memory, Opcode code);
+/* The first unit with an operation that uses a network of a mesh, or NULL. */
+const FunctionUnit *network_unit(const Machine *machine);
 bool machine_has_cache(const Machine *machine);
 /* Whether a long immediate can give `value`; and whether a short or a long one can. */
 bool machine_has_long_immediate(const Machine *machine, uint32_t value);

@@ -12,6 +12,7 @@
 #include "machine/machine.h"
 
 enum { MESH_NETWORKS = 2, MAX_MESH_SIDE = 8, MAX_TILES = MAX_MESH_SIDE * MAX_MESH_SIDE };
+enum { MAX_QUEUE_WORDS = 1024, MAX_SWITCH_STEPS = 1 << 20 };
 
 /* Tiles are numbered row by row, from the north-west. */
 typedef enum { SIDE_NORTH, SIDE_EAST, SIDE_SOUTH, SIDE_WEST, SIDE_CORE, SIDES } Side;

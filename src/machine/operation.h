@@ -46,6 +46,19 @@ static inline int operation_bytes(const Operation *operation) {
     return (int)(operation->flags >> OP_BYTES_SHIFT);
 }
 
+/* Those by which the core of a tile reaches the networks of a mesh. */
+static inline bool opcode_uses_network(Opcode code) {
+    return code >= OPCODE_GET0 && code <= OPCODE_PUT1;
+}
+
+static inline int opcode_network(Opcode code) {
+    return code >= OPCODE_GET1;
+}
+
+static inline bool operation_reaches_host(const Operation *base) {
+    return base->flags & OP_EFFECT && !opcode_uses_network(base->code);
+}
+
 /* Every NaN that arithmetic gives is this one, so that hardware can match the simulator. */
 enum { QUIET_NAN = 0x7fc00000 };
 

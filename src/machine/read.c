@@ -22,6 +22,12 @@ static int required_number(MachineReader *reader, Entry object, const char *key,
     return (int)entry_number(reader->document, entry_required(reader->document, object, key), least, most, 0);
 }
 
+const char *path_beside(const Document *document, const char *path) {
+    const char *own = document->source->path, *slash = strrchr(own, '/');
+    int folder = g_path_is_absolute(path) || !slash ? 0 : (int)(slash + 1 - own);
+    return arena_printf(document->arena, "%.*s%s", folder, own, path);
+}
+
 GArray *read_parts(MachineReader *reader, Entry list, const char *keys, int most) {
     Document *document = reader->document;
     GArray *parts = arena_array(reader->arena, sizeof(PartEntry));
@@ -332,8 +338,7 @@ static void read_definitions(MachineReader *reader, Entry list) {
     check_own_modules(reader);
 }
 
-/* Before all else, since a later version may have other keys. */
-static void check_version(Document *document, Entry root) {
+void check_version(Document *document, Entry root) {
     Entry version = entry_member(document, root, "version");
     if (!version.json)
         document_fail(document, root.loc, "a machine description is an object that has \"version\": %d",
@@ -346,24 +351,27 @@ static void check_version(Document *document, Entry root) {
 }
 
 /* It is written into listings and reports, so it is kept to plain characters. */
-static const char *read_machine_name(MachineReader *reader, Entry entry) {
-    char *name = entry.json ? g_strdup(entry_text(reader->document, entry))
-                            : g_path_get_basename(reader->document->source->path);
+const char *read_machine_name(Document *document, Entry root) {
+    Entry entry = entry_member(document, root, "name");
+    char *name = entry.json ? g_strdup(entry_text(document, entry)) : g_path_get_basename(document->source->path);
     char *suffix = entry.json ? NULL : strrchr(name, '.');
     if (suffix)
         *suffix = '\0';
-    return arena_adopt(reader->arena, g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.", '_'), g_free);
+    return arena_adopt(document->arena, g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.", '_'), g_free);
 }
 
 Machine *read_machine(Document *document, Entry root) {
     check_version(document, root);
+    Entry mesh = entry_member(document, root, "mesh");
+    if (mesh.json)
+        document_fail(document, mesh.loc, "this describes a mesh, where a single core is needed");
     entry_check_keys(document, root,
                      "version name delay_slots instructions buses sockets register_files units memories operations");
     Arena *arena = document->arena;
     Machine *machine = NEW(arena, Machine);
     MachineReader *reader = &(MachineReader){document, arena, machine, .state_names = arena_list(arena)};
     *machine = (Machine){
-        .name = read_machine_name(reader, member(reader, root, "name")),
+        .name = read_machine_name(document, root),
         .sockets = NEW_ARRAY(arena, Socket, MAX_SOCKETS),
         .control = NONE,
         .return_address = NONE,

@@ -333,7 +333,7 @@ static void parse_body(Document *document, Operation *operation, Definition *def
 const Operation *read_definition(MachineReader *reader, PartEntry part) {
     Document *document = reader->document;
     for (const Operation *base = base_operations; base < base_operations + OPCODE_CUSTOM; base++)
-        if (base->flags & OP_EFFECT && g_str_equal(base->name, part.name))
+        if (operation_reaches_host(base) && g_str_equal(base->name, part.name))
             document_fail(document, part.entry.loc, "'%s' reaches the host, and cannot be defined anew", part.name);
     Definition *definition = NEW(reader->arena, Definition);
     DefinedNode nodes[MAX_DEFINITION_NODES] = {0};

@@ -30,9 +30,7 @@ static const char *path_of(MachineReader *reader, Entry entry) {
     if (!g_regex_match_simple("^\\w[\\w.-]*\\.v$", base_name(path), G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
         document_fail(reader->document, entry.loc,
                       "the name of a Verilog file must end in .v, and have only letters, digits, '_', '-' and '.'");
-    const char *description = reader->document->source->path;
-    int folder = g_path_is_absolute(path) ? 0 : (int)(base_name(description) - description);
-    return arena_printf(reader->arena, "%.*s%s", folder, description, path);
+    return path_beside(reader->document, path);
 }
 
 static const Source *read_verilog(MachineReader *reader, Entry entry) {
@@ -178,7 +176,7 @@ static void give_state(MachineReader *reader, OwnOperation *own) {
 
 static void check_is_new(MachineReader *reader, const OwnOperation *own) {
     int base = find_named(NAMED(base_operations, OPCODE_CUSTOM), own->name);
-    if (base >= 0 && base_operations[base].flags & OP_EFFECT)
+    if (base >= 0 && operation_reaches_host(&base_operations[base]))
         document_fail(reader->document, own->loc, "'%s' reaches the host, and cannot be defined anew", own->name);
     for (int i = 0; i < reader->machine->custom_operation_count; i++) {
         const OwnOperation *other = own_operation(reader->machine->custom_operations[i]);

@@ -242,25 +242,32 @@ static void read_unit(MachineReader *reader, PartEntry part, const GArray *liste
     machine->control = machine->unit_count - 1;
 }
 
+/* One that the description left out, with the operations from `first` to `last`. */
+static void add_unit(MachineReader *reader, Loc loc, const char *name, Opcode first, Opcode last, const char *listing) {
+    const Machine *machine = reader->machine;
+    if (machine->unit_count == MAX_UNITS || find_named(NAMED(machine->units, machine->unit_count), name) >= 0)
+        document_fail(reader->document, loc,
+                      "no unit has %s, and one that weir adds needs the name '%s' and one of the %d places for units",
+                      listing, name, MAX_UNITS);
+    Entry none = {.loc = loc};
+    GArray *listed = arena_array(reader->arena, sizeof(Listed));
+    for (Opcode code = first; code <= last; code++)
+        g_array_append_vals(listed, &(Listed){&base_operations[code], none}, 1);
+    read_unit(reader, (PartEntry){name, none}, listed);
+}
+
 void read_units(MachineReader *reader, Entry list) {
     Document *document = reader->document;
     Machine *machine = reader->machine;
     GArray *parts = read_parts(reader, list,
                                "name count operations latency interval buses inputs outputs memory channel", MAX_UNITS);
-    machine->units = NEW_ARRAY(reader->arena, FunctionUnit, parts->len + 1);
+    machine->units = NEW_ARRAY(reader->arena, FunctionUnit, parts->len + 2);
     for (guint i = 0; i < parts->len; i++) {
         PartEntry part = g_array_index(parts, PartEntry, i);
         read_unit(reader, part, list_operations(reader, entry_required(document, part.entry, "operations")));
     }
-    if (machine->control != NONE)
-        return;
-    if (parts->len == MAX_UNITS || find_named(NAMED(machine->units, machine->unit_count), "control") >= 0)
-        document_fail(document, list.loc,
-                      "no unit has 'jump' and 'call', and one that weir adds needs the name 'control' and one of the "
-                      "%d places for units",
-                      MAX_UNITS);
-    Entry none = {.loc = list.loc};
-    Listed control[] = {{&base_operations[OPCODE_JUMP], none}, {&base_operations[OPCODE_CALL], none}};
-    read_unit(reader, (PartEntry){"control", none},
-              g_array_append_vals(arena_array(reader->arena, sizeof(Listed)), control, 2));
+    if (document->is_of_tile && !network_unit(machine))
+        add_unit(reader, list.loc, "network", OPCODE_GET0, OPCODE_PUT1, "'get0', 'put0', 'get1' and 'put1'");
+    if (machine->control == NONE)
+        add_unit(reader, list.loc, "control", OPCODE_JUMP, OPCODE_CALL, "'jump' and 'call'");
 }

@@ -35,11 +35,27 @@ typedef struct {
 /* The source, which is an OpenASIP file, as the JSON that says the same. */
 Entry translate_adf(Document *document);
 
+/* ---- load.c ---- */
+
+Document *document_new(Arena *arena, Diags *diags, const Source *source);
+/* Whether it is meshWxH, with any numbers. */
+bool is_mesh_name(const char *target);
+bool is_machine_file(const char *target);
+/* The text of a shipped machine or of a machine file. Returns NULL, having reported why at `loc`. */
+const Source *machine_source(Arena *arena, Diags *diags, const char *target, Loc loc);
+/* Reads and checks `root`, or if that is left out, the whole source. Returns NULL, having reported why. */
+Machine *machine_of_document(Document *document, Entry root);
+
 /* ---- read.c ---- */
 
+/* Before all else, since a later version may have other keys. */
+void check_version(Document *document, Entry root);
+const char *read_machine_name(Document *document, Entry root);
 Machine *read_machine(Document *document, Entry root);
 /* PartEntry, for each part of a list of objects with those `keys`. */
 GArray *read_parts(MachineReader *reader, Entry list, const char *keys, int most);
+/* A path that the document gives, which is relative to its folder. */
+const char *path_beside(const Document *document, const char *path);
 /* The "buses" of an object. */
 BusSet read_buses_of(MachineReader *reader, Entry object, BusSet fallback);
 /* The socket of a port, which is a list of buses, an object with `keys`, or left out. `name` is for a new socket. */

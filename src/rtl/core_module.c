@@ -4,13 +4,16 @@
  * between a jump and the instruction memory, and the third between that and the decoder. More only delay the jump. */
 #include "rtl/datapath.h"
 
-const StreamPort stream_ports[STREAM_PORTS] = {
-    {"console", "stdout", 8, false}, {"in", "receive", 32, true}, {"out", "send", 32, false}};
+const StreamPort stream_ports[STREAM_PORTS] = {{"console", "stdout", 8, false}, {"in", "receive", 32, true},
+                                               {"out", "send", 32, false},      {"get0", "get0", 32, true},
+                                               {"put0", "put0", 32, false},     {"get1", "get1", 32, true},
+                                               {"put1", "put1", 32, false}};
 const MemorySignal memory_signals[MEMORY_SIGNALS] = {
     {"read", 1}, {"write", 4}, {"address", 32}, {"write_data", 32}, {"read_data", 32}};
 
-static const char FIXED_NAMES[] = "clk reset run started waiting instruction instruction_address console_valid "
-                                  "console_ready console_data in_valid in_ready in_data out_valid out_ready out_data";
+static const char FIXED_NAMES[] =
+    "clk reset run started waiting instruction instruction_address console_valid "
+    "console_ready console_data in_valid in_ready in_data out_valid out_ready out_data " NETWORK_SIGNALS;
 
 typedef struct {
     Net *answer;       /* the other side's valid or ready */
@@ -84,7 +87,7 @@ static void declare_ports(CoreWriter *writer) {
     module_output(module, "waiting", 1);
     module_output(module, "instruction_address", path->address_bits);
     path->instruction = module_input(module, "instruction", path->hardware->encoding->bits);
-    for (int i = 0; i < STREAM_PORTS; i++)
+    for (int i = 0; i < stream_port_count(path->machine); i++)
         declare_stream(writer, i);
     for (int i = 0; i < path->machine->memory_count; i++)
         declare_memory(writer, i);
@@ -197,11 +200,11 @@ static void connect_streams(CoreWriter *writer, int index, GPtrArray *connection
     Module *module = writer->path.module;
     const FunctionUnit *unit = &writer->path.machine->units[index];
     const UnitModule *written = writer->parts->units[index];
-    const bool has[STREAM_PORTS] = {written->has_stdout, written->has_receive, written->has_send};
+    const bool has[HOST_STREAM_PORTS] = {written->has_stdout, written->has_receive, written->has_send};
     for (int i = 0; i < STREAM_PORTS; i++)
-        if (has[i])
+        if (i < HOST_STREAM_PORTS ? has[i] : written->has_network)
             connect_stream(writer, unit, i, connections);
-    if (!has[0] && !has[1] && !has[2])
+    if (!has[0] && !has[1] && !has[2] && !written->has_network)
         return;
     const char *waits = net_whole(module, module_wire(module, NAME(module, "%s_waits", unit->name), 1, NULL));
     module_connect(module, connections, "waiting", waits);
@@ -235,7 +238,7 @@ static void write_unit(CoreWriter *writer, int index) {
 static void write_streams(CoreWriter *writer) {
     Module *module = writer->path.module;
     module_section(module, "The streams.");
-    for (int i = 0; i < STREAM_PORTS; i++) {
+    for (int i = 0; i < stream_port_count(writer->path.machine); i++) {
         const StreamPort *port = &stream_ports[i];
         const Stream *stream = &writer->streams[i];
         module_assign(module, "assign", TEXT(module, "%s_%s", port->name, port->is_input ? "ready" : "valid"),

@@ -45,8 +45,13 @@ typedef struct {
     bool is_input;
 } StreamPort;
 
-enum { STREAM_PORTS = 3 };
+/* Every core has those to the host. The rest are get0, put0, get1 and put1, if it has those operations. */
+enum { HOST_STREAM_PORTS = 3, STREAM_PORTS = 7 };
 extern const StreamPort stream_ports[STREAM_PORTS];
+
+static inline int stream_port_count(const Machine *machine) {
+    return network_unit(machine) ? STREAM_PORTS : HOST_STREAM_PORTS;
+}
 
 typedef struct {
     const char *name;

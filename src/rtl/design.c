@@ -139,6 +139,17 @@ static const char *as_word(Arena *arena, const char *name) {
     return arena_printf(arena, " %s ", name);
 }
 
+/* The end of the processor's connections. A tile by itself has nothing at its networks. */
+static const char *last_connections(const Machine *machine) {
+    return !network_unit(machine) ? ".load_result(load_result)\n"
+                                  : ".load_result(load_result),\n        /* verilator lint_off PINCONNECTEMPTY */\n"
+                                    "        .get0_valid(1'b0), .get0_ready(), .get0_data(32'd0), .put0_valid(), "
+                                    ".put0_ready(1'b0), .put0_data(),\n"
+                                    "        .get1_valid(1'b0), .get1_ready(), .get1_data(32'd0), .put1_valid(), "
+                                    ".put1_ready(1'b0), .put1_data()\n"
+                                    "        /* verilator lint_on PINCONNECTEMPTY */\n";
+}
+
 static void add_system(DesignWriter *writer, const char *name) {
     const DesignParts *parts = &writer->parts;
     Arena *arena = parts->arena;
@@ -152,6 +163,8 @@ static void add_system(DesignWriter *writer, const char *name) {
         arena_printf(arena, "ADDRESS_BITS = %u;", g_bit_storage(hardware->memory_bytes[0] - 1)),
         "SERVES_CALLS = 0,",
         arena_printf(arena, "SERVES_CALLS = %d,", hardware->image->calls_host),
+        ".load_result(load_result)\n",
+        last_connections(hardware->machine),
         NULL,
     };
     add_module(writer, name, adapted(arena, "rtl/weir_top.v", changes));

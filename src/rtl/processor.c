@@ -46,7 +46,7 @@ static void declare_ports(ProcessorWriter *writer) {
     module_input(module, "reset", 1);
     module_output(module, "ticking", 1);
     module_output(module, "wild_store", 1);
-    for (int i = 0; i < STREAM_PORTS; i++)
+    for (int i = 0; i < stream_port_count(writer->hardware->machine); i++)
         declare_stream(module, &stream_ports[i]);
     module_output(module, "host_valid", 1);
     writer->host_ready = module_input(module, "host_ready", 1);
@@ -227,6 +227,8 @@ const char *processor_module(const DesignParts *parts) {
     module_connect_alike(module, writer.core,
                          "clk reset run started waiting instruction_address instruction console_valid console_ready "
                          "console_data in_valid in_ready in_data out_valid out_ready out_data");
+    if (network_unit(parts->hardware->machine))
+        module_connect_alike(module, writer.core, NETWORK_SIGNALS);
     write_instruction_store(&writer);
     for (int i = 0; i < parts->hardware->machine->memory_count; i++)
         write_memory(&writer, i);

@@ -10,7 +10,7 @@ enum { MOST_NAMED_OPERATIONS = 3 }; /* in the name of a tracker */
 static const char fixed_names[] =
     "clk reset run operation waiting unused memory_read memory_write memory_address memory_write_data memory_read_data "
     "stdout_valid stdout_ready stdout_data send_valid send_ready send_data receive_valid receive_ready receive_data "
-    "forward i";
+    "forward i " NETWORK_SIGNALS;
 
 /* own_instances_write keeps names that begin with "own_" to itself. */
 static const char *users_name(UnitWriter *writer, const char *name, const char *suffix) {
@@ -423,9 +423,10 @@ static bool add_stream(UnitWriter *writer, Opcode code, int bits) {
     if (!machine_unit_operation(writer->unit, code))
         return false;
     const char *name = base_operations[code].name;
-    add_port(writer, code == OPCODE_RECEIVE, 1, arena_printf(writer->arena, "%s_valid", name));
-    add_port(writer, code != OPCODE_RECEIVE, 1, arena_printf(writer->arena, "%s_ready", name));
-    add_port(writer, code == OPCODE_RECEIVE, bits, arena_printf(writer->arena, "%s_data", name));
+    const bool takes = base_operations[code].outputs;
+    add_port(writer, takes, 1, arena_printf(writer->arena, "%s_valid", name));
+    add_port(writer, !takes, 1, arena_printf(writer->arena, "%s_ready", name));
+    add_port(writer, takes, bits, arena_printf(writer->arena, "%s_data", name));
     return true;
 }
 
@@ -455,7 +456,9 @@ static void write_header(UnitWriter *writer, const Machine *machine, const char 
     module->has_stdout = add_stream(writer, OPCODE_STDOUT, 8);
     module->has_send = add_stream(writer, OPCODE_SEND, 32);
     module->has_receive = add_stream(writer, OPCODE_RECEIVE, 32);
-    if (module->has_stdout || module->has_send || module->has_receive)
+    for (Opcode code = OPCODE_GET0; code <= OPCODE_PUT1; code++)
+        module->has_network |= add_stream(writer, code, 32);
+    if (module->has_stdout || module->has_send || module->has_receive || module->has_network)
         add_port(writer, false, 1, "waiting");
     g_string_append(writer->text, "\n);\n");
 }

@@ -24,11 +24,16 @@
 
 #include "machine/machine.h"
 
+/* A unit with the operations of a mesh has these streams too, and so have its core and its processor. */
+#define NETWORK_SIGNALS                                                                                                \
+    "get0_valid get0_ready get0_data put0_valid put0_ready put0_data get1_valid get1_ready get1_data "                 \
+    "put1_valid put1_ready put1_data"
+
 typedef struct {
     const char *text; /* of the file, which is to be named after the module */
     const char *strobes[MAX_UNIT_PORTS], *data[MAX_UNIT_PORTS];
     int operation_bits;
-    bool has_stdout, has_send, has_receive;
+    bool has_stdout, has_send, has_receive, has_network;
     GPtrArray *files; /* char: the embedded files that it needs, such as "rtl/weir_shift.v" */
 } UnitModule;
 

@@ -111,6 +111,10 @@ static Wires give_to_stream(Net *net, Opcode code, Wires item, int bits) {
     return NET_PART(net, PART_SEND, code, 0, wires_slice(item, 0, bits), wires_flag(true));
 }
 
+static Wires take_from_stream(Net *net, Opcode code) {
+    return NET_PART(net, PART_RECEIVE, code, 0, wires_flag(true));
+}
+
 static Wires circuit_of(Net *net, Opcode code, Wires a, Wires b, Wires c) {
     switch (code) {
 #define OP(id, name, inputs, outputs, flags, meaning, circuit)                                                         \

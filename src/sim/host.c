@@ -176,6 +176,10 @@ static bool use_stream(Rig *rig, Opcode code, int channel, uint32_t *item) {
 }
 
 bool host_port(Rig *rig, Opcode code, int channel, uint32_t *item) {
+    if (opcode_uses_network(code)) {
+        rig_fail(rig, SIM_FAULT, "'%s' is used, but the core is not a tile of a mesh", base_operations[code].name);
+        return false;
+    }
     Exchange exchange = code == OPCODE_RECEIVE ? (Exchange){.kind = EXCHANGE_RECEIVE}
                         : code == OPCODE_SEND  ? (Exchange){.kind = EXCHANGE_SEND, .digest = *item}
                                                : (Exchange){.kind = EXCHANGE_STDOUT, .digest = (uint8_t)*item};

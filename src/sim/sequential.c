@@ -200,7 +200,7 @@ static ActionHandler *const operation_handlers[] = {
 /* The action's `c` is the channel. */
 static ACTION(run_port) {
     Opcode code = action->step->operation->code;
-    if (!host_port(&sim->rig, code, (int)action->c, &cells[code == OPCODE_RECEIVE ? action->out : action->a]))
+    if (!host_port(&sim->rig, code, (int)action->c, &cells[base_operations[code].outputs ? action->out : action->a]))
         return pause_at(sim, action, fuel);
     GO_TO(action + 1);
 }
