@@ -17,31 +17,58 @@ static bool fill(int descriptor, const void *data, size_t size) {
     return fclose(file) == 0 && complete;
 }
 
-static bool write_through(const char *path, const void *data, size_t size, int mode) {
-    return fill(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode), data, size);
+static bool write_through(const FileContents *file, int mode) {
+    return fill(open(file->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode), file->data, file->size);
 }
 
 /* GLib's own version words its errors with the temporary file's name, which means nothing to a user. */
-static bool replace(const char *path, const void *data, size_t size, int mode) {
-    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+static bool write_temporary(const FileContents *file, int mode, GPtrArray *temporaries) {
+    g_autofree char *path = g_strconcat(file->path, ".XXXXXX", NULL);
+    const int descriptor = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, mode);
+    if (descriptor >= 0)
+        g_ptr_array_add(temporaries, g_steal_pointer(&path));
+    return fill(descriptor, file->data, file->size);
+}
+
+static bool report_unless(bool succeeded, Diags *diags, const FileContents *file) {
+    if (!succeeded)
+        diag_error(diags, (Loc){0}, "cannot write '%s': %s", file->path, g_strerror(errno));
+    return succeeded;
+}
+
+static bool replace_all(Diags *diags, const GPtrArray *files, int mode) {
+    g_autoptr(GPtrArray) temporaries = g_ptr_array_new_with_free_func(g_free);
     sigset_t before = interrupts_hold();
-    int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode);
-    bool replaced = fill(descriptor, data, size) && rename(temporary, path) == 0;
-    int cause = errno;
-    if (!replaced && descriptor >= 0)
-        remove(temporary);
+    bool succeeded = true;
+    EACH_IN(FileContents, file, files)
+        succeeded = succeeded && report_unless(write_temporary(file, mode, temporaries), diags, file);
+    for (guint i = 0; i < temporaries->len; i++) {
+        const FileContents *file = files->pdata[i];
+        succeeded = succeeded && report_unless(rename(temporaries->pdata[i], file->path) == 0, diags, file);
+        if (!succeeded)
+            remove(temporaries->pdata[i]);
+    }
     interrupts_release(&before);
-    errno = cause;
-    return replaced;
+    return succeeded;
+}
+
+bool files_write(Diags *diags, const GPtrArray *files, int mode) {
+    g_autoptr(GPtrArray) replaced = g_ptr_array_new();
+    EACH_IN(FileContents, file, files) {
+        struct stat status;
+        if (lstat(file->path, &status) != 0 || S_ISREG(status.st_mode))
+            g_ptr_array_add(replaced, file);
+        else if (!report_unless(write_through(file, mode), diags, file))
+            return false;
+    }
+    return replace_all(diags, replaced, mode);
 }
 
 bool file_write(Diags *diags, const char *path, const void *data, size_t size, int mode) {
-    struct stat status;
-    bool special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    if (special ? write_through(path, data, size, mode) : replace(path, data, size, mode))
-        return true;
-    diag_error(diags, (Loc){0}, "cannot write '%s': %s", path, g_strerror(errno));
-    return false;
+    FileContents file = {path, data, size};
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_ptr_array_add(files, &file);
+    return files_write(diags, files, mode);
 }
 
 GBytes *file_read(Arena *arena, Diags *diags, const char *path) {

@@ -6,8 +6,16 @@
 
 enum { FILE_MODE_PRIVATE = 0600, FILE_MODE_DATA = 0666, FILE_MODE_PROGRAM = 0777 };
 
+typedef struct {
+    const char *path;
+    const char *data;
+    size_t size;
+} FileContents;
+
 /* Renames a complete new file onto `path`. A link, a device or a pipe there is written through, and not replaced. */
 bool file_write(Diags *diags, const char *path, const void *data, size_t size, int mode);
+/* Likewise for a list of FileContents, but none is renamed until all are complete. */
+bool files_write(Diags *diags, const GPtrArray *files, int mode);
 /* The arena owns the bytes, which a NUL follows. Returns NULL, having reported why. */
 GBytes *file_read(Arena *arena, Diags *diags, const char *path);
 

@@ -28,18 +28,17 @@ static bool make_folder(Diags *diags, const char *path) {
 }
 
 static bool write_package(const Request *request, const Compilation *compilation, GPtrArray *files) {
-    EACH_IN(PackageFile, file, files) {
+    EACH_IN(FileContents, file, files) {
         file->path = arena_printf(request->arena, "%s/%s", request->host.output, file->path);
         if (!compilation_spares(compilation, file->path))
             return false;
     }
-    EACH_IN(PackageFile, file, files) {
+    EACH_IN(FileContents, file, files) {
         g_autofree char *folder = g_path_get_dirname(file->path);
-        if (!make_folder(request->diags, folder) ||
-            !file_write(request->diags, file->path, file->data, file->size, FILE_MODE_DATA))
+        if (!make_folder(request->diags, folder))
             return false;
     }
-    return true;
+    return files_write(request->diags, files, FILE_MODE_DATA);
 }
 
 static int build_package(const Request *request, Compilation *compilation) {
@@ -67,7 +66,7 @@ static int build_verilog(const Request *request, const Cross *cross) {
     GPtrArray *files = arena_list(request->arena);
     EACH_IN(Source, file, design->files)
         g_ptr_array_add(
-            files, CLONE(request->arena, PackageFile, &((PackageFile){file->path, file->text, strlen(file->text)})));
+            files, CLONE(request->arena, FileContents, &((FileContents){file->path, file->text, strlen(file->text)})));
     if (!write_package(request, cross->compilation, files))
         return WEIR_EXIT_FAILURE;
     note_sizes(request->diags, design, hardware, cross->plan != NULL);

@@ -12,7 +12,7 @@ const char *package_stem(const Compilation *compilation) {
 }
 
 void package_add(Arena *arena, GPtrArray *files, const char *path, const char *data, size_t size) {
-    g_ptr_array_add(files, CLONE(arena, PackageFile, &((PackageFile){path, data, size})));
+    g_ptr_array_add(files, CLONE(arena, FileContents, &((FileContents){path, data, size})));
 }
 
 void package_add_text(Arena *arena, GPtrArray *files, const char *path, const char *text) {
