@@ -29,7 +29,7 @@ int hardware_address_bits(const Hardware *hardware);
 /* The cycles from an instruction's address to its moves. */
 int hardware_fetch_stages(const Hardware *hardware);
 /* How many bits of a file's registers are built, and whether in distributed RAM or in flip-flops. */
-int hardware_file_bits(const Hardware *hardware, int file);
+int hardware_file_bits(const Hardware *hardware, int index);
 bool hardware_file_is_ram(const Hardware *hardware, int file);
 
 /* processor.c: the core with its memories, its caches, and ports for loading and for a host. The files that fill the

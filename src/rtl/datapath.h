@@ -65,8 +65,8 @@ const char *endpoint_data(Datapath *path, const Endpoint *endpoint);
 /* ---- register_files.c ---- */
 
 void datapath_declare_guards(Datapath *path);
-void datapath_write_immediate_file(Datapath *path, int file);
-void datapath_write_register_file(Datapath *path, int file, GHashTable *library);
+void datapath_write_immediate_file(Datapath *path, int index);
+void datapath_write_register_file(Datapath *path, int index, GHashTable *library);
 
 /* For that many different values, and at least 1. */
 static inline int index_bits_for(uint64_t count) {

@@ -149,7 +149,7 @@ static void connect_input(Datapath *datapath, Cell *cell, int index) {
     CellInput *input = &cell->inputs[index];
     const PartPort *port = &part_types[cell->kind].inputs[index];
     const GPtrArray *feeds = input->feeds;
-    g_autofree int *classes = g_new(int, feeds->len), *next = g_new(int, feeds->len);
+    int *classes = NEW_ARRAY(datapath->arena, int, feeds->len), *next = NEW_ARRAY(datapath->arena, int, feeds->len);
     input->spans = arena_list(datapath->arena);
     for (int low = 0, high; low < input->width; low = high) {
         classify(cell, feeds, low, classes);

@@ -244,7 +244,7 @@ static Binding best_binding(Binder *binder, int index) {
     Binding best = {.stage = first};
     binder->is_timed = false;
     for (int stage = first; stage <= last && binder->datapath->cells->len < MOST_SHARED_CELLS; stage++) {
-        Wires inputs[MAX_PART_INPUTS];
+        Wires inputs[MAX_PART_INPUTS] = {0};
         bool has_inputs = false;
         EACH_IN(Cell, cell, binder->logic[node->kind]) {
             if (cell->detail != node->detail || cell->place != place ||

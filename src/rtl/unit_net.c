@@ -203,7 +203,7 @@ static Wires defined_value(Net *net, const DefinedNode *node, const Wires *value
 
 static void build_defined(Net *net, const Operation *operation, const Wires *inputs) {
     const Definition *definition = operation->definition;
-    g_autofree Wires *values = g_new0(Wires, definition->node_count + 1);
+    Wires *values = g_new0(Wires, definition->node_count + 1);
     for (int i = 0; i < definition->node_count; i++)
         values[i] = defined_value(net, &definition->nodes[i], values, inputs);
     for (int i = 0; i < operation->outputs; i++)
@@ -214,6 +214,7 @@ static void build_defined(Net *net, const Operation *operation, const Wires *inp
             NET_PART(net, PART_UPDATE, state->word, 0, values[state->next], wires_flag(true));
     }
     net->has_state = definition->state_count > 0;
+    g_free(values);
 }
 
 /* `inputs` follow the start signal. */

@@ -26,7 +26,7 @@ const char *unit_range_text(const UnitWriter *writer, int low, int width);
 const char *unit_wires_text(UnitWriter *writer, Wires wires);
 const char *unit_condition_text(const UnitWriter *writer, const Condition *condition);
 /* An operand. If it takes a multiplexer, that is written first. */
-const char *unit_input_text(UnitWriter *writer, const Cell *cell, int input);
+const char *unit_input_text(UnitWriter *writer, const Cell *cell, int index);
 /* Whether the input is the same for every use; then `wires` gets it. */
 bool unit_input_is_plain(const Cell *cell, int input, Wires *wires);
 

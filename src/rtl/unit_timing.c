@@ -153,7 +153,7 @@ UnitTiming unit_timing(const Net *nets, int count, int access_stage) {
 }
 
 int net_time(const Net *net) {
-    g_autofree int *ends = g_new0(int, net->nodes->len);
+    int *ends = g_new0(int, net->nodes->len);
     int longest = 0;
     for (guint i = 0; i < net->nodes->len; i++) {
         const NetNode *node = net_node(net, (int)i);
@@ -162,5 +162,6 @@ int net_time(const Net *net) {
         ends[i] += node ? node->time : 0;
         longest = MAX(longest, ends[i]);
     }
+    g_free(ends);
     return longest;
 }

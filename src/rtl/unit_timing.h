@@ -31,9 +31,9 @@ UnitTiming unit_timing(const Net *nets, int count, int access_stage);
 Staging staging_new(const Net *net, UnitTiming timing);
 
 /* The first start of a node, once its sources are placed. */
-Moment staging_earliest(const Staging *staging, int node);
+Moment staging_earliest(const Staging *staging, int index);
 /* `stage` is from the earliest to the latest. */
-void staging_place(Staging *staging, int node, int stage);
+void staging_place(Staging *staging, int index, int stage);
 
 /* The longest path of the net, if it had no registers. */
 int net_time(const Net *net);

@@ -10,7 +10,6 @@ typedef struct {
     int **registers;               /* by file and old index: the new index plus 1, or 0 while it is unused */
     int (*immediate_bits)[2];      /* by bus: enough for its values if they are extended by zeros, and by the sign */
     bool (*file_ports)[MAX_FILES]; /* by socket and file */
-    Renumbering map;
 } Freezer;
 
 static void strike_everything(Machine *machine) {
@@ -23,8 +22,8 @@ static void strike_everything(Machine *machine) {
         machine_strike_unit(machine, i);
     for (int i = 0; i < machine->file_count; i++)
         machine->files[i].size = i == machine->return_address;
-    for (Template *template = machine->templates; template <machine->templates + machine->template_count; template ++)
-        *template = (Template){template->name, NONE, 1, template->buses};
+    for (int i = 0; i < machine->template_count; i++)
+        machine->templates[i] = (Template){machine->templates[i].name, NONE, 1, machine->templates[i].buses};
 }
 
 /* Registers are numbered again in the order of their first use. */
@@ -91,7 +90,7 @@ static void keep_file_ports(const Freezer *freezer, int file, int *sockets, int 
     *count = kept;
 }
 
-static void sweep(Arena *arena, Freezer *freezer) {
+static Renumbering sweep(Arena *arena, Freezer *freezer) {
     Machine *machine = freezer->kept;
     for (int i = 0; i < machine->bus_count; i++) {
         const int *bits = freezer->immediate_bits[i];
@@ -102,7 +101,7 @@ static void sweep(Arena *arena, Freezer *freezer) {
         keep_file_ports(freezer, i, machine->files[i].reads, &machine->files[i].read_count);
         keep_file_ports(freezer, i, machine->files[i].writes, &machine->files[i].write_count);
     }
-    freezer->map = machine_sweep(arena, machine);
+    return machine_sweep(arena, machine);
 }
 
 /* Returns false if it has gone. */
@@ -154,9 +153,9 @@ const Image *image_freeze(Arena *arena, const Image *image) {
         image_decode(image, i, &instructions[i]);
         keep_instruction(&freezer, &instructions[i]);
     }
-    sweep(arena, &freezer);
+    const Renumbering map = sweep(arena, &freezer);
     for (uint32_t i = 0; i < image->instruction_count; i++)
-        renumber_instruction(&freezer.map, &instructions[i]);
+        renumber_instruction(&map, &instructions[i]);
     Image *frozen = CLONE(arena, Image, image);
     frozen->machine = freezer.kept;
     frozen->is_frozen = true;
