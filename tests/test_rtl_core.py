@@ -2,7 +2,7 @@
 
 By hand, for more machines, each under Verilator and Icarus and through Verilator's lint:
 
-    python3 test_rtl_core.py [--seeds FIRST END] [--harsh] [--program FILE.c] [MACHINE...]
+    python3 test_rtl_core.py [--seeds FIRST END] [--harsh] [--frozen] [--program FILE.c] [MACHINE...]
 """
 
 import argparse
@@ -21,6 +21,7 @@ from support import ROOT, WEIR, Result, execute
 from tta_support import Description, MachineTest, shipped, without_units
 
 WORKOUT, HOST_CALLS, FAULTS = (ROOT / "tests" / "rtl" / f"{name}.c" for name in ("workout", "host_calls", "faults"))
+LOADER = ROOT / "tests" / "rtl" / "loader.v"
 WORKOUT_OUTPUT = b"b1ed1ffe\nb8bd330a\n1f5ba401\n"
 MAX_CYCLES = 20_000_000
 SUMMARY = re.compile(rb"(.*?)(exit status \d+|fault|input ended|stopped) after (\d+) cycles\n", re.DOTALL)
@@ -82,14 +83,15 @@ def bench(design: Path, *options: str) -> tuple[bytes, str, int]:
     return match[1], match[2].decode(), int(match[3])
 
 
-def compare(folder: Path, program: Path, target: object, verilator: bool = True, icarus: bool = True) -> int:
-    """Return the cycles."""
+def compare(folder: Path, program: Path, target: object, *options: str, verilator: bool = True,
+            icarus: bool = True) -> int:
+    """Return the cycles. The options are for the Verilog alone."""
     output, status, cycles = expected = run(folder, program, "--target", target)
     if verilator:
-        found = run(folder, program, "--target", target, "--rtl")
+        found = run(folder, program, "--target", target, "--rtl", *options)
         assert found == expected, f"Verilator gives {found}, and the simulator {expected}"
     if icarus:
-        ending = bench(emit(folder, program, "--target", target), f"+max_cycles={2 * cycles}")
+        ending = bench(emit(folder, program, "--target", target, *options), f"+max_cycles={2 * cycles}")
         assert ending == (output, f"exit status {status}", cycles), f"Icarus gives {ending}, the simulator {expected}"
     return cycles
 
@@ -124,6 +126,9 @@ class UnderVerilator(MachineTest):
     def test_c(self) -> None:
         for more in [], ["--profile"]:
             self.assertEqual(self.agree(WORKOUT, "--target", "tiny", *more, status=8).stdout, WORKOUT_OUTPUT)
+
+    def test_frozen(self) -> None:
+        self.assertEqual(self.agree(WORKOUT, "--target", "tiny", "--frozen", status=8).stdout, WORKOUT_OUTPUT)
 
     def test_host_calls(self) -> None:
         for target in "tiny", self.write_machine(bare_machine()):
@@ -217,6 +222,36 @@ class UnderIcarus(MachineTest):
         self.assertEqual(bench(design, "+input=../words")[1], "fault")
 
 
+class Loading(MachineTest):
+    def test_another_program_replaces_one_that_waits(self) -> None:
+        """The machine has instructions of several words, and a cached memory of two banks."""
+        options = "--target", self.write_machine(bare_machine() | {"name": "tiny", "instructions": 2048})
+        emit(self.folder, WORKOUT, *options).rename(self.folder / "next")
+        design = emit(self.folder, self.write("echo.c", ECHO), *options)
+        bits = 4 * len((design / "tiny_processor_instructions.hex").read_text().split()[0])
+        checked("iverilog", "-o", "bench", f"-Ploader.BITS={bits}", "-f", "tiny_top.f", LOADER, cwd=design)
+        self.assertEqual(bench(design)[:2], (WORKOUT_OUTPUT, "exit status 8"))
+
+
+class Writing(MachineTest):
+    def test_a_design_is_written_whole_or_not_at_all(self) -> None:
+        def contents() -> dict[Path, bytes]:
+            return {path: path.read_bytes() for path in self.folder.glob("design/**/*") if path.is_file()}
+
+        build = ["build", "--target", "tiny", "--emit", "verilog", "-o", "design"]
+        self.weir(*build, self.write("echo.c", ECHO))
+        (self.folder / "design/tiny_top.v").unlink()
+        (self.folder / "design/tiny_top.v").mkdir()
+        before = contents()
+        self.assertIn(b"tiny_top.v': Is a directory", self.weir(*build, WORKOUT, status=1).stderr)
+        self.assertEqual(contents(), before)
+        (self.folder / "design/tiny_top.v").rmdir()
+        result = self.execute("sh", "-c", 'trap "" XFSZ; ulimit -f 1000; exec "$@"', "sh", WEIR, *build, WORKOUT,
+                              "--memory", "4M", status=1)
+        self.assertIn(b"memory0.hex': File too large", result.stderr)
+        self.assertEqual(contents(), before)
+
+
 class MemorySizes(MachineTest):
     def note(self, text: str, *options: object) -> str:
         self.write("sized.c", text)
@@ -267,6 +302,7 @@ def main() -> int:
     parser.add_argument("machines", nargs="*")
     parser.add_argument("--seeds", nargs=2, type=int, default=[0, 0])
     parser.add_argument("--harsh", action="store_true", help=harsh_machine.__doc__)
+    parser.add_argument("--frozen", action="store_true")
     parser.add_argument("--program", type=Path, default=WORKOUT)
     parser.add_argument("--only", choices=["verilator", "icarus"])
     options = parser.parse_args()
@@ -278,8 +314,8 @@ def main() -> int:
             Path(targets[-1]).write_text(json.dumps((harsh_machine if options.harsh else random_machine)(seed)))
         for target in targets:
             try:
-                cycles = compare(Path(name), options.program.resolve(), target, options.only != "icarus",
-                                 options.only != "verilator")
+                cycles = compare(Path(name), options.program.resolve(), target, *["--frozen"] * options.frozen,
+                                 verilator=options.only != "icarus", icarus=options.only != "verilator")
                 print(f"{Path(target).name}: {cycles} cycles", flush=True)
             except AssertionError as error:
                 failures += 1

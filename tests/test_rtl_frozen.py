@@ -5,7 +5,7 @@ import struct
 
 from random_machines import random_machine
 from support import ROOT
-from test_rtl_core import bench, emit, run
+from test_rtl_core import bench, compare, emit
 from tta_support import MachineTest
 
 SCALER = """
@@ -44,10 +44,8 @@ class FrozenTest(MachineTest):
         for machine in ["tta", 3, 8]:
             with self.subTest(machine):
                 target = machine if machine == "tta" else self.write_machine(random_machine(machine))
-                output, status, cycles = run(self.folder, program, "--target", target)
-                design = emit(self.folder, program, "--target", target, "--frozen")
-                self.assertEqual(bench(design), (output, f"exit status {status}", cycles))
-                roms += next(design.glob("*_rom.v")).read_text()
+                compare(self.folder, program, target, "--frozen", verilator=False)
+                roms += next(self.folder.glob("design/*_rom.v")).read_text()
         self.assertIn('rom_style = "block"', roms)
         self.assertRegex(roms, r"case \(stored")
 
@@ -60,3 +58,9 @@ class FrozenTest(MachineTest):
         result, figures = self.figures("run", program, "--target", "tta", "--frozen", stdin=struct.pack("<3I", 2, 4, 6))
         self.assertEqual(struct.unpack("<3I", result.stdout), (1, 5, 18))
         self.assertEqual(figures["brams"], 0)
+
+    def test_programs_that_use_next_to_nothing(self):
+        for text, ending in [("return 7;", "exit status 7"), ("for (;;);", "stopped")]:
+            program = self.write("idle.c", f"int main(void) {{ {text} }}")
+            design = emit(self.folder, program, "--target", "wide", "--frozen")
+            self.assertEqual(bench(design, "+max_cycles=20")[1], ending)

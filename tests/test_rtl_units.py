@@ -8,6 +8,7 @@ import os
 import random
 import re
 import subprocess
+import unittest
 
 from support import ROOT, WEIR, WeirTest
 
@@ -76,7 +77,8 @@ class Designer:
         return self.definitions[-1]["name"], len(inputs), len(outputs)
 
     def unit(self, name, base, defined, latencies):
-        picks = [(operation, INPUTS[operation], int(operation not in STORES + ["stdout", "send"])) for operation in base]
+        picks = [(operation, INPUTS[operation], int(operation not in STORES + ["stdout", "send"]))
+                 for operation in base]
         has_memory = bool(set(base) & set(LOADS + STORES))
         for _ in range(defined):
             access = self.random.choice(LOADS + STORES) if has_memory and self.random.random() < 0.6 else None
@@ -115,16 +117,17 @@ class Units(WeirTest):
         lines = self.execute(GENERATOR, "machine.json", count, *only).stdout.decode().splitlines()
         return {line.split()[0]: int(line.split()[1]) for line in lines}
 
-    def assert_right(self, output, modules):
+    def assert_right(self, output, modules, least_cycles):
         said = output.decode()
-        self.assertEqual(sorted(re.findall(r"^(\w+) right for", said, re.M)), sorted(modules), said)
+        right = re.findall(r"^(\w+) right for (\d+) cycles", said, re.M)
+        self.assertEqual(sorted(name for name, cycles in right if int(cycles) >= least_cycles), sorted(modules), said)
 
     def check(self, description, count):
         modules = self.generate(description, count)
         sources = sorted(self.folder.glob("*.v"))
         self.execute("verilator", "--lint-only", "-Wall", "-Wno-MULTITOP", *[f"{name}.v" for name in modules])
         self.execute("iverilog", "-g2005", "-o", "bench.vvp", *sources, *BENCH.glob("*.v"))
-        self.assert_right(self.execute("vvp", "-n", "bench.vvp").stdout, modules)
+        self.assert_right(self.execute("vvp", "-n", "bench.vvp").stdout, modules, count)
         for source in sources:
             source.unlink()
 
@@ -152,18 +155,19 @@ class Units(WeirTest):
              "body": f"y = sum + delete; delete = clk; clk = a {sign} b; sum += c ^ d ^ e"}
             for name, sign in (("wire", "+"), ("Wire", "-"))]), 40)
 
-    def test_floats_under_verilator(self):
-        def floats(name, latency, slow_latency, interval):
-            return [{"name": name, "latency": latency, "operations": FLOATS + [
-                {"name": ["divf", "sqrtf"], "latency": slow_latency, "interval": interval}]}]
-        shapes = [floats("shipped", 3, 15, 14), floats("instant", 1, 1, 1), floats("deep", 6, 32, 1)]
-        for units in shapes if "WEIR_FLOAT_OPERANDS" in os.environ else shapes[:1]:
-            with self.subTest(unit=units[0]["name"]):
-                self.check_under_verilator(units)
+    def test_shipped_floats(self):
+        self.check_floats("shipped", 3, 15, 14)
 
-    def check_under_verilator(self, units):
-        """The cycles go through a pipe, since they can be gigabytes."""
-        description, name = machine(units), f"unit_{units[0]['name']}"
+    @unittest.skipUnless("WEIR_FLOAT_OPERANDS" in os.environ, "each takes a build under Verilator")
+    def test_floats_of_other_latencies(self):
+        self.check_floats("instant", 1, 1, 1)
+        self.check_floats("deep", 6, 32, 1)
+
+    def check_floats(self, unit, latency, slow_latency, interval):
+        """Under Verilator. The cycles go through a pipe, since they can be gigabytes."""
+        slow = {"name": ["divf", "sqrtf"], "latency": slow_latency, "interval": interval}
+        description = machine([{"name": unit, "latency": latency, "operations": FLOATS + [slow]}])
+        name = f"unit_{unit}"
         self.generate(description, 1, name)
         self.execute("verilator", "--cc", "--exe", "--build", "-Wno-fatal", "-Wno-lint", "--top-module", "bench",
                      "--Mdir", name, "-MAKEFLAGS", "OPT_GLOBAL=-O1 OPT_FAST=-O1", "bench.v", BENCH / "unit_player.v",
@@ -171,6 +175,7 @@ class Units(WeirTest):
         os.remove(self.folder / f"{name}.cycles")
         os.mkfifo(self.folder / f"{name}.cycles")
         with subprocess.Popen([GENERATOR, "machine.json", str(FLOAT_OPERANDS), name], cwd=self.folder,
-                              stdout=subprocess.DEVNULL):
+                              stdout=subprocess.DEVNULL) as generator:
             output = self.execute(self.folder / name / "Vbench", timeout=7200).stdout
-        self.assert_right(output, [name])
+        self.assertEqual(generator.returncode, 0)
+        self.assert_right(output, [name], FLOAT_OPERANDS * (len(FLOATS) + 2))

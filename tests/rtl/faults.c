@@ -2,6 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef FAULT
+#define FAULT 0
+#endif
+
 static volatile int zero;
 static const char constant[] = "constant";
 
@@ -14,14 +18,29 @@ static int deeper(int depth) {
 int main(void) {
     puts("before");
     switch (FAULT) {
-    case 0: abort();
-    case 1: zero = 7 / zero; break;
-    case 2: zero = deeper(zero); break;
-    case 3: *(volatile int *)(0x40000000 + zero) = 1; break;
-    case 4: zero = *(volatile int *)(zero + 32); break;
-    case 5: ((void (*)(void))(zero + 0x7654321))(); break;
-    case 6: ((volatile char *)constant)[zero] = 0; break;
-    default: while (!zero) continue;
+    case 0:
+        abort();
+    case 1:
+        zero = 7 / zero;
+        break;
+    case 2:
+        zero = deeper(zero);
+        break;
+    case 3:
+        *(volatile int *)(0x40000000 + zero) = 1;
+        break;
+    case 4:
+        zero = *(volatile int *)(zero + 32);
+        break;
+    case 5:
+        ((void (*)(void))(zero + 0x7654321))();
+        break;
+    case 6:
+        ((volatile char *)constant)[zero] = 0;
+        break;
+    default:
+        while (!zero)
+            continue;
     }
     puts("after");
 }

@@ -11,7 +11,7 @@ module unit_player #(
 );
     reg [32*(INPUT_WORDS+2*OUTPUT_WORDS)-1:0] record;
     reg [32*OUTPUT_WORDS-1:0] expected = 0, mask = 0;
-    integer file, cycle = 0;
+    integer file, bytes, cycle = 0;
 
     initial begin
         inputs = 0;
@@ -24,11 +24,17 @@ module unit_player #(
         if ((outputs & mask) !== expected) begin
             $display("%0s wrong in cycle %0d: %h and not %h, under %h", NAME, cycle, outputs, expected, mask);
             done <= 1'b1;
-        end else if ($fread(record, file) > 0) begin
-            {inputs, expected, mask} <= record;
-        end else begin
-            $display("%0s right for %0d cycles", NAME, cycle);
+        end else if (file == 0) begin  // without this read, Verilator 5.006 takes `file` for a temporary
+            $display("%0s has no cycles", NAME);
             done <= 1'b1;
+        end else begin
+            bytes = $fread(record, file);
+            if (bytes > 0) begin
+                {inputs, expected, mask} <= record;
+            end else begin
+                $display("%0s right for %0d cycles", NAME, cycle);
+                done <= 1'b1;
+            end
         end
     end
 endmodule

@@ -50,13 +50,20 @@ static __attribute__((noinline)) uint32_t walk(const Node *node) {
 
 static __attribute__((noinline)) uint32_t choose(uint32_t x) {
     switch (x % 8) {
-    case 0: return x >> 7;
-    case 1: return seed;
-    case 2: return (uint32_t)((int32_t)x >> 11);
-    case 3: return words[5] + 0x12345678;
-    case 4: return x << 3 | x >> 29;
-    case 5: return (uint32_t)bytes[x >> 28];
-    default: return ~x;
+    case 0:
+        return x >> 7;
+    case 1:
+        return seed;
+    case 2:
+        return (uint32_t)((int32_t)x >> 11);
+    case 3:
+        return words[5] + 0x12345678;
+    case 4:
+        return x << 3 | x >> 29;
+    case 5:
+        return (uint32_t)bytes[x >> 28];
+    default:
+        return ~x;
     }
 }
 
