@@ -23,7 +23,7 @@ from tta_support import Description, MachineTest, shipped, without_units
 WORKOUT, HOST_CALLS, FAULTS = (ROOT / "tests" / "rtl" / f"{name}.c" for name in ("workout", "host_calls", "faults"))
 LOADER = ROOT / "tests" / "rtl" / "loader.v"
 WORKOUT_OUTPUT = b"b1ed1ffe\nb8bd330a\n1f5ba401\n"
-MAX_CYCLES = 20_000_000
+LEAST_CYCLES, MAX_CYCLES = 100, 20_000_000
 SUMMARY = re.compile(rb"(.*?)(exit status \d+|fault|input ended|stopped) after (\d+) cycles\n", re.DOTALL)
 SUMS = """
 int->int pipeline Main { add Sums(); }
@@ -87,6 +87,7 @@ def compare(folder: Path, program: Path, target: object, *options: str, verilato
             icarus: bool = True) -> int:
     """Return the cycles. The options are for the Verilog alone."""
     output, status, cycles = expected = run(folder, program, "--target", target)
+    assert output and cycles >= LEAST_CYCLES, f"the simulator gives {expected}, which is too little to compare"
     if verilator:
         found = run(folder, program, "--target", target, "--rtl", *options)
         assert found == expected, f"Verilator gives {found}, and the simulator {expected}"
@@ -121,6 +122,7 @@ class UnderVerilator(MachineTest):
                                  {key: value for key, value in figures.items() if not key.endswith("seconds")})
                                 for result, figures in runs)
         self.assertEqual(verilated, simulated)
+        self.assertGreater(verilated[2]["cycles"], 0)
         return runs[1][0]
 
     def test_c(self) -> None:

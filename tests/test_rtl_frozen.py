@@ -1,11 +1,10 @@
 """Frozen cores: the same run as on the whole machine, from less hardware."""
 
 import re
-import struct
 
 from random_machines import random_machine
 from support import ROOT
-from test_rtl_core import bench, compare, emit
+from test_rtl_core import bench, compare, emit, sent, words
 from tta_support import MachineTest
 
 SCALER = """
@@ -55,9 +54,13 @@ class FrozenTest(MachineTest):
         self.assertIn('rom_style = "logic"', (design / "tta_rom.v").read_text())
         units = re.findall(r"// The unit (\w+)", (design / "tta_core.v").read_text())
         self.assertEqual([unit for unit in units if not unit.startswith("alu")], ["stream"])
-        result, figures = self.figures("run", program, "--target", "tta", "--frozen", stdin=struct.pack("<3I", 2, 4, 6))
-        self.assertEqual(struct.unpack("<3I", result.stdout), (1, 5, 18))
+        self.assertFalse((design / "weir_data_memory.v").exists())
+        result, figures = self.figures("run", program, "--target", "tta", "--frozen", stdin=words(2, 4, 6))
+        self.assertEqual(result.stdout, words(1, 5, 18))
         self.assertEqual(figures["brams"], 0)
+        self.write("words", words(2, 4, 6))
+        output, ending, cycles = bench(design, "+input=../words")
+        self.assertEqual((sent(output), ending, cycles), ([1, 5, 18], "input ended", figures["cycles"]))
 
     def test_programs_that_use_next_to_nothing(self):
         for text, ending in [("return 7;", "exit status 7"), ("for (;;);", "stopped")]:

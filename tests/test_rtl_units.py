@@ -11,6 +11,7 @@ import subprocess
 import unittest
 
 from support import ROOT, WEIR, WeirTest
+from tta_support import shipped
 
 GENERATOR = WEIR.parent / "unit_units"
 BENCH = ROOT / "tests" / "rtl"
@@ -110,23 +111,25 @@ class Designer:
         return machine(units, self.definitions)
 
 
+def cycles_by_module(output, pattern=r"^(\w+) (\d+)$"):
+    return {name: int(cycles) for name, cycles in re.findall(pattern, output.decode(), re.M)}
+
+
 class Units(WeirTest):
     def generate(self, description, count, *only):
-        """Returns the name of each module, with its estimated LUTs."""
+        """Returns the name of each module, with the cycles that were written for it."""
         self.write("machine.json", json.dumps(description, indent=1))
-        lines = self.execute(GENERATOR, "machine.json", count, *only).stdout.decode().splitlines()
-        return {line.split()[0]: int(line.split()[1]) for line in lines}
+        return cycles_by_module(self.execute(GENERATOR, "machine.json", count, *only).stdout)
 
     def assert_right(self, output, modules, least_cycles):
-        said = output.decode()
-        right = re.findall(r"^(\w+) right for (\d+) cycles", said, re.M)
-        self.assertEqual(sorted(name for name, cycles in right if int(cycles) >= least_cycles), sorted(modules), said)
+        self.assertGreaterEqual(min(modules.values()), least_cycles)
+        self.assertEqual(cycles_by_module(output, r"^(\w+) right for (\d+) cycles"), modules, output.decode())
 
     def check(self, description, count):
         modules = self.generate(description, count)
         sources = sorted(self.folder.glob("*.v"))
         self.execute("verilator", "--lint-only", "-Wall", "-Wno-MULTITOP", *[f"{name}.v" for name in modules])
-        self.execute("iverilog", "-g2005", "-o", "bench.vvp", *sources, *BENCH.glob("*.v"))
+        self.execute("iverilog", "-g2005", "-o", "bench.vvp", *sources, *BENCH.glob("unit_*.v"))
         self.assert_right(self.execute("vvp", "-n", "bench.vvp").stdout, modules, count)
         for source in sources:
             source.unlink()
@@ -156,26 +159,32 @@ class Units(WeirTest):
             for name, sign in (("wire", "+"), ("Wire", "-"))]), 40)
 
     def test_shipped_floats(self):
-        self.check_floats("shipped", 3, 15, 14)
+        unit = next(unit for unit in shipped("tta")["units"] if unit["name"] == "fpu")
+        self.check_floats(unit)
+        # The same bench must refuse the cycles of a unit whose addf and subf have changed places.
+        self.generate(machine([unit | {"operations": ["subf", "addf"] + unit["operations"][2:]}]), 20, "unit_fpu")
+        self.assertIn(b"unit_fpu wrong in cycle", self.execute(self.folder / "unit_fpu" / "Vbench").stdout)
 
     @unittest.skipUnless("WEIR_FLOAT_OPERANDS" in os.environ, "each takes a build under Verilator")
     def test_floats_of_other_latencies(self):
-        self.check_floats("instant", 1, 1, 1)
-        self.check_floats("deep", 6, 32, 1)
+        for name, latency, slow_latency in ("instant", 1, 1), ("deep", 6, 32):
+            slow = {"name": ["divf", "sqrtf"], "latency": slow_latency, "interval": 1}
+            self.check_floats({"name": name, "latency": latency, "operations": FLOATS + [slow]})
 
-    def check_floats(self, unit, latency, slow_latency, interval):
+    def check_floats(self, unit):
         """Under Verilator. The cycles go through a pipe, since they can be gigabytes."""
-        slow = {"name": ["divf", "sqrtf"], "latency": slow_latency, "interval": interval}
-        description = machine([{"name": unit, "latency": latency, "operations": FLOATS + [slow]}])
-        name = f"unit_{unit}"
-        self.generate(description, 1, name)
+        name = f"unit_{unit['name']}"
+        self.generate(machine([unit]), 1, name)
         self.execute("verilator", "--cc", "--exe", "--build", "-Wno-fatal", "-Wno-lint", "--top-module", "bench",
                      "--Mdir", name, "-MAKEFLAGS", "OPT_GLOBAL=-O1 OPT_FAST=-O1", "bench.v", BENCH / "unit_player.v",
                      BENCH / "unit_bench.cpp")
         os.remove(self.folder / f"{name}.cycles")
         os.mkfifo(self.folder / f"{name}.cycles")
         with subprocess.Popen([GENERATOR, "machine.json", str(FLOAT_OPERANDS), name], cwd=self.folder,
-                              stdout=subprocess.DEVNULL) as generator:
+                              stdout=subprocess.PIPE) as generator:
             output = self.execute(self.folder / name / "Vbench", timeout=7200).stdout
-        self.assertEqual(generator.returncode, 0)
-        self.assert_right(output, [name], FLOAT_OPERANDS * (len(FLOATS) + 2))
+            modules = cycles_by_module(generator.communicate()[0])
+        os.remove(self.folder / f"{name}.cycles")
+        self.assert_right(output, modules, FLOAT_OPERANDS * (len(FLOATS) + 2))
+        if "WEIR_FLOAT_OPERANDS" in os.environ:
+            print(output.decode().splitlines()[0])

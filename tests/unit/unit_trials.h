@@ -34,6 +34,7 @@ typedef struct {
     int words[MAX_UNIT_PORTS], input_words, output_words; /* each port's place among the inputs or outputs */
     uint32_t input_ports;
     uint64_t random, now, free_at;
+    uint64_t records; /* written so far: the running cycles, the stalls and the resets */
     uint32_t ports[MAX_UNIT_PORTS], known_ports, state[MAX_STATE_WORDS];
     bool is_done[STREAMS];
     Due ring[RING];
@@ -287,6 +288,7 @@ static inline void write_cycle(Trial *trial, FILE *file, bool resets) {
     write_words(file, trial->in, trial->input_words);
     write_words(file, trial->out, trial->output_words);
     write_words(file, trial->masks, trial->output_words);
+    trial->records++;
 }
 
 /* Goes on until `count` results of each operation have been checked. A reset comes after the first few. */

@@ -1,7 +1,7 @@
 /* units.c: what the datapaths of function units share, and names for Verilog.
  *
  * For test_rtl_units.py, `unit_units MACHINE COUNT [MODULE]` writes the units of a machine into the current folder,
- * with a bench and cycles that try each operation COUNT times. It prints each module's name and its estimated LUTs. */
+ * with a bench and cycles that try each operation COUNT times. It prints each module's name and its cycles. */
 #include "descriptions.h"
 #include "unit_trials.h"
 
@@ -9,9 +9,7 @@
 #include "rtl/names.h"
 #include "rtl/unit.h"
 
-static double luts_of(UnitCost cost) {
-    return cost.logic_luts + cost.carry_luts + cost.multiplexer_luts + cost.control_luts;
-}
+#include <inttypes.h>
 
 /* ---- The bench ---- */
 
@@ -87,8 +85,7 @@ static void write_bench(Arena *arena, const Machine *machine, uint64_t count, co
         g_assert_cmpint(fclose(cycles), ==, 0);
         add_to_bench(arena, bench, name, module, trial);
         g_string_append_printf(done, " && %s_done", name);
-        UnitCost cost = unit_cost(unit, delay);
-        printf("%s %.0f %.1f %.1f\n", name, luts_of(cost), cost.inner_time, cost.output_time);
+        printf("%s %" PRIu64 "\n", name, trial->records);
     }
     g_string_append_printf(bench, "    always @(posedge clk) if (1%s) $finish;\nendmodule\n", done->str);
     write_text("bench.v", bench->str);
