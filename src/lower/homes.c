@@ -2,6 +2,7 @@
  *
  * Such a word is a parameter of each subroutine that may touch it, and a result of each that may write it. Open
  * subroutines all take their parameters in the same places, so what one of them may touch stays in memory. */
+#include "base/bits.h"
 #include "code/analysis.h"
 #include "lower/lowering.h"
 #include "lower/steps.h"
@@ -32,10 +33,6 @@ typedef struct {
     double steps_run;
     HomeSet *touched, *written; /* by subroutine, with its callees */
 } Promoter;
-
-#define EACH_BIT(bit, set)                                                                                             \
-    for (HomeSet bit##_rest = (set), bit; bit##_rest && (bit = __builtin_ctzll(bit##_rest), true);                     \
-         bit##_rest &= bit##_rest - 1)
 
 static void find_candidates(Promoter *promoter, const Lowering *lowering) {
     EACH_GLOBAL(global, lowering->program->module) {

@@ -2,6 +2,7 @@
 #ifndef WEIR_TTA_NETWORK_H
 #define WEIR_TTA_NETWORK_H
 
+#include "base/bits.h"
 #include "machine/machine.h"
 
 /* A port's way onto or off the buses. */
@@ -75,10 +76,5 @@ const GPtrArray *network_ways(const Network *network, const Operation *operation
 int network_latency(const Network *network, const Operation *operation, int output);
 /* The buses whose short immediates can give `value`. */
 BusSet network_immediate_buses(const Network *network, uint32_t value);
-
-/* Loops over the indices of the set bits. */
-#define EACH_BIT(index, set)                                                                                           \
-    for (uint64_t index##_rest = (set), index; index##_rest && (index = __builtin_ctzll(index##_rest), true);          \
-         index##_rest &= index##_rest - 1)
 
 #endif
