@@ -119,6 +119,45 @@ static CORE_ACTION(run_custom) {
     GO_TO(action + 1);
 }
 
+/* ---- The networks of a mesh. `b` is the address of the instruction, and `c` its offset in the run ---- */
+
+static inline __attribute__((always_inline)) bool use_network(Opcode code, CoreAction *action, uint32_t *cells,
+                                                              Core *core, int64_t *fuel) {
+    const bool gets = code == OPCODE_GET0 || code == OPCODE_GET1;
+    QueueSlot **end = &core->queue_ends[code - OPCODE_GET0];
+    const uint64_t *ready = gets ? &(*end)->readable : &(*end)->writable;
+    const uint64_t due = core->deadline - (uint64_t)*fuel + action->c, cycle = MAX(due, *ready), wait = cycle - due;
+    if (cycle >= core->deadline) {
+        core->awaited = due < core->deadline ? ready : NULL;
+        pause_at(action, core, *fuel);
+        return false;
+    }
+    if (gets)
+        cells[action->out] = queue_read(end, cycle);
+    else
+        queue_write(end, cycle, cells[action->a]);
+    *fuel -= (int64_t)wait;
+    core->blocked_cycles += wait;
+    core->stalls[action->b] += wait;
+    log_stall(core->stall_log, (LoggedStall){due, wait, false});
+    return true;
+}
+
+#define NETWORK_ACTION(id)                                                                                             \
+    static CORE_ACTION(run_network_##id) {                                                                             \
+        if (G_UNLIKELY(!core->queue_ends[OPCODE_##id - OPCODE_GET0]))                                                  \
+            BECOME(run_outside, action);                                                                               \
+        if (use_network(OPCODE_##id, action, cells, core, &fuel))                                                      \
+            GO_TO(action + 1);                                                                                         \
+    }
+NETWORK_ACTION(GET0)
+NETWORK_ACTION(PUT0)
+NETWORK_ACTION(GET1)
+NETWORK_ACTION(PUT1)
+
+static CoreHandler *const network_handlers[QUEUE_ENDS] = {run_network_GET0, run_network_PUT0, run_network_GET1,
+                                                          run_network_PUT1};
+
 /* ---- Exits. `c` is the length of the run, and `out` its counter ---- */
 
 static __attribute__((noinline)) CORE_ACTION(run_no_further) {
@@ -214,6 +253,10 @@ static CoreAction action_for(const Machine *machine, const Micro *micro) {
     case MICRO_COMPUTED_EXIT:
         return exit_action(micro);
     case MICRO_PORT:
+        if (opcode_uses_network(micro->operation->code))
+            action = (CoreAction){network_handlers[micro->operation->code - OPCODE_GET0], action.out, action.a,
+                                  .b = micro_address(micro), .c = (Cell)micro->offset};
+        break;
     case MICRO_FAIL:
         break;
     }

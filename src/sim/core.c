@@ -4,8 +4,7 @@
 
 enum { SHADOW_INTERVAL = 8 * POLL_INTERVAL };
 
-/* Any core of the program may have decoded runs, which need cells of their own. */
-static uint32_t *updated_cells(Core *core) {
+uint32_t *core_updated_cells(Core *core) {
     const GArray *initial = core->program->initial;
     guint have = core->cells->len;
     if (have < initial->len)
@@ -34,14 +33,15 @@ Core *core_new(Arena *arena, CoreProgram *program, SimHost *host, CoreOptions op
     core->cells = arena_array(arena, sizeof(uint32_t));
     core->cycle_limit = options.cycle_limit ? options.cycle_limit : UINT64_MAX;
     core->stalls = NEW_ARRAY(arena, uint64_t, program->image->instruction_count);
-    rig_start(&core->rig, arena, host, program->machine, program->image->contents, options.memories);
+    rig_start(&core->rig, arena, host, program->machine, options.contents ? options.contents : program->image->contents,
+              options.memories);
     start_memories(core, options.memories);
     shadow_start(&core->shadow, &core->rig, program->machine, options);
     core->next = program_run(program, 0, program_intern(program, NULL, 0))->actions;
     return core;
 }
 
-static void find_next_run(Core *core) {
+void core_find_next_run(Core *core) {
     const Micro *exit = core->next->micro;
     uint32_t target = exit->kind == MICRO_EXIT ? exit->target : g_array_index(core->cells, uint32_t, exit->reads[0]);
     core->needs_run = false;
@@ -54,35 +54,35 @@ static void find_next_run(Core *core) {
 static void run_to(Core *core, uint64_t deadline) {
     core->deadline = deadline;
     for (;;) {
-        core->next->run(core->next, updated_cells(core), core, core->rig.memories->bytes,
+        core->next->run(core->next, core_updated_cells(core), core, core->rig.memories->bytes,
                         (int64_t)(deadline - core->run_start));
         core->run_start = deadline - (uint64_t)core->fuel;
         bool was_due = core->needs_run;
         if (was_due)
-            find_next_run(core);
+            core_find_next_run(core);
         if (!was_due || !rig_is_running(&core->rig))
             break;
     }
     core->cycles = rig_is_running(&core->rig) ? deadline : core->run_start + (uint64_t)core->next->micro->offset + 1;
 }
 
-static void locate(Core *core) {
+void core_locate(const Core *core, Rig *rig) {
     const Micro *micro = core->next->micro;
-    bool is_between_actions = core->rig.outcome.state == SIM_LIMIT;
+    bool is_between_actions = rig->outcome.state == SIM_LIMIT;
     uint32_t address = is_between_actions ? micro->run->start + (uint32_t)MAX(core->fuel, 0) : micro_address(micro);
     /* A call's delay slots may hold the first moves of its subroutine. */
     for (uint32_t back = 1; back <= (uint32_t)core->program->machine->delay_slots; back++) {
         const SourceLine *call = program_line_of(core->program, address - back, &base_operations[OPCODE_CALL]);
         if (call)
-            rig_enter(&core->rig, 0, call);
+            rig_enter(rig, 0, call);
     }
-    rig_locate(&core->rig,
+    rig_locate(rig,
                micro->note.line && !is_between_actions ? micro->note.line : program_line_near(core->program, address));
 }
 
 static void finish(Core *core) {
     Rig *rig = &core->rig;
-    locate(core);
+    core_locate(core, rig);
     /* A wild load that gave 0 may be what led here. */
     if (rig->outcome.state == SIM_LIMIT)
         shadow_advance(&core->shadow, rig, core->cycles);
@@ -162,7 +162,8 @@ static void count_unguarded(const Image *image, uint32_t address, CoreCounts *co
 CoreCounts core_counts(Arena *arena, const Core *core) {
     const Image *image = core->program->image;
     CoreCounts counts = {.cycles = core->cycles,
-                         .stall_cycles = core->stall_cycles - (MAX(core->stall_end, core->cycles) - core->cycles),
+                         .stall_cycles = core->stall_cycles + core->blocked_cycles -
+                                         (MAX(core->stall_end, core->cycles) - core->cycles),
                          .instructions = NEW_ARRAY(arena, InstructionCounts, image->instruction_count),
                          .bus_moves = NEW_ARRAY(arena, uint64_t, image->machine->bus_count),
                          .unit_operations = NEW_ARRAY(arena, uint64_t, image->machine->unit_count)};

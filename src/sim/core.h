@@ -18,6 +18,7 @@ typedef struct {
      * of its host and memories. */
     const Sequential *(*reference)(void *context);
     void *context;
+    const Contents *contents; /* for each memory, in place of the image's */
 } CoreOptions;
 
 typedef struct {

@@ -9,7 +9,11 @@
  * without that word, and returns. SIM_PORT_ENDED ends the run, with the cycle of that call if it has one.
  *
  * `write` and `send` are called in the order of their cycles, which count from 0; within a cycle, tiles come before
- * ports. A tile's `receive` follows all the calls of earlier cycles. `read` may be called early. */
+ * ports. A tile's `receive` follows all the calls of earlier cycles. `read` may be called early.
+ *
+ * What can be done without a word that is not there yet includes calls. So a pipeline drains, and the calls that the
+ * word leads to may then have earlier cycles than some of other ports and tiles that have been made. A `read` that says
+ * SIM_PORT_ENDED drains nothing: the run ends with the cycle in which the word would have entered. */
 typedef struct {
     SimPortAnswer (*read)(void *context, int port, uint32_t *word);
     SimPortAnswer (*write)(void *context, int port, uint32_t word, uint64_t cycle);
@@ -21,7 +25,7 @@ typedef struct {
 typedef enum {
     MESH_RUNNING,
     MESH_WAITING, /* for a word that the host did not have yet */
-    MESH_ENDED,   /* by the host */
+    MESH_ENDED,   /* by the host; or every program has exited, and no word can move */
     MESH_FAULT,   /* a core's, the cycle limit, or a deadlock */
 } MeshState;
 

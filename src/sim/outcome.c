@@ -24,6 +24,12 @@ static int first_column(const char *text, int line) {
     return (int)strspn(text, " \t") + 1;
 }
 
+SimOutcome sim_limit_outcome(Arena *arena, uint64_t cycles) {
+    return (SimOutcome){
+        .state = SIM_LIMIT,
+        .cause = arena_printf(arena, "the program is still running after %" G_GUINT64_FORMAT " cycles", cycles)};
+}
+
 bool sim_report(Diags *diags, const SimOutcome *outcome) {
     if (!outcome->cause)
         return false;

@@ -24,6 +24,8 @@ typedef struct {
     const char *within;     /* the library function that `line` calls, if it happened in there; else NULL */
 } SimOutcome;
 
+SimOutcome sim_limit_outcome(Arena *arena, uint64_t cycles);
+
 /* If the outcome has a cause, reports it with its line and returns true. */
 bool sim_report(Diags *diags, const SimOutcome *outcome);
 

@@ -22,6 +22,7 @@ static void use_cache(Core *core, const Micro *micro, RigAccess access) {
     if (*tag == line + 1)
         return;
     *tag = line + 1;
+    log_stall(core->stall_log, (LoggedStall){cycle_of(core, micro) + 1, (uint64_t)cache->miss_cycles, true});
     stall(core, micro, cache->miss_cycles);
     core->stall_end = cycle_of(core, micro) + 1;
 }
@@ -92,7 +93,7 @@ bool core_reach_out(Core *core, const Micro *micro, uint32_t *cells) {
     while (micro->offset < core->fuel) {
         if (attempt(core, micro, cells))
             return true;
-        if (!rig_is_running(&core->rig))
+        if (!rig_is_running(&core->rig) || core->awaited)
             break;
         stall(core, micro, 1);
     }

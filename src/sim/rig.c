@@ -87,7 +87,8 @@ void rig_fail_stop(Rig *rig) {
 }
 
 void rig_fail_limit(Rig *rig, uint64_t cycles) {
-    rig_fail(rig, SIM_LIMIT, "the program is still running after %" G_GUINT64_FORMAT " cycles", cycles);
+    if (rig_is_running(rig))
+        rig->outcome = sim_limit_outcome(rig->arena, cycles);
 }
 
 /* Walks out of the library, and notes the last of its functions on the way. */

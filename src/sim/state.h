@@ -6,7 +6,21 @@
 #define WEIR_SIM_STATE_H
 
 #include "sim/program.h"
+#include "sim/queue.h"
 #include "sim/shadow.h"
+
+enum { LOGGED_STALLS = 2048, QUEUE_ENDS = OPCODE_PUT1 - OPCODE_GET0 + 1 };
+
+typedef struct {
+    uint64_t start, cycles;
+    bool is_miss; /* or else a wait for a network */
+} LoggedStall;
+
+/* A ring of the latest. */
+typedef struct {
+    LoggedStall stalls[LOGGED_STALLS];
+    uint64_t count;
+} StallLog;
 
 struct Core {
     /* For accesses to memory 0 of 1, 2 and 4 bytes, from LOW_MEMORY_END. They are 0 if it is shared or has a cache. */
@@ -20,6 +34,12 @@ struct Core {
     bool needs_run;   /* `next` is an exit that is due, to a run that it has not found */
     uint64_t cycles, deadline, cycle_limit;
     uint64_t run_start; /* the cycle of the current run's first instruction, moved on by its stalls */
+
+    /* Only the tile of a mesh has these. It does not stall cycle by cycle, but stops, and says what it waits for. */
+    QueueSlot *queue_ends[QUEUE_ENDS]; /* by opcode */
+    const uint64_t *awaited;
+    uint64_t blocked_cycles; /* which are not in `stall_cycles` */
+    StallLog *stall_log;     /* or NULL */
 
     uint64_t stall_cycles, stall_end;
     uint64_t *stalls; /* by address */
@@ -38,6 +58,18 @@ static inline uint64_t counter_value(const uint32_t *cells, Cell counter) {
     memcpy(&value, cells + counter, sizeof value);
     return value;
 }
+
+static inline void log_stall(StallLog *log, LoggedStall stall) {
+    if (log && stall.cycles)
+        log->stalls[log->count++ % LOGGED_STALLS] = stall;
+}
+
+/* Any core of the program may have decoded runs, which need cells of their own. */
+uint32_t *core_updated_cells(Core *core);
+/* When `needs_run`. */
+void core_find_next_run(Core *core);
+/* Gives the failure in `rig`, which is the core's own or a copy, the line that the core has stopped at. */
+void core_locate(const Core *core, Rig *rig);
 
 /* Carries out an access, a port's operation or a failure, and takes its stalls from `fuel`. Returns false if the run
  * has ended, or the deadline comes first. */
