@@ -39,18 +39,29 @@ static void loosen(Machine *machine, int first, int count) {
     }
 }
 
+static void inherit_sources(Bus *to, const Bus *from) {
+    if (from->immediate_bits > to->immediate_bits)
+        to->immediate_bits = MIN(from->immediate_bits, to->bits);
+    if (from->guard_count > to->guard_count) {
+        to->guards = from->guards;
+        to->guard_count = from->guard_count;
+    }
+}
+
+/* Each bus also gets the best short immediate and guards of any. */
+static void refill(Machine *machine) {
+    loosen(machine, 0, machine->bus_count);
+    for (Bus *to = machine->buses; to < machine->buses + machine->bus_count; to++)
+        for (const Bus *from = machine->buses; from < machine->buses + machine->bus_count; from++)
+            inherit_sources(to, from);
+}
+
 static void drop_bus(const Edit *edit, int bus, int heir) {
     Machine *machine = edit->machine;
     for (int i = 0; i < machine->socket_count && edit->catalogue->may_rewire; i++)
         machine->sockets[i].buses |= (machine->sockets[i].buses >> bus & 1) << heir;
-    const Bus *from = &machine->buses[bus];
-    Bus *to = &machine->buses[heir];
-    if (edit->catalogue->may_rewire && from->immediate_bits > to->immediate_bits)
-        to->immediate_bits = MIN(from->immediate_bits, to->bits);
-    if (edit->catalogue->may_rewire && from->guard_count > to->guard_count) {
-        to->guards = from->guards;
-        to->guard_count = from->guard_count;
-    }
+    if (edit->catalogue->may_rewire)
+        inherit_sources(&machine->buses[heir], &machine->buses[bus]);
     machine_strike_bus(machine, bus);
 }
 
@@ -293,6 +304,9 @@ Machine *changes_apply(Arena *arena, const Catalogue *catalogue, const Machine *
             if (changes[i].kind == kind)
                 apply(&edit, cuts, &changes[i]);
     const Renumbering numbers = machine_sweep(arena, edit.machine);
+    for (int i = 0; i < count; i++)
+        if (changes[i].refills)
+            refill(edit.machine);
     reseat_templates(edit.machine, machine, &numbers);
     if (!catalogue->only_prunes) {
         keep_a_right_shift(&edit);

@@ -42,6 +42,7 @@ typedef struct {
     OperationSet operations;
     uint64_t topics; /* two changes can be made together if these share no bit */
     bool grows;      /* it adds connections that pruning should follow */
+    bool refills;    /* all is connected to all afterwards, so that the wiring is planned afresh for what is left */
     Measures effect; /* that on cycles is a guess; the rest are the cost model's */
     double doubt;    /* the standard deviation of that guess */
     guint habit;     /* equal for changes whose guesses are likely to be out in the same way */
@@ -72,6 +73,8 @@ GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, cons
 /* Machine: fully connected ones, from one bus to many, with the operations that the programs want. Each has the
  * memories of `start`, and its own operations. */
 GPtrArray *seed_machines(Arena *arena, const Catalogue *catalogue, const Machine *start);
+/* Machine: for pruning a fully connected one, copies with half its ports to each file of words, and half its files. */
+GPtrArray *halved_machines(Arena *arena, const Machine *start);
 /* A machine with every base operation, to see which a program would use. */
 Machine *survey_machine(Arena *arena, const Catalogue *catalogue);
 

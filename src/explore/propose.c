@@ -27,7 +27,15 @@ Measures measures_after(const Proposing *proposing, const Change *change) {
 static bool is_in_scope(const Catalogue *catalogue, ChangeKind kind) {
     return !catalogue->only_prunes || kind == CHANGE_PRUNE || kind == CHANGE_DROP_OPERATIONS ||
            kind == CHANGE_DROP_PORT || kind == CHANGE_DROP_FILE || kind == CHANGE_DROP_BUS ||
-           (catalogue->may_rewire && (kind == CHANGE_CONNECT || kind == CHANGE_LOOSEN));
+           (catalogue->may_rewire && kind == CHANGE_LOOSEN);
+}
+
+/* Wiring that was cut to suit a busy part suits the rest badly once that has gone. */
+static bool upsets_wiring(const Proposing *proposing, const Change *change, double guess) {
+    static const double HARMLESS = 0.004;
+    const Catalogue *catalogue = proposing->catalogue;
+    return catalogue->only_prunes && catalogue->may_rewire && change->kind != CHANGE_PRUNE && guess > HARMLESS &&
+           change->effect.of[CONNECTIONS] + change->effect.of[PORTS] < 0;
 }
 
 void propose(const Proposing *proposing, Change change, double guess, const char *format, ...) {
@@ -46,15 +54,16 @@ void propose(const Proposing *proposing, Change change, double guess, const char
             (after.of[measure] - proposing->measures.of[measure]) * (change.grows ? LASTING_GROWTH : 1);
     change.effect.of[CYCLES] = guess < 0 ? -log1p(-guess) : log1p(guess);
     change.doubt += 0.6 * fabs(change.effect.of[CYCLES]) + 0.002;
+    change.refills = upsets_wiring(proposing, &change, guess);
     g_array_append_val(proposing->changes, change);
 }
 
 /* ---- Connections ---- */
 
 static void propose_pruning(const Proposing *proposing) {
-    static const double losses[] = {0.002, 0.008, 0.02, 0.05, 0.1, 0.2, 0.4};
+    static const double losses[] = {0.002, 0.004, 0.008, 0.013, 0.02, 0.033, 0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4};
     const GArray *cuts = proposing->cuts;
-    for (guint i = 0, count = 0; i < G_N_ELEMENTS(losses); i++) {
+    for (guint i = 0, count = 0; i < G_N_ELEMENTS(losses); i += proposing->catalogue->only_prunes ? 1 : 2) {
         const guint before = count;
         while (count < cuts->len && g_array_index(cuts, Cut, count).loss <= losses[i])
             count++;
@@ -63,7 +72,7 @@ static void propose_pruning(const Proposing *proposing) {
         const double loss = g_array_index(cuts, Cut, count - 1).loss;
         propose(proposing,
                 (Change){CHANGE_PRUNE, .value = (int)count, .topics = TOPIC(TOPIC_WIRING), .doubt = 0.004,
-                         .habit = 16 * (i / 2 + 1)},
+                         .habit = 16 * (i / 4 + 1)},
                 loss / sqrt(proposing->machine->bus_count) / 2, "prune %u", count);
     }
 }

@@ -6,6 +6,7 @@
  * made on a sample of the beliefs, so that a doubtful change is tried now and then. */
 #include "explore/search.h"
 
+#include "explore/proposing.h"
 #include "machine/edit.h"
 
 enum {
@@ -24,7 +25,6 @@ static const double FAILURE = 0.3;        /* what a candidate that fails is take
 typedef struct {
     double time, cycles, luts, brams, multipliers, connections, ports; /* the weights of their logarithms */
     double share;                                                      /* of the search's effort */
-    double strictness;                                                 /* how far below the limit on cycles it aims */
     bool roams; /* it keeps below a size that moves, and so fills the gaps between the others */
 } Goal;
 
@@ -36,9 +36,9 @@ static const Goal design_goals[] = {
     {.time = 1, .luts = 0.6, .brams = 0.8, .multipliers = 0.03, .share = 0.8},
 };
 static const Goal pruning_goals[] = {
-    {.cycles = 3, .connections = 1, .ports = 1, .share = 2},
-    {.cycles = 1, .connections = 1, .ports = 1, .share = 1},
-    {.cycles = 7, .connections = 1, .ports = 1, .share = 1, .strictness = 0.03},
+    {.cycles = 6, .connections = 1, .ports = 0.6, .share = 2},
+    {.cycles = 3, .connections = 1, .ports = 0.3, .share = 1},
+    {.cycles = 10, .connections = 1, .ports = 1, .share = 1},
 };
 enum { MOST_GOALS = G_N_ELEMENTS(design_goals) };
 
@@ -101,9 +101,7 @@ const GPtrArray *search_points(const Search *search) {
 
 static double score(const Search *search, const Goal *goal, const Measures *measures) {
     const double *of = measures->of;
-    Measures aimed = *measures;
-    aimed.of[CYCLES] += goal->strictness;
-    const double excess = ranking_excess(search->ranking, &aimed);
+    const double excess = ranking_excess(search->ranking, measures);
     const double sum = goal->time * (of[CYCLES] - of[MHZ]) + goal->cycles * of[CYCLES] + goal->luts * of[LUT_COUNT] +
                        goal->brams * of[BRAM_COUNT] + goal->multipliers * of[MULTIPLIER_COUNT] +
                        goal->connections * of[CONNECTIONS] + goal->ports * of[PORTS];
@@ -204,20 +202,27 @@ static void choose_changes(Search *search, const Point *parent, Candidate *candi
     Measures measures = parent->measures;
     double variance = 0, most_variance = MOST_DOUBT * MOST_DOUBT;
     uint64_t topics = 0;
+    bool refills = false;
     for (guint i = 0; i < options->len && candidate->change_count < MOST_CHANGES; i++) {
         const Option *option = &g_array_index(options, Option, i);
         Change *change = option->change;
         const double more = change->doubt * change->doubt * belief_in(search, change)->variance;
-        const Measures after = with_change(search, measures, change, i ? MAX(option->luck, 0) : 0);
-        if (i && (change->topics & topics || variance + more > most_variance || change->tries ||
-                  score(search, goal, &after) > score(search, goal, &measures) - NOISE / 20))
+        const Measures after =
+            with_change(search, measures, change, candidate->change_count ? MAX(option->luck, 0) : 0);
+        const bool clashes = change->refills ? topics & TOPIC(TOPIC_WIRING) : refills && change->kind == CHANGE_PRUNE;
+        if (candidate->is_owed && change->kind == CHANGE_LOOSEN)
+            continue;
+        const bool is_first = !candidate->change_count;
+        if (!is_first && (clashes || change->topics & topics || variance + more > most_variance || change->tries ||
+                          score(search, goal, &after) > score(search, goal, &measures) - NOISE / 20))
             continue;
         candidate->changes[candidate->change_count++] = *change;
-        if (change->grows)
-            candidate->steps_owed = MAX(candidate->steps_owed, 1 + (change->kind == CHANGE_LOOSEN));
-        if (i == 0 && change->tries++)
+        refills |= change->refills;
+        if (change->grows || change->refills)
+            candidate->steps_owed = MAX(candidate->steps_owed, 1 + (change->kind == CHANGE_LOOSEN || refills));
+        if (is_first && change->tries++)
             return;
-        most_variance = fmax(most_variance, i ? 0 : 1.5 * more);
+        most_variance = fmax(most_variance, is_first ? 1.5 * more : 0);
         variance += more;
         topics |= change->topics;
         measures = after;
@@ -299,7 +304,7 @@ static bool find_candidate(Search *search, Candidate *candidate) {
         const Debt debt = g_array_index(search->debts, Debt, 0);
         g_array_remove_index(search->debts, 0);
         for (int i = 0; i < ATTEMPTS_AT_A_DEBT; i++) {
-            *candidate = (Candidate){.goal = debt.goal, .steps_owed = debt.steps - 1};
+            *candidate = (Candidate){.goal = debt.goal, .steps_owed = debt.steps - 1, .is_owed = true};
             if (make_child(search, debt.point, candidate))
                 return true;
         }
@@ -367,7 +372,8 @@ void search_learn(Search *search, const Candidate *candidate, bool succeeded) {
     }
     is_new(search, point);
     g_ptr_array_add(search->points, point);
-    if (candidate->steps_owed > 0)
+    /* Pruning cannot bring back one that is too slow already. */
+    if (candidate->steps_owed > 0 && (!search->ranking->by_connections || meets_limits(search->ranking, point)))
         g_array_append_vals(search->debts, &(Debt){point, candidate->goal, candidate->steps_owed}, 1);
     retire_a_point(search);
 }

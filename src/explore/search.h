@@ -17,6 +17,7 @@ typedef struct {
     int change_count;
     int goal;
     int steps_owed; /* that are to be taken from it, however badly it does */
+    bool is_owed;   /* it is such a step itself */
 } Candidate;
 
 /* It owns the points that it is given, and frees those that it has no more use for. */

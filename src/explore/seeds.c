@@ -116,6 +116,24 @@ GPtrArray *seed_machines(Arena *arena, const Catalogue *catalogue, const Machine
     return seeds;
 }
 
+GPtrArray *halved_machines(Arena *arena, const Machine *start) {
+    Machine *fewer_ports = machine_copy(arena, start), *fewer_files = machine_copy(arena, start);
+    for (int i = 0, others = 0; i < start->file_count; i++) {
+        if (!holds_words(&start->files[i]))
+            continue;
+        fewer_ports->files[i].read_count -= start->files[i].read_count / 2;
+        fewer_ports->files[i].write_count -= start->files[i].write_count / 2;
+        if (i != hub_file(start) && others++ % 2 == 0)
+            fewer_files->files[i].size = 0;
+    }
+    GPtrArray *seeds = arena_list(arena);
+    g_ptr_array_add(seeds, fewer_ports);
+    g_ptr_array_add(seeds, fewer_files);
+    EACH_IN(Machine, seed, seeds)
+        machine_sweep(arena, seed);
+    return seeds;
+}
+
 Machine *survey_machine(Arena *arena, const Catalogue *catalogue) {
     Catalogue wanting = *catalogue;
     for (Opcode code = 0; code < OPCODE_CUSTOM; code++)

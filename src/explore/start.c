@@ -99,12 +99,14 @@ static const Machine *with_sized_memory(Exploration *run) {
 bool start_search(Exploration *run) {
     if (!try_start(run))
         return false;
-    if (run->bench.catalogue->only_prunes)
+    const Catalogue *catalogue = run->bench.catalogue;
+    if (catalogue->only_prunes && !catalogue->may_rewire)
         return true;
     const Machine *start = with_sized_memory(run);
     if (g_array_index(run->options->subjects, SubjectOptions, 0).compile.machine)
         search_add_seed(run->search, start);
-    const GPtrArray *seeds = seed_machines(run->arena, run->bench.catalogue, start);
+    const GPtrArray *seeds =
+        catalogue->only_prunes ? halved_machines(run->arena, start) : seed_machines(run->arena, catalogue, start);
     EACH_IN(Machine, seed, seeds)
         search_add_seed(run->search, seed);
     return true;
