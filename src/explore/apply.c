@@ -16,8 +16,8 @@ static BusSet bus_bit(int bus) {
 
 /* ---- Connections ---- */
 
-static void prune(Machine *machine, const GArray *cuts, int count) {
-    for (int i = 0; i < count; i++) {
+static void prune(Machine *machine, const GArray *cuts, int first, int count) {
+    for (int i = first; i < first + count; i++) {
         const Cut *cut = &g_array_index(cuts, Cut, i);
         if (cut->socket == CUT_GUARDS)
             machine->buses[cut->bus].guard_count = 0;
@@ -204,9 +204,9 @@ static void drop_file_port(const Edit *edit, int index, bool for_writing, int po
     inherit_buses(edit, index, for_writing, buses);
 }
 
-static void drop_file(const Edit *edit, int index) {
+static void drop_file(const Edit *edit, int index, bool folds) {
     Machine *machine = edit->machine;
-    machine->files[index].size = 0;
+    strike_file(machine, index, folds);
     for (int for_writing = 0; for_writing < 2 && holds_words(&machine->files[index]); for_writing++)
         inherit_buses(edit, hub_file(machine), for_writing, file_buses(machine, index, for_writing));
 }
@@ -217,7 +217,7 @@ static void apply(const Edit *edit, const GArray *cuts, const Change *change) {
     Machine *machine = edit->machine;
     switch (change->kind) {
     case CHANGE_PRUNE:
-        prune(machine, cuts, change->value);
+        prune(machine, cuts, change->other, change->value);
         break;
     case CHANGE_CONNECT:
         machine->sockets[change->part].buses |= bus_bit(change->other);
@@ -256,7 +256,7 @@ static void apply(const Edit *edit, const GArray *cuts, const Change *change) {
         add_file_like(edit->arena, machine, change->part);
         break;
     case CHANGE_DROP_FILE:
-        drop_file(edit, change->part);
+        drop_file(edit, change->part, change->value);
         break;
     case CHANGE_IMMEDIATE:
         set_immediates(machine, change->part, change->value);

@@ -2,6 +2,7 @@
 #include "explore/catalogue.h"
 
 #include "explore/parts.h"
+#include "machine/definition.h"
 #include "rtl/unit.h"
 
 G_STATIC_ASSERT(OPCODE_CUSTOM <= 64);
@@ -61,6 +62,13 @@ static bool has_new_names(const Catalogue *catalogue, const FunctionUnit *unit) 
     return true;
 }
 
+static uint64_t codes_in(const Definition *definition) {
+    uint64_t codes = 0;
+    for (const DefinedNode *node = definition->nodes; node < definition->nodes + definition->node_count; node++)
+        codes |= node->kind == DEFINED_OPERATE ? (uint64_t)1 << node->value : 0;
+    return codes;
+}
+
 void catalogue_add_patterns(Catalogue *catalogue, json_t *patterns) {
     Arena *arena = catalogue->arena;
     for (size_t i = 0; i < json_array_size(patterns) && catalogue->patterns->len < MAX_PATTERNS; i++) {
@@ -69,6 +77,7 @@ void catalogue_add_patterns(Catalogue *catalogue, json_t *patterns) {
         if (!unit || !has_new_names(catalogue, unit))
             continue;
         const Pattern pattern = {unit->operations->operation->name, unit, unit->memory != NONE,
+                                 codes_in(unit->operations->operation->definition),
                                  json_number_value(json_object_get(entry, "gain"))};
         g_ptr_array_add(catalogue->patterns, CLONE(arena, Pattern, &pattern));
         for (const UnitOperation *use = unit->operations; use < unit->operations + unit->operation_count; use++)

@@ -31,7 +31,8 @@ typedef struct {
     const char *name;
     const FunctionUnit *unit; /* whose operations are the pattern's, with their latencies */
     bool reaches_memory;
-    double gain; /* the share of executed operations that it removes */
+    uint64_t codes; /* the base operations in it, without which the compiler would not find it */
+    double gain;    /* the share of executed operations that it removes */
 } Pattern;
 
 typedef struct {

@@ -8,7 +8,7 @@
 
 /* Several are made in this order. */
 typedef enum {
-    CHANGE_PRUNE,           /* the first `value` cuts of the machine's plan */
+    CHANGE_PRUNE,           /* `value` cuts of the machine's plan, from number `other` */
     CHANGE_CONNECT,         /* the socket `part` to the bus `other` */
     CHANGE_LOOSEN,          /* connect each socket to `value` more buses, from bus `other` round */
     CHANGE_DROP_OPERATIONS, /* from the unit `part`, or with NONE from all */
@@ -21,7 +21,7 @@ typedef enum {
     CHANGE_ADD_PORT,        /* to the file `part`; a write port if `value` */
     CHANGE_DROP_PORT,       /* likewise its port `other` */
     CHANGE_COPY_FILE,       /* `part` */
-    CHANGE_DROP_FILE,       /* `part` */
+    CHANGE_DROP_FILE,       /* `part`; the hub gets its registers if `value` */
     CHANGE_IMMEDIATE,       /* `value` bits for the bus `part`, or with NONE for all that have a short immediate */
     CHANGE_TEMPLATE,        /* long immediates take the `value` buses that end at `part` */
     CHANGE_ADD_BUS,         /* like `part` */
@@ -73,7 +73,7 @@ GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, cons
 /* Machine: fully connected ones, from one bus to many, with the operations that the programs want. Each has the
  * memories of `start`, and its own operations. */
 GPtrArray *seed_machines(Arena *arena, const Catalogue *catalogue, const Machine *start);
-/* Machine: for pruning a fully connected one, copies with half its ports to each file of words, and half its files. */
+/* Machine: for pruning a fully connected one, copies with half its ports to files of words. */
 GPtrArray *halved_machines(Arena *arena, const Machine *start);
 /* A machine with every base operation, to see which a program would use. */
 Machine *survey_machine(Arena *arena, const Catalogue *catalogue);

@@ -152,6 +152,12 @@ void resize_file(Arena *arena, Machine *machine, int file, int size) {
     machine->files[file].size = size;
 }
 
+void strike_file(Machine *machine, int file, bool folds) {
+    if (folds)
+        machine->files[hub_file(machine)].size += machine->files[file].size;
+    machine->files[file].size = 0;
+}
+
 int hub_file(const Machine *machine) {
     int hub = NONE;
     for (int i = 0; i < machine->file_count; i++)

@@ -28,6 +28,9 @@ void add_operation(Arena *arena, Machine *machine, int unit, UnitOperation use);
 /* A new register of a file of guards guards the buses that its first does. */
 void resize_file(Arena *arena, Machine *machine, int file, int size);
 
+/* If it `folds`, the hub gets its registers. */
+void strike_file(Machine *machine, int file, bool folds);
+
 /* The first of the largest general files of words, through which any value can go. */
 int hub_file(const Machine *machine);
 BusSet file_buses(const Machine *machine, int file, bool for_writing);

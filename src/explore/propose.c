@@ -31,11 +31,15 @@ static bool is_in_scope(const Catalogue *catalogue, ChangeKind kind) {
 }
 
 /* Wiring that was cut to suit a busy part suits the rest badly once that has gone. */
-static bool upsets_wiring(const Proposing *proposing, const Change *change, double guess) {
+static bool upsets_wiring(const Catalogue *catalogue, const Change *change, double guess) {
     static const double HARMLESS = 0.004;
-    const Catalogue *catalogue = proposing->catalogue;
-    return catalogue->only_prunes && catalogue->may_rewire && change->kind != CHANGE_PRUNE && guess > HARMLESS &&
-           change->effect.of[CONNECTIONS] + change->effect.of[PORTS] < 0;
+    return catalogue->only_prunes && catalogue->may_rewire && change->kind != CHANGE_PRUNE && guess > HARMLESS;
+}
+
+/* Pruning gives no cycles for what leaves the wiring as it is. */
+static bool is_pointless(const Catalogue *catalogue, const Change *change, double guess) {
+    return catalogue->only_prunes && change->kind != CHANGE_PRUNE && guess > 0 &&
+           change->effect.of[CONNECTIONS] + change->effect.of[PORTS] >= 0;
 }
 
 void propose(const Proposing *proposing, Change change, double guess, const char *format, ...) {
@@ -54,11 +58,17 @@ void propose(const Proposing *proposing, Change change, double guess, const char
             (after.of[measure] - proposing->measures.of[measure]) * (change.grows ? LASTING_GROWTH : 1);
     change.effect.of[CYCLES] = guess < 0 ? -log1p(-guess) : log1p(guess);
     change.doubt += 0.6 * fabs(change.effect.of[CYCLES]) + 0.002;
-    change.refills = upsets_wiring(proposing, &change, guess);
-    g_array_append_val(proposing->changes, change);
+    change.refills = upsets_wiring(proposing->catalogue, &change, guess);
+    if (!is_pointless(proposing->catalogue, &change, guess))
+        g_array_append_val(proposing->changes, change);
 }
 
 /* ---- Connections ---- */
+
+/* The share of cycles that it adds to put off so many moves a cycle. */
+static double delay_of(const Proposing *proposing, double loss) {
+    return loss / sqrt(proposing->machine->bus_count) / 2;
+}
 
 static void propose_pruning(const Proposing *proposing) {
     static const double losses[] = {0.002, 0.004, 0.008, 0.013, 0.02, 0.033, 0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4};
@@ -73,7 +83,22 @@ static void propose_pruning(const Proposing *proposing) {
         propose(proposing,
                 (Change){CHANGE_PRUNE, .value = (int)count, .topics = TOPIC(TOPIC_WIRING), .doubt = 0.004,
                          .habit = 16 * (i / 4 + 1)},
-                loss / sqrt(proposing->machine->bus_count) / 2, "prune %u", count);
+                delay_of(proposing, loss), "prune %u", count);
+    }
+}
+
+/* Near the end, which cuts the scheduler can bear is partly luck, so there are several small ones to try. */
+static void propose_trimming(const Proposing *proposing) {
+    enum { TRIMS = 6, CONNECTIONS_TO_A_CUT = 30 };
+    const GArray *cuts = proposing->cuts;
+    const int count = 1 + machine_connections(proposing->machine) / CONNECTIONS_TO_A_CUT;
+    double before = 0;
+    for (int first = 0; first < TRIMS * count && first + count <= (int)cuts->len; first += count) {
+        const double loss = g_array_index(cuts, Cut, first + count - 1).loss;
+        propose(proposing,
+                (Change){CHANGE_PRUNE, 0, first, count, .topics = TOPIC(TOPIC_WIRING), .doubt = 0.004, .habit = 1},
+                delay_of(proposing, loss - before), "prune %d after %d", count, first);
+        before = loss;
     }
 }
 
@@ -246,6 +271,9 @@ static void propose_files(const Proposing *proposing) {
         if (index != hub && (holds_words(file) || (file->kind == FILE_IMMEDIATE && has_short_addresses(machine))))
             propose(proposing, (Change){CHANGE_DROP_FILE, index, .topics = topics | TOPIC(TOPIC_IMMEDIATES)},
                     0.2 * MAX(use, 0), "drop %s", file->name);
+        if (index != hub && holds_words(file) && proposing->catalogue->may_rewire)
+            propose(proposing, (Change){CHANGE_DROP_FILE, index, .value = true, .topics = topics}, 0.15 * MAX(use, 0),
+                    "fold %s into %s", file->name, machine->files[hub].name);
     }
     const RegisterFile *file = &machine->files[hub];
     const double full = cycle_share(proposing, proposing->traffic->busy_ports[file_end(hub, true)][file->write_count]);
@@ -284,7 +312,9 @@ GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, cons
     propose_files(&proposing);
     propose_instructions(&proposing);
     propose_operations(&proposing);
-    if (!catalogue->only_prunes) {
+    if (catalogue->only_prunes) {
+        propose_trimming(&proposing);
+    } else {
         propose_units(&proposing);
         propose_timings(&proposing);
     }

@@ -73,6 +73,15 @@ static double unit_use(const Proposing *proposing, int unit) {
 
 /* ---- Dropping operations ---- */
 
+/* The share of cycles in which a pattern starts that is made of one of those operations. */
+static double use_in_patterns(const Proposing *proposing, OperationSet set) {
+    const GPtrArray *patterns = proposing->catalogue->patterns;
+    OperationSet holders = {0};
+    for (guint i = 0; i < patterns->len; i++)
+        holders.patterns |= (uint64_t)((((Pattern *)patterns->pdata[i])->codes & set.codes) != 0) << i;
+    return holders.patterns ? use_of(proposing, NONE, holders) : 0;
+}
+
 /* A program keeps the ports that it uses: they are how it meets the world. */
 static bool may_go(const Proposing *proposing, const Class *class, OperationSet set) {
     return is_empty(set) || (class->family == FAMILY_PORT ? use_of(proposing, NONE, set) == 0 : class->stand_ins > 0);
@@ -82,8 +91,9 @@ static void propose_drop(const Proposing *proposing, int unit, const Class *clas
     const OperationSet last = without(set, set_besides(proposing, unit));
     if (is_empty(set) || !may_go(proposing, class, last))
         return;
-    const double guess = 0.3 * use_of(proposing, unit, without(set, last)) +
-                         class->stand_ins * operation_cycles(proposing) * use_of(proposing, unit, last);
+    const double lost = use_of(proposing, unit, last) + use_in_patterns(proposing, last);
+    const double guess =
+        0.3 * use_of(proposing, unit, without(set, last)) + class->stand_ins * operation_cycles(proposing) * lost;
     propose(proposing, (Change){CHANGE_DROP_OPERATIONS, unit, .operations = set, .topics = class->topic}, guess,
             "drop %s%s from %s", is_empty(last) ? "spare " : "", name, proposing->machine->units[unit].name);
 }
@@ -103,7 +113,8 @@ static void propose_dropping_unused(const Proposing *proposing) {
         const Class class = class_at(proposing, index);
         for (int bit = 0; bit < 64 && class.stand_ins > 0; bit++) {
             const OperationSet one = common(common(class.set, held), (OperationSet){1ULL << bit, 1ULL << bit});
-            if (is_empty(one) || one.codes == CODE(SHRU) || use_of(proposing, NONE, one) > 0)
+            if (is_empty(one) || one.codes == CODE(SHRU) ||
+                use_of(proposing, NONE, one) + use_in_patterns(proposing, one) > 0)
                 continue;
             change.operations = set_union(change.operations, one);
             change.topics |= class.topic;
@@ -133,10 +144,14 @@ static double gain_of(const Proposing *proposing, const Class *class, OperationS
     return share;
 }
 
+/* A pattern brings with it the base operations that it is made of. */
 static void propose_additions(const Proposing *proposing, const Class *class) {
     const Machine *machine = proposing->machine;
     const OperationSet wanted = common(class->set, (OperationSet){wanted_codes(proposing->catalogue), UINT64_MAX});
     const OperationSet lacking = without(wanted, set_besides(proposing, NONE));
+    const OperationSet parts = {class->pattern ? class->pattern->codes & ~set_besides(proposing, NONE).codes : 0, 0};
+    if (parts.codes & ~family_codes(class->family))
+        return;
     bool has_home = false;
     for (int unit = 0; unit < machine->unit_count && class->family != FAMILY_PORT; unit++) {
         const OperationSet set = without(wanted, unit_set(proposing, unit));
@@ -146,13 +161,14 @@ static void propose_additions(const Proposing *proposing, const Class *class) {
                             0.15 * use_of(proposing, NONE, set) * (1 - MIN(unit_use(proposing, unit), 1));
         has_home |= is_home;
         if (is_home && !is_empty(set) && gain > 0.003)
-            propose(proposing, (Change){CHANGE_ADD_OPERATIONS, unit, .operations = set, .topics = class->topic}, -gain,
-                    "add %s%s to %s", is_empty(lacking) ? "spare " : "", class->name, machine->units[unit].name);
+            propose(proposing,
+                    (Change){CHANGE_ADD_OPERATIONS, unit, .operations = set_union(set, parts), .topics = class->topic},
+                    -gain, "add %s%s to %s", is_empty(lacking) ? "spare " : "", class->name, machine->units[unit].name);
     }
     const bool stands_alone = class->pattern ? class->family == FAMILY_ALU && machine->bus_count > 2 : !has_home;
     if (!is_empty(lacking) && class->family != FAMILY_PORT && stands_alone)
         propose(proposing,
-                (Change){CHANGE_ADD_OPERATIONS, NONE, .operations = lacking,
+                (Change){CHANGE_ADD_OPERATIONS, NONE, .operations = set_union(lacking, parts),
                          .topics = class->topic | TOPIC(TOPIC_UNITS), .grows = true},
                 -1.2 * gain_of(proposing, class, lacking), "add a unit for %s", class->name);
 }

@@ -20,12 +20,13 @@ static const double NOISE = 0.012;
 static const double MOST_DOUBT = 0.03;    /* of changes that are made together */
 static const double PROMISE_SHARE = 0.6;  /* of the expected gains of a point's changes, that counts for it */
 static const double LEAST_VARIANCE = 0.1; /* since no two machines are quite alike */
-static const double FAILURE = 0.3;        /* what a candidate that fails is taken to have added to the cycles */
+static const double FAILURE = 1;          /* what a candidate that fails is taken to have added to the cycles */
 
 typedef struct {
     double time, cycles, luts, brams, multipliers, connections, ports; /* the weights of their logarithms */
     double share;                                                      /* of the search's effort */
-    bool roams; /* it keeps below a size that moves, and so fills the gaps between the others */
+    bool roams;    /* it keeps below a size that moves, and so fills the gaps between the others */
+    bool polishes; /* it never plans the wiring afresh */
 } Goal;
 
 static const Goal design_goals[] = {
@@ -36,9 +37,8 @@ static const Goal design_goals[] = {
     {.time = 1, .luts = 0.6, .brams = 0.8, .multipliers = 0.03, .share = 0.8},
 };
 static const Goal pruning_goals[] = {
-    {.cycles = 6, .connections = 1, .ports = 0.6, .share = 2},
-    {.cycles = 3, .connections = 1, .ports = 0.3, .share = 1},
-    {.cycles = 10, .connections = 1, .ports = 1, .share = 1},
+    {.cycles = 5, .connections = 1, .ports = 0.7, .share = 1},
+    {.cycles = 2.5, .connections = 1, .ports = 0.7, .share = 2, .polishes = true},
 };
 enum { MOST_GOALS = G_N_ELEMENTS(design_goals) };
 
@@ -153,7 +153,8 @@ static GArray *weigh_changes(Search *search, const Goal *goal, const Point *poin
         const Measures after = with_change(search, point->measures, option.change, option.luck);
         option.loss = score(search, goal, &after) - now;
         option.loss += option.change->tries * (0.7 * fabs(option.loss) + NOISE / 2);
-        if (option.change->tries < MOST_TRIES && (samples || option.loss < 0))
+        if (option.change->tries < MOST_TRIES && (samples || option.loss < 0) &&
+            !(goal->polishes && option.change->refills))
             g_array_append_val(options, option);
     }
     g_array_sort(options, least_loss_first);

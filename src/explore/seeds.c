@@ -116,19 +116,28 @@ GPtrArray *seed_machines(Arena *arena, const Catalogue *catalogue, const Machine
     return seeds;
 }
 
-GPtrArray *halved_machines(Arena *arena, const Machine *start) {
-    Machine *fewer_ports = machine_copy(arena, start), *fewer_files = machine_copy(arena, start);
-    for (int i = 0, others = 0; i < start->file_count; i++) {
-        if (!holds_words(&start->files[i]))
-            continue;
-        fewer_ports->files[i].read_count -= start->files[i].read_count / 2;
-        fewer_ports->files[i].write_count -= start->files[i].write_count / 2;
-        if (i != hub_file(start) && others++ % 2 == 0)
-            fewer_files->files[i].size = 0;
+static Machine *with_half_the_ports(Arena *arena, const Machine *start) {
+    Machine *machine = machine_copy(arena, start);
+    for (RegisterFile *file = machine->files; file < machine->files + machine->file_count; file++) {
+        file->read_count -= holds_words(file) ? file->read_count / 2 : 0;
+        file->write_count -= holds_words(file) ? file->write_count / 2 : 0;
     }
+    return machine;
+}
+
+static Machine *with_half_the_files(Arena *arena, const Machine *start, bool folds) {
+    Machine *machine = machine_copy(arena, start);
+    for (int i = 0, others = 0; i < start->file_count; i++)
+        if (holds_words(&start->files[i]) && i != hub_file(start) && others++ % 2 == 0)
+            strike_file(machine, i, folds);
+    return machine;
+}
+
+GPtrArray *halved_machines(Arena *arena, const Machine *start) {
     GPtrArray *seeds = arena_list(arena);
-    g_ptr_array_add(seeds, fewer_ports);
-    g_ptr_array_add(seeds, fewer_files);
+    g_ptr_array_add(seeds, with_half_the_ports(arena, start));
+    g_ptr_array_add(seeds, with_half_the_files(arena, start, false));
+    g_ptr_array_add(seeds, with_half_the_files(arena, start, true));
     EACH_IN(Machine, seed, seeds)
         machine_sweep(arena, seed);
     return seeds;
