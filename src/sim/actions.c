@@ -121,25 +121,37 @@ static CORE_ACTION(run_custom) {
 
 /* ---- The networks of a mesh. `b` is the address of the instruction, and `c` its offset in the run ---- */
 
+static inline __attribute__((always_inline)) bool is_get(Opcode code) {
+    return code == OPCODE_GET0 || code == OPCODE_GET1;
+}
+
 static inline __attribute__((always_inline)) bool use_network(Opcode code, CoreAction *action, uint32_t *cells,
                                                               Core *core, int64_t *fuel) {
-    const bool gets = code == OPCODE_GET0 || code == OPCODE_GET1;
     QueueSlot **end = &core->queue_ends[code - OPCODE_GET0];
-    const uint64_t *ready = gets ? &(*end)->readable : &(*end)->writable;
-    const uint64_t due = core->deadline - (uint64_t)*fuel + action->c, cycle = MAX(due, *ready), wait = cycle - due;
-    if (cycle >= core->deadline) {
-        core->awaited = due < core->deadline ? ready : NULL;
+    const uint64_t *ready = is_get(code) ? &(*end)->readable : &(*end)->writable;
+    uint64_t cycle = core->deadline - (uint64_t)*fuel + action->c;
+    if (G_UNLIKELY(action->c >= *fuel)) {
         pause_at(action, core, *fuel);
         return false;
     }
-    if (gets)
+    if (*ready > cycle) {
+        if (*ready >= core->deadline) {
+            core->awaited = ready;
+            core->waits_since = cycle;
+            pause_at(action, core, *fuel);
+            return false;
+        }
+        const uint64_t wait = *ready - cycle;
+        *fuel -= (int64_t)wait;
+        core->blocked_cycles += wait;
+        core->stalls[action->b] += wait;
+        log_stall(core->stall_log, (LoggedStall){cycle, wait, false});
+        cycle += wait;
+    }
+    if (is_get(code))
         cells[action->out] = queue_read(end, cycle);
     else
         queue_write(end, cycle, cells[action->a]);
-    *fuel -= (int64_t)wait;
-    core->blocked_cycles += wait;
-    core->stalls[action->b] += wait;
-    log_stall(core->stall_log, (LoggedStall){due, wait, false});
     return true;
 }
 

@@ -20,7 +20,8 @@ static SimPortAnswer receive_word(void *context, G_GNUC_UNUSED int channel, uint
     const Tile *tile = context;
     if (caller_take(tile->caller, word))
         return SIM_PORT_DONE;
-    caller_hold(tile->caller, CALL_RECEIVE, cycle_reached(tile->core), 0);
+    tile->core->waits_since = cycle_reached(tile->core);
+    caller_hold(tile->caller, CALL_RECEIVE, tile->core->waits_since, 0);
     tile->core->awaited = &mesh_never;
     return SIM_PORT_NOT_YET;
 }
@@ -43,6 +44,7 @@ static void stop_tile(Tile *tile, uint64_t cycles) {
 /* For a core that has stopped for some other reason than a queue. */
 static __attribute__((noinline)) void attend_to(Tile *tile) {
     Core *core = tile->core;
+    tile->actor.time = cycle_reached(core);
     actor_wake(&tile->actor);
     g_string_truncate(tile->printed, 0);
     if (core->needs_run) {
@@ -62,7 +64,7 @@ static void run_tile(Actor *actor, uint64_t horizon) {
     core->deadline = horizon;
     core->awaited = NULL;
     core->next->run(core->next, tile->cells, core, tile->memory, fuel);
-    actor->time = cycle_reached(core);
+    actor->time = core->waits_since;
     actor->awaited = core->awaited;
     if (G_UNLIKELY(!actor->awaited))
         attend_to(tile);

@@ -38,6 +38,7 @@ struct Core {
     /* Only the tile of a mesh has these. It does not stall cycle by cycle, but stops, and says what it waits for. */
     QueueSlot *queue_ends[QUEUE_ENDS]; /* by opcode */
     const uint64_t *awaited;
+    uint64_t waits_since;
     uint64_t blocked_cycles; /* which are not in `stall_cycles` */
     StallLog *stall_log;     /* or NULL */
 
@@ -60,7 +61,7 @@ static inline uint64_t counter_value(const uint32_t *cells, Cell counter) {
 }
 
 static inline void log_stall(StallLog *log, LoggedStall stall) {
-    if (log && stall.cycles)
+    if (log)
         log->stalls[log->count++ % LOGGED_STALLS] = stall;
 }
 
