@@ -2,7 +2,6 @@
 #include "sim/own.h"
 #include "sim/state.h"
 
-#define TAIL __attribute__((musttail)) return
 #define BECOME(handler, next) TAIL handler((next), cells, core, memory, fuel)
 #define GO_TO(next) BECOME((next)->run, next)
 
@@ -121,46 +120,65 @@ static CORE_ACTION(run_custom) {
 
 /* ---- The networks of a mesh. `b` is the address of the instruction, and `c` its offset in the run ---- */
 
-static inline __attribute__((always_inline)) bool is_get(Opcode code) {
-    return code == OPCODE_GET0 || code == OPCODE_GET1;
+static inline uint64_t due_cycle(const CoreAction *action, const Core *core, int64_t fuel) {
+    return core->deadline - (uint64_t)fuel + action->c;
 }
 
-static inline __attribute__((always_inline)) bool use_network(Opcode code, CoreAction *action, uint32_t *cells,
-                                                              Core *core, int64_t *fuel) {
+static inline __attribute__((always_inline)) const uint64_t *ready_cycle(Opcode code, const Core *core) {
+    const QueueSlot *slot = core->queue_ends[code - OPCODE_GET0];
+    return code == OPCODE_GET0 || code == OPCODE_GET1 ? &slot->readable : &slot->writable;
+}
+
+static inline __attribute__((always_inline)) void move_word(Opcode code, const CoreAction *action, uint32_t *cells,
+                                                            Core *core, uint64_t cycle) {
     QueueSlot **end = &core->queue_ends[code - OPCODE_GET0];
-    const uint64_t *ready = is_get(code) ? &(*end)->readable : &(*end)->writable;
-    uint64_t cycle = core->deadline - (uint64_t)*fuel + action->c;
-    if (G_UNLIKELY(action->c >= *fuel)) {
-        pause_at(action, core, *fuel);
-        return false;
-    }
-    if (*ready > cycle) {
-        if (*ready >= core->deadline) {
-            core->awaited = ready;
-            core->waits_since = cycle;
-            pause_at(action, core, *fuel);
-            return false;
-        }
-        const uint64_t wait = *ready - cycle;
-        *fuel -= (int64_t)wait;
-        core->blocked_cycles += wait;
-        core->stalls[action->b] += wait;
-        log_stall(core->stall_log, (LoggedStall){cycle, wait, false});
-        cycle += wait;
-    }
-    if (is_get(code))
+    if (code == OPCODE_GET0 || code == OPCODE_GET1)
         cells[action->out] = queue_read(end, cycle);
     else
         queue_write(end, cycle, cells[action->a]);
+}
+
+/* Returns false if the core must stop. Its own switch can often save it that. */
+static inline __attribute__((always_inline)) bool wait_for_queue(Opcode code, CoreAction *action, Core *core,
+                                                                 int64_t *fuel) {
+    const uint64_t *ready = ready_cycle(code, core);
+    if (*ready == NEVER) {
+        Actor *own = core->switches[opcode_network(code)];
+        if (*own->awaited < core->deadline)
+            own->run(own, core->deadline);
+    }
+    const uint64_t due = due_cycle(action, core, *fuel);
+    if (*ready >= core->deadline) {
+        core->awaited = ready;
+        core->waits_since = due;
+        pause_at(action, core, *fuel);
+        return false;
+    }
+    if (*ready > due) {
+        const uint64_t wait = *ready - due;
+        *fuel -= (int64_t)wait;
+        core->blocked_cycles += wait;
+        core->stalls[action->b] += wait;
+        log_stall(core->stall_log, (LoggedStall){due, wait, false});
+    }
     return true;
 }
 
 #define NETWORK_ACTION(id)                                                                                             \
+    static __attribute__((noinline)) CORE_ACTION(run_late_##id) {                                                      \
+        if (!wait_for_queue(OPCODE_##id, action, core, &fuel))                                                         \
+            return;                                                                                                    \
+        move_word(OPCODE_##id, action, cells, core, due_cycle(action, core, fuel));                                    \
+        GO_TO(action + 1);                                                                                             \
+    }                                                                                                                  \
     static CORE_ACTION(run_network_##id) {                                                                             \
-        if (G_UNLIKELY(!core->queue_ends[OPCODE_##id - OPCODE_GET0]))                                                  \
+        if (G_UNLIKELY(action->c >= fuel || !core->queue_ends[OPCODE_##id - OPCODE_GET0]))                             \
             BECOME(run_outside, action);                                                                               \
-        if (use_network(OPCODE_##id, action, cells, core, &fuel))                                                      \
-            GO_TO(action + 1);                                                                                         \
+        const uint64_t due = due_cycle(action, core, fuel);                                                            \
+        if (*ready_cycle(OPCODE_##id, core) > due)                                                                     \
+            BECOME(run_late_##id, action);                                                                             \
+        move_word(OPCODE_##id, action, cells, core, due);                                                              \
+        GO_TO(action + 1);                                                                                             \
     }
 NETWORK_ACTION(GET0)
 NETWORK_ACTION(PUT0)

@@ -81,7 +81,8 @@ static const char *awaited_name(const Actor *actor) {
 
 /* One chain of waits, which ends in a ring or at something that will never act. */
 static void report_deadlock(const MeshSim *sim, Diags *diags) {
-    diag_error(diags, (Loc){0}, "the mesh is deadlocked after %" PRIu64 " cycles", sim->cycles);
+    diag_error(diags, (Loc){0}, "the mesh is deadlocked after %" PRIu64 " cycle%s", sim->cycles,
+               sim->cycles == 1 ? "" : "s");
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
     for (const Actor *actor = sim->has_ring ? mesh_find_ring(sim) : mesh_find_waiter(sim);
          actor && wait_of(actor).queue && g_hash_table_add(shown, (void *)actor); actor = awaited_actor(actor))

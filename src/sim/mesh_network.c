@@ -1,5 +1,6 @@
 /* mesh_network.c: the queues, switches and edge ports of a simulated mesh. */
 #include "sim/mesh_state.h"
+#include "sim/rig.h"
 
 /* ---- Queues ---- */
 
@@ -58,73 +59,66 @@ struct Route {
     const Route *next, *again; /* `again` is NULL unless it ends a loop */
 };
 
-/* Each of these returns the words that are left. */
-
-static inline uint32_t forward(Switch *self, const Route *route, uint32_t left, uint64_t *time, uint64_t horizon) {
-    QueueSlot *from = *route->from, *to = **route->to;
-    do {
-        const uint64_t cycle = MAX(*time, MAX(from->readable, to->writable));
-        if (cycle >= horizon) {
-            self->actor.awaited = from->readable >= horizon ? &from->readable
-                                  : to->writable >= horizon ? &to->writable
-                                                            : &self->actor.time;
-            break;
-        }
-        queue_write(&to, cycle, queue_read(&from, cycle));
-        *time = cycle + 1;
-    } while (--left);
-    *route->from = from;
-    **route->to = to;
-    return left;
+static inline const Route *next_route(Switch *self, const Route *route) {
+    if (route->again && ++self->trips_made < route->trips) {
+        route = route->again;
+    } else {
+        self->trips_made = route->again ? 0 : self->trips_made;
+        route = route->next;
+    }
+    self->words_begun += route->words;
+    return route;
 }
 
-static uint32_t broadcast(Switch *self, const Route *route, uint32_t left, uint64_t horizon) {
-    do {
-        const uint64_t *ready = later(&self->actor.time, &(*route->from)->readable);
-        for (int i = 0; i < route->to_count; i++)
-            ready = later(ready, &(*route->to[i])->writable);
-        const uint64_t cycle = *ready;
-        if (cycle >= horizon) {
-            self->actor.awaited = ready;
-            break;
-        }
-        const uint32_t word = queue_read(route->from, cycle);
-        for (int i = 0; i < route->to_count; i++)
-            queue_write(route->to[i], cycle, word);
-        self->actor.time = cycle + 1;
-    } while (--left);
-    return left;
-}
+static void run_broadcasts(Actor *actor, uint64_t horizon);
 
-static inline const Route *route_after(Switch *self, const Route *route) {
-    if (!route->again)
-        return route->next;
-    if (++self->trips_made < route->trips)
-        return route->again;
-    self->trips_made = 0;
-    return route->next;
-}
-
+/* For as long as its steps each lead to one side. Most of the time of a network is spent here. */
 static void run_switch(Actor *actor, uint64_t horizon) {
     Switch *self = (Switch *)actor;
     const Route *route = self->route;
     uint32_t left = self->words_left;
-    for (;;) {
-        if (route->to_count == 1) {
-            uint64_t time = actor->time;
-            left = forward(self, route, left, &time, horizon);
-            actor->time = time;
-        } else {
-            left = broadcast(self, route, left, horizon);
+    uint64_t time = actor->time;
+    for (; route->to_count == 1; route = next_route(self, route), left = route->words) {
+        QueueSlot *from = *route->from, *to = **route->to;
+        for (uint64_t cycle; left && (cycle = MAX(time, MAX(from->readable, to->writable))) < horizon; left--) {
+            queue_write(&to, cycle, queue_read(&from, cycle));
+            time = cycle + 1;
         }
-        if (left)
+        *route->from = from;
+        **route->to = to;
+        if (left) {
+            actor->awaited = from->readable >= horizon ? &from->readable
+                             : to->writable >= horizon ? &to->writable
+                                                       : &actor->time;
             break;
-        route = route_after(self, route);
-        left = route->words;
-        self->words_begun += left;
+        }
     }
     self->route = route;
     self->words_left = left;
+    actor->time = time;
+    if (route->to_count != 1)
+        TAIL run_broadcasts(actor, horizon);
+}
+
+static __attribute__((noinline)) void run_broadcasts(Actor *actor, uint64_t horizon) {
+    Switch *self = (Switch *)actor;
+    for (const Route *route; (route = self->route)->to_count != 1;) {
+        actor->awaited = later(&actor->time, &(*route->from)->readable);
+        for (int i = 0; i < route->to_count; i++)
+            actor->awaited = later(actor->awaited, &(*route->to[i])->writable);
+        const uint64_t cycle = *actor->awaited;
+        if (cycle >= horizon)
+            return;
+        const uint32_t word = queue_read(route->from, cycle);
+        for (int i = 0; i < route->to_count; i++)
+            queue_write(route->to[i], cycle, word);
+        actor->time = cycle + 1;
+        if (!--self->words_left) {
+            self->route = next_route(self, route);
+            self->words_left = self->route->words;
+        }
+    }
+    TAIL run_switch(actor, horizon);
 }
 
 static QueueSlot **switch_end(Switch *self, Side side, bool is_input) {

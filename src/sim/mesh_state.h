@@ -10,23 +10,10 @@
 #ifndef WEIR_SIM_MESH_STATE_H
 #define WEIR_SIM_MESH_STATE_H
 
+#include "sim/actor.h"
 #include "sim/checkpoint.h"
 #include "sim/mesh.h"
 #include "sim/queue.h"
-
-typedef struct Actor Actor;
-typedef enum { ACTOR_CORE, ACTOR_SWITCH, ACTOR_INPUT, ACTOR_OUTPUT } ActorKind;
-
-struct Actor {
-    /* It can do nothing before this cycle: its own `time`, one in a slot, or a NEVER that stays so. */
-    const uint64_t *awaited;
-    uint64_t time;                               /* the first cycle that it has not finished */
-    void (*run)(Actor *actor, uint64_t horizon); /* NULL if it has no program */
-    MeshSim *sim;
-    ActorKind kind;
-    int tile, network;
-    int port;
-};
 
 typedef struct {
     Actor *reader, *writer; /* NULL at an edge with no port */

@@ -128,6 +128,8 @@ void mesh_start_tile(MeshSim *sim, int number) {
         core->queue_ends[code - OPCODE_GET0] =
             mesh_queue_end(&tile->actor, opcode_network(code), SIDE_CORE, !gets, gets);
     }
+    for (int network = 0; network < MESH_NETWORKS; network++)
+        core->switches[network] = &mesh_switch(sim, number, network)->actor;
     core->stall_log = sim->options.keeps_timeline ? NEW(arena, StallLog) : NULL;
     tile->memory = core->rig.memories->bytes;
     tile->actor.run = run_tile;

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define TAIL __attribute__((musttail)) return
+
 enum { RIG_FRAMES = 256 };
 
 typedef struct {

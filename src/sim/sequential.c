@@ -9,7 +9,6 @@
 #include "sim/own.h"
 #include "sim/service.h"
 
-#define TAIL __attribute__((musttail)) return
 #define GO_TO(next) TAIL(next)->run((next), cells, sim, memory, fuel)
 
 typedef struct Action Action;

@@ -5,6 +5,7 @@
 #ifndef WEIR_SIM_STATE_H
 #define WEIR_SIM_STATE_H
 
+#include "sim/actor.h"
 #include "sim/program.h"
 #include "sim/queue.h"
 #include "sim/shadow.h"
@@ -37,6 +38,7 @@ struct Core {
 
     /* Only the tile of a mesh has these. It does not stall cycle by cycle, but stops, and says what it waits for. */
     QueueSlot *queue_ends[QUEUE_ENDS]; /* by opcode */
+    Actor *switches[MESH_NETWORKS];
     const uint64_t *awaited;
     uint64_t waits_since;
     uint64_t blocked_cycles; /* which are not in `stall_cycles` */
