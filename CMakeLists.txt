@@ -163,6 +163,11 @@ if(unit_tests) # a source package has none
     target_sources(unit_soft_arithmetic PRIVATE ${soft_arithmetic})
     target_compile_definitions(unit_soft_arithmetic PRIVATE WEIR_FACT=int)
     target_sources(unit_soft_format PRIVATE runtime/tta/format.c runtime/tta/format_float.c)
+
+    # It writes its programs as the tests do.
+    add_executable(mesh_speed EXCLUDE_FROM_ALL bench/mesh_speed.c)
+    target_include_directories(mesh_speed PRIVATE tests/unit)
+    target_link_libraries(mesh_speed PRIVATE weir_compiler)
 endif()
 
 file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)

@@ -1,4 +1,5 @@
 /* mesh_machine.c: the shipped meshes, and descriptions of others, good and bad. */
+#include "machine/definition.h"
 #include "machine/mesh.h"
 
 #include <glib/gstdio.h>
@@ -28,7 +29,7 @@ static void tear_down(Desk *desk, G_GNUC_UNUSED const void *data) {
 
 static const char *write_file(const Desk *desk, const char *name, const char *text) {
     char *path = arena_printf(desk->arena, "%s/%s", desk->folder, name);
-    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL));
     g_ptr_array_add(desk->paths, path);
     return path;
 }
