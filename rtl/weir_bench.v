@@ -57,17 +57,7 @@ module weir_bench;
     integer input_file = 0;
     reg line_is_open = 1'b0;
 
-    // Whether there is another word, and then the word.
-    function [32:0] next_input(input integer file);
-        integer i, character;
-        begin
-            next_input = {file != 0, 32'd0};
-            for (i = 0; i < 4 && file != 0; i = i + 1) begin
-                character = $fgetc(file);
-                next_input = {next_input[32] && character >= 0, character[7:0], next_input[31:8]};
-            end
-        end
-    endfunction
+`include "weir_next_word.vh"
 
     initial begin
         stalls = $test$plusargs("stalls") != 0;
@@ -91,7 +81,7 @@ module weir_bench;
         noise <= {noise[14:0], noise[15] ^ noise[13] ^ noise[12] ^ noise[10]};
         in_offered <= reset || !stalls || noise[9] || (in_valid && !in_ready);
         if (reset || (in_valid && in_ready))
-            {has_input, in_data} <= next_input(input_file);
+            {has_input, in_data} <= next_word(input_file);
         if (reset) begin
             cycles <= 0;
         end else if (has_ended || cycles > max_cycles || outputs == max_outputs) begin

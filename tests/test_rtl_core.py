@@ -64,15 +64,19 @@ def run(folder: Path, program: object, *options: object, stdin: bytes = b"") -> 
     return result.stdout, result.returncode, json.loads((folder / "stats.json").read_text())["cycles"]
 
 
+def compile_bench(design: Path) -> None:
+    sources = sorted(design.glob("*.v"))
+    said = checked("verilator", "--lint-only", "-Wall", *sources, cwd=design)
+    said += checked("iverilog", "-g2005", "-o", "bench", *sources, *design.glob("sim/*.v"), cwd=design)
+    assert not said, said.decode()
+
+
 def emit(folder: Path, program: object, *options: object) -> Path:
     """Write a design, lint it, and compile its bench with Icarus."""
     design = folder / "design"
     shutil.rmtree(design, ignore_errors=True)
     checked(WEIR, "build", program, "--emit", "verilog", "-o", design, *options, cwd=folder)
-    sources = sorted(design.glob("*.v"))
-    said = checked("verilator", "--lint-only", "-Wall", *sources, cwd=design)
-    said += checked("iverilog", "-g2005", "-o", "bench", *sources, *design.glob("sim/*.v"), cwd=design)
-    assert not said, said.decode()
+    compile_bench(design)
     return design
 
 

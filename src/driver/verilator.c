@@ -9,12 +9,13 @@
 #include "driver/cached.h"
 #include "driver/loaded.h"
 #include "ir/clang.h"
-#include "rtl/design.h"
+#include "rtl/mesh_design.h"
 
 #include <string.h>
 
 static const char VERILATOR[] = "verilator", COMPILER[] = "g++";
-static const char *const HARNESS[] = {"rtl/weir_model.cpp", "rtl_model.h"};
+static const char *const PROCESSOR_HARNESS[] = {"rtl/weir_model.cpp", "rtl_model.h", NULL};
+static const char *const MESH_HARNESS[] = {"rtl/weir_mesh_model.cpp", "rtl_mesh_model.h", NULL};
 static const char LIBRARY_SOURCE[] = "#include \"verilated.cpp\"\n"
                                      "#if __has_include(\"verilated_threads.cpp\")\n"
                                      "#include \"verilated_threads.cpp\"\n"
@@ -24,6 +25,7 @@ typedef struct {
     Arena *arena;
     Diags *diags;
     const Design *design;
+    const char *const *harness; /* embedded files */
     Cache cache;
     const char *library_key;
     Workspace *workspace;
@@ -86,8 +88,8 @@ static bool run_verilator(const ModelBuild *build) {
 
 /* All that Verilator has written, and the harness. Returns NULL, having reported why. */
 static const char *model_source(const ModelBuild *build) {
-    for (size_t i = 0; i < G_N_ELEMENTS(HARNESS); i++)
-        if (!put_file(build, HARNESS[i], embedded_file(HARNESS[i])->data, embedded_file(HARNESS[i])->size))
+    for (const char *const *name = build->harness; *name; name++)
+        if (!put_file(build, *name, embedded_file(*name)->data, embedded_file(*name)->size))
             return NULL;
     GString *text = arena_string(build->arena);
     g_autoptr(GDir) folder = g_dir_open(workspace_path(build->workspace, "."), 0, NULL);
@@ -138,11 +140,11 @@ static GBytes *build_model(ModelBuild *build) {
                : NULL;
 }
 
-const weir_model *verilate(Arena *arena, Diags *diags, const Hardware *hardware) {
-    GString *key = tools_key(arena, diags, "verilated");
-    ModelBuild build = {arena, diags, key ? design_new(arena, diags, hardware) : NULL, .cache = cache_default(arena)};
-    if (!build.design)
+static const void *load_model(Arena *arena, Diags *diags, const Design *design, const char *const *harness) {
+    GString *key = design ? tools_key(arena, diags, "verilated") : NULL;
+    if (!key)
         return NULL;
+    ModelBuild build = {arena, diags, design, harness, .cache = cache_default(arena)};
     build.library_key = arena_printf(arena, "%s", key->str);
     EACH_IN(Source, file, build.design->files)
         cache_key_add(key, file->path, file->text);
@@ -154,4 +156,15 @@ const weir_model *verilate(Arena *arena, Diags *diags, const Hardware *hardware)
             cache_store(arena, &build.cache, key->str, code);
     }
     return code ? load_symbol(arena, diags, code, "weir_main_model") : NULL;
+}
+
+const weir_model *verilate(Arena *arena, Diags *diags, const Hardware *hardware) {
+    return load_model(arena, diags, design_new(arena, diags, hardware), PROCESSOR_HARNESS);
+}
+
+MeshRun *verilate_mesh(Arena *arena, Diags *diags, const MeshImage *image, MeshHost host) {
+    const MeshHardware *hardware = mesh_hardware_as_described(arena, diags, image);
+    const Design *design = hardware ? mesh_design_new(arena, diags, hardware) : NULL;
+    const weir_mesh_model *model = load_model(arena, diags, design, MESH_HARNESS);
+    return model ? mesh_run_new(arena, model, hardware, image, host) : NULL;
 }

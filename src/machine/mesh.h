@@ -37,6 +37,10 @@ static inline int mesh_tiles(const Mesh *mesh) {
     return mesh->width * mesh->height;
 }
 
+static inline const char *side_name(Side side) {
+    return (const char *[SIDES]){"north", "east", "south", "west", "core"}[side];
+}
+
 static inline Side side_opposite(Side side) {
     return (Side)(side ^ 2U);
 }

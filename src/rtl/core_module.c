@@ -4,10 +4,10 @@
  * between a jump and the instruction memory, and the third between that and the decoder. More only delay the jump. */
 #include "rtl/datapath.h"
 
-const StreamPort stream_ports[STREAM_PORTS] = {{"console", "stdout", 8, false}, {"in", "receive", 32, true},
-                                               {"out", "send", 32, false},      {"get0", "get0", 32, true},
-                                               {"put0", "put0", 32, false},     {"get1", "get1", 32, true},
-                                               {"put1", "put1", 32, false}};
+const StreamPort stream_ports[STREAM_PORTS] = {{"console", OPCODE_STDOUT, 8, false}, {"in", OPCODE_RECEIVE, 32, true},
+                                               {"out", OPCODE_SEND, 32, false},      {"get0", OPCODE_GET0, 32, true},
+                                               {"put0", OPCODE_PUT0, 32, false},     {"get1", OPCODE_GET1, 32, true},
+                                               {"put1", OPCODE_PUT1, 32, false}};
 const MemorySignal memory_signals[MEMORY_SIGNALS] = {
     {"read", 1}, {"write", 4}, {"address", 32}, {"write_data", 32}, {"read_data", 32}};
 
@@ -182,16 +182,16 @@ static void connect_stream(CoreWriter *writer, const FunctionUnit *unit, int ind
     Module *module = writer->path.module;
     const StreamPort *port = &stream_ports[index];
     Stream *stream = &writer->streams[index];
+    const char *operation = base_operations[port->operation].name;
     const char *offering = port->is_input ? "ready" : "valid", *answering = port->is_input ? "valid" : "ready";
-    const char *offer = net_whole(
-        module, module_wire(module, NAME(module, "%s_%s_%s", unit->name, port->unit_name, offering), 1, NULL));
+    const char *offer =
+        net_whole(module, module_wire(module, NAME(module, "%s_%s_%s", unit->name, operation, offering), 1, NULL));
     Net *data = port->is_input
                     ? stream->data
-                    : module_wire(module, NAME(module, "%s_%s_data", unit->name, port->unit_name), port->bits, NULL);
-    module_connect(module, connections, TEXT(module, "%s_%s", port->unit_name, offering), offer);
-    module_connect(module, connections, TEXT(module, "%s_%s", port->unit_name, answering),
-                   net_whole(module, stream->answer));
-    module_connect(module, connections, TEXT(module, "%s_data", port->unit_name), net_whole(module, data));
+                    : module_wire(module, NAME(module, "%s_%s_data", unit->name, operation), port->bits, NULL);
+    module_connect(module, connections, TEXT(module, "%s_%s", operation, offering), offer);
+    module_connect(module, connections, TEXT(module, "%s_%s", operation, answering), net_whole(module, stream->answer));
+    module_connect(module, connections, TEXT(module, "%s_data", operation), net_whole(module, data));
     ADD(stream->offers, offer);
     stream->item = stream->item ? TEXT(module, "%s ? %s : %s", offer, data->name, stream->item) : data->name;
 }
@@ -199,12 +199,11 @@ static void connect_stream(CoreWriter *writer, const FunctionUnit *unit, int ind
 static void connect_streams(CoreWriter *writer, int index, GPtrArray *connections) {
     Module *module = writer->path.module;
     const FunctionUnit *unit = &writer->path.machine->units[index];
-    const UnitModule *written = writer->parts->units[index];
-    const bool has[HOST_STREAM_PORTS] = {written->has_stdout, written->has_receive, written->has_send};
+    const guint before = connections->len;
     for (int i = 0; i < STREAM_PORTS; i++)
-        if (i < HOST_STREAM_PORTS ? has[i] : written->has_network)
+        if (machine_unit_operation(unit, stream_ports[i].operation))
             connect_stream(writer, unit, i, connections);
-    if (!has[0] && !has[1] && !has[2] && !written->has_network)
+    if (connections->len == before)
         return;
     const char *waits = net_whole(module, module_wire(module, NAME(module, "%s_waits", unit->name), 1, NULL));
     module_connect(module, connections, "waiting", waits);

@@ -40,7 +40,8 @@ const char *instructions_file_name(const DesignParts *parts);
 const char *memory_file_name(const DesignParts *parts, int memory, bool zeros);
 
 typedef struct {
-    const char *name, *unit_name; /* "in" and "receive" */
+    const char *name;
+    Opcode operation; /* after which a unit's ports are named */
     int bits;
     bool is_input;
 } StreamPort;

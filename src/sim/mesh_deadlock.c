@@ -70,11 +70,10 @@ static const char *whereabouts(const Actor *actor) {
 }
 
 static const char *awaited_name(const Actor *actor) {
-    static const char *const sides[] = {"north", "east", "south", "west"};
     const MeshSim *sim = actor->sim;
     const Actor *other = awaited_actor(actor);
     if (!other)
-        return arena_printf(sim->arena, "the %s edge, which has no port", sides[wait_of(actor).queue->side]);
+        return arena_printf(sim->arena, "the %s edge, which has no port", side_name(wait_of(actor).queue->side));
     const char *reason = !other->run ? ", which has no program" : actor_is_stopped(other) ? ", which has stopped" : "";
     return arena_printf(sim->arena, "%s%s", actor_name(other), reason);
 }

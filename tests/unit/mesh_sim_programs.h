@@ -7,9 +7,9 @@
 
 #include <inttypes.h>
 
-static inline void tile_bench_set_up(Bench *bench, G_GNUC_UNUSED const void *data) {
+static inline const Machine *tile_machine(Arena *arena, int delay_slots) {
     char description[] =
-        "{'version': 1, 'buses': [{'name': 'b', 'count': 6}],"
+        " 'version': 1, 'instructions': 4096, 'buses': [{'name': 'b', 'count': 6}],"
         " 'register_files': [{'name': 'r', 'registers': 8, 'reads': 6, 'writes': 6},"
         "   {'name': 'flag', 'registers': 2, 'bits': 1}],"
         " 'units': ["
@@ -20,9 +20,13 @@ static inline void tile_bench_set_up(Bench *bench, G_GNUC_UNUSED const void *dat
         "   {'name': 'net', 'operations': ['get0', 'put0', 'get1', 'put1']}],"
         " 'memories': [{'name': 'data', 'bytes': 4096},"
         "   {'name': 'cached', 'bytes': 256, 'cache': {'lines': 1, 'line_bytes': 16, 'miss_cycles': 5}}]}";
+    const char *text = arena_printf(arena, "{\"delay_slots\": %d,%s", delay_slots, g_strdelimit(description, "'", '"'));
+    return machine_parse(arena, diags_new(arena), &(Source){"tile.json", text});
+}
+
+static inline void tile_bench_set_up(Bench *bench, G_GNUC_UNUSED const void *data) {
     Arena *arena = arena_new();
-    Source source = {"tile.json", arena_printf(arena, "%s", g_strdelimit(description, "'", '"'))};
-    *bench = (Bench){arena, .machine = machine_parse(arena, diags_new(arena), &source)};
+    *bench = (Bench){arena, .machine = tile_machine(arena, 2)};
     g_assert_nonnull(bench->machine);
 }
 

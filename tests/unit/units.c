@@ -1,4 +1,4 @@
-/* units.c: what the datapaths of function units share, and names for Verilog.
+/* units.c: names for Verilog, and a bench for function units.
  *
  * For test_rtl_units.py, `unit_units MACHINE COUNT [MODULE]` writes the units of a machine into the current folder,
  * with a bench and cycles that try each operation COUNT times. It prints each module's name and its cycles. */
@@ -91,6 +91,19 @@ static void write_bench(Arena *arena, const Machine *machine, uint64_t count, co
     write_text("bench.v", bench->str);
 }
 
+/* ---- Names ---- */
+
+static void names_are_safe_and_distinct(void) {
+    static const char *const wanted[][2] = {{"alu", "alu"},      {"ALU", "ALU_2"},     {"module", "module_2"},
+                                            {"clk", "clk_2"},    {"9 */ x__", "n9_x"}, {"delete", "delete_2"},
+                                            {"alu_2", "alu_2_2"}};
+    Arena *arena = arena_new();
+    VerilogNames *names = verilog_names_new(arena, "clk reset");
+    for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
+        g_assert_cmpstr(verilog_name(names, "%s", wanted[i][0]), ==, wanted[i][1]);
+    arena_free(arena);
+}
+
 int main(int argc, char **argv) {
     if (argc >= 3 && argv[1][0] != '-') {
         Arena *arena = arena_new();
@@ -99,5 +112,6 @@ int main(int argc, char **argv) {
         return 0;
     }
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/names_are_safe_and_distinct", names_are_safe_and_distinct);
     return g_test_run();
 }
