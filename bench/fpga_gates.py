@@ -81,7 +81,8 @@ def cell_library(netlist: Netlist) -> list[str | Path]:
     return ["-DNO_ICE40_DEFAULT_ASSIGNMENTS", "-I", folder, folder / "cells_sim.v", MODELS]
 
 
-def run_gates(netlist: Netlist, bench: Path, instance: str, data: Sequence[Path] = ()) -> GateRun:
+def run_gates(netlist: Netlist, bench: Path, instance: str, data: Sequence[Path] = (),
+              plusargs: Sequence[str] = ()) -> GateRun:
     """`bench` holds a module of its own name, in which `instance` is the design. `data` are files that it reads."""
     def make(result: Path) -> None:
         with tempfile.TemporaryDirectory(prefix="weir-gates-") as scratch:
@@ -92,8 +93,8 @@ def run_gates(netlist: Netlist, bench: Path, instance: str, data: Sequence[Path]
             (folder / "watch.v").write_text(f"module watch; initial $dumpvars(1, {bench.stem}.{instance}); endmodule\n")
             call(["iverilog", "-o", "gates", "-s", bench.stem, "-s", "watch", bench.resolve(), "watch.v", "gates.v",
                   *cell_library(netlist)], folder)
-            output = re.sub(r"VCD info: .*\n", "", call(["vvp", "-n", "gates"], folder))
+            output = re.sub(r"VCD info: .*\n", "", call(["vvp", "-n", "gates", *plusargs], folder))
             (result / "run.json").write_text(json.dumps([output, count_switching(folder / "dump.vcd", loads)]))
 
     key = version("yosys"), netlist.folder.name, instance, [path.read_bytes() for path in (bench, MODELS, *data)]
-    return GateRun(*json.loads((cached(key, make) / "run.json").read_text()))
+    return GateRun(*json.loads((cached((*key, *plusargs), make) / "run.json").read_text()))

@@ -1,4 +1,4 @@
-"""The designs of meshes, under Icarus against the simulator, and through Verilator's lint.
+"""The designs of meshes, under Icarus against the simulator, and through Verilator's lint and Yosys.
 
 WEIR_MESH_SEEDS sets the number of random meshes.
 """
@@ -6,10 +6,17 @@ WEIR_MESH_SEEDS sets the number of random meshes.
 import os
 import re
 import shutil
+import sys
+from unittest import mock
 
-from support import WEIR
+from support import ROOT, WEIR
 from test_rtl_core import checked, compile_bench, words
 from tta_support import MachineTest
+
+sys.path.append(str(ROOT / "bench"))
+import fpga  # noqa: E402
+from fpga_design import Design  # noqa: E402
+from fpga_gates import run_gates  # noqa: E402
 
 GENERATOR = WEIR.parent / "unit_mesh_verilog"
 SEEDS = int(os.environ.get("WEIR_MESH_SEEDS", 4))
@@ -18,11 +25,15 @@ CYCLES = 300
 SOURCES = ["input0", "input1", "input2", "input3", "tile3", "tile2", "tile1", "tile0"]
 
 
-def played(design, *options):
+def parsed(output):
     """The words that the bench prints, each as a stream, a value and a cycle; and its last line."""
-    *lines, ending = checked("vvp", "-n", "bench", *options, cwd=design).decode().splitlines()
+    *lines, ending = output.splitlines()
     rows = map(str.split, lines)
     return [(f"{kind} {place}", int(word, 16), int(cycle)) for kind, place, word, cycle in rows], ending
+
+
+def played(design, *options):
+    return parsed(checked("vvp", "-n", "bench", *options, cwd=design).decode())
 
 
 def by_stream(given):
@@ -57,3 +68,11 @@ class RandomTraffic(MachineTest):
                     self.assertEqual(found, by_stream(wanted)[stream][:len(found)])
                 compared += min(len(wanted), sum(map(len, stalled.values())))
         self.assertGreater(compared, 10 * SEEDS)
+
+    def test_the_netlist_runs(self):
+        self.enterContext(mock.patch.object(fpga, "CACHE", self.folder / "cache"))
+        wanted = self.generate(3)
+        self.assertGreater(len(wanted), 20)
+        run = run_gates(Design(self.design).synthesise(), self.design / "sim/test_bench.v", "top",
+                        plusargs=[f"+max_cycles={CYCLES}", *self.sources])
+        self.assertEqual(parsed(run.output), (wanted, f"stopped after {CYCLES} cycles"))

@@ -76,7 +76,9 @@ static inline SimPortAnswer give_word(void *context, int port, uint32_t *word) {
 }
 
 static inline SimPortAnswer count_call(LoggingHost *host) {
-    return host->calls_left && !--host->calls_left ? SIM_PORT_ENDED : SIM_PORT_DONE;
+    if (!host->calls_left)
+        return SIM_PORT_DONE;
+    return --host->calls_left ? SIM_PORT_DONE : SIM_PORT_ENDED;
 }
 
 static inline SimPortAnswer log_word(LoggingHost *host, char kind, int place, uint32_t word, uint64_t cycle) {
