@@ -115,7 +115,11 @@ static __attribute__((noinline)) void operate_custom(const Micro *micro, uint32_
 
 static CORE_ACTION(run_custom) {
     operate_custom(action->micro, cells, core);
-    GO_TO(action + 1);
+    /* A tile that has failed must not go on to put words. */
+    if (G_UNLIKELY(core->queue_ends[0] && !rig_is_running(&core->rig)))
+        pause_at(action, core, fuel);
+    else
+        GO_TO(action + 1);
 }
 
 /* ---- The networks of a mesh. `b` is the address of the instruction, and `c` its offset in the run ---- */
