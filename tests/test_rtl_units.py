@@ -21,10 +21,11 @@ FLOAT_OPERANDS = int(os.environ.get("WEIR_FLOAT_OPERANDS", 5000))
 INPUTS = {name: int(inputs) for name, inputs in
           re.findall(r'^OP\(\w+, "(\w+)", (\d)', (ROOT / "src/machine/operations.def").read_text(), re.M)}
 LOADS, STORES = ["ld8", "ldu8", "ld16", "ldu16", "ld32"], ["st8", "st16", "st32"]
-STREAMS = ["stdout", "send", "receive"]
+STREAMS, NETWORKS = ["stdout", "send", "receive"], ["get0", "put0", "get1", "put1"]
 SLOW = ["div", "divu", "mod", "modu", "divf", "sqrtf"]
 FLOATS = ["addf", "subf", "mulf", "eqf", "gtf", "gef", "cif", "cifu", "cfi", "cfiu"]
-INTEGERS = [name for name in INPUTS if name not in LOADS + STORES + STREAMS + SLOW + FLOATS + ["jump", "call"]]
+INTEGERS = [name for name in INPUTS
+            if name not in LOADS + STORES + STREAMS + NETWORKS + SLOW + FLOATS + ["jump", "call"]]
 CONSTANTS = [0, 1, 2, 7, 8, 16, 31, 255, 0xff00, 0x20000, 0x7fffffff, 0x80000000, 0xfffffff0, 0xffffffff, 0x3f800000]
 
 

@@ -150,7 +150,8 @@ static const Operation *operation_called(Translator *t, const char *function) {
     const Operation *operation = operation_named(t->ssa, name);
     if (!operation)
         refuse(t, "this call: '%s' has no operation '%s'%s", t->ssa->machine->name, name,
-               names_network_operation(name) ? ", which only the tiles of a mesh have" : "");
+               names_network_operation(name) && !network_unit(t->ssa->machine) ? ", which only the tiles of a mesh have"
+                                                                               : "");
     else if (own_operation(operation) && !is_own)
         refuse(t, "this call: the operation '%s' is written by hand, so define and call its function '%s'", name,
                own_operation(operation)->function);

@@ -126,12 +126,11 @@ static void check_network(Document *document, const Machine *machine) {
     const FunctionUnit *first = network_unit(machine);
     for (Opcode code = OPCODE_GET0; first && code <= OPCODE_PUT1; code++) {
         const char *name = base_operations[code].name;
-        for (const FunctionUnit *unit = first; unit < machine->units + machine->unit_count; unit++)
-            if (!machine_unit_operation(unit, code) == (unit == first))
+        for (const FunctionUnit *unit = first + 1; unit < machine->units + machine->unit_count; unit++)
+            if (machine_unit_operation(unit, code))
                 document_fail(document, document_loc(document, unit->name),
-                              "'get0', 'put0', 'get1' and 'put1' must all be in one unit, and in no other, but '%s' %s "
-                              "'%s'",
-                              unit->name, unit == first ? "lacks" : "also has", name);
+                              "'%s' has '%s', but only one unit may reach the networks, and '%s' does", unit->name,
+                              name, first->name);
         for (int i = 0; i < machine->custom_operation_count; i++)
             if (g_str_equal(machine->custom_operations[i]->name, name))
                 document_fail(document, document_loc(document, machine->custom_operations[i]->name),

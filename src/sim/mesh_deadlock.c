@@ -69,11 +69,11 @@ static const char *whereabouts(const Actor *actor) {
     return line && line->file ? arena_printf(arena, ", at %s:%d,", line->file, line->line) : "";
 }
 
-static const char *awaited_name(const Actor *actor) {
+static const char *awaited_name(const Actor *actor, const Queue *queue) {
     const MeshSim *sim = actor->sim;
     const Actor *other = awaited_actor(actor);
     if (!other)
-        return arena_printf(sim->arena, "the %s edge, which has no port", side_name(wait_of(actor).queue->side));
+        return arena_printf(sim->arena, "the %s edge, which has no port", side_name(queue->side));
     const char *reason = !other->run ? ", which has no program" : actor_is_stopped(other) ? ", which has stopped" : "";
     return arena_printf(sim->arena, "%s%s", actor_name(other), reason);
 }
@@ -83,10 +83,11 @@ static void report_deadlock(const MeshSim *sim, Diags *diags) {
     diag_error(diags, (Loc){0}, "the mesh is deadlocked after %" PRIu64 " cycle%s", sim->cycles,
                sim->cycles == 1 ? "" : "s");
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
-    for (const Actor *actor = sim->has_ring ? mesh_find_ring(sim) : mesh_find_waiter(sim);
-         actor && wait_of(actor).queue && g_hash_table_add(shown, (void *)actor); actor = awaited_actor(actor))
-        diag_note(diags, (Loc){0}, "%s%s waits %s %s", actor_name(actor), whereabouts(actor),
-                  wait_of(actor).is_for_word ? "for a word from" : "to give a word to", awaited_name(actor));
+    const Actor *link = sim->has_ring ? mesh_find_ring(sim) : mesh_find_waiter(sim);
+    for (Wait wait; link && (wait = wait_of(link)).queue && g_hash_table_add(shown, (void *)link);
+         link = awaited_actor(link))
+        diag_note(diags, (Loc){0}, "%s%s waits %s %s", actor_name(link), whereabouts(link),
+                  wait.is_for_word ? "for a word from" : "to give a word to", awaited_name(link, wait.queue));
     int others = 0;
     EACH_IN(Actor, actor, sim->actors)
         others += actor->kind == ACTOR_CORE && wait_of(actor).queue && !g_hash_table_contains(shown, actor);

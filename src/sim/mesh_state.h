@@ -110,7 +110,7 @@ int switch_step(const Switch *actor);
 
 /* ---- mesh_tile.c ---- */
 
-void mesh_start_tile(MeshSim *sim, int tile);
+void mesh_start_tile(MeshSim *sim, int number);
 /* After their cells may have grown or shrunk. */
 void mesh_refresh_tiles(MeshSim *sim);
 const SimOutcome *tile_outcome(const Tile *tile);

@@ -112,8 +112,13 @@ DESK_TEST(the_network_is_one_unit) {
     GString *text = g_string_assign(arena_string(desk->arena),
                                     machine_to_json(desk->arena, machine_load(desk->arena, desk->diags, "tta")));
     g_assert_cmpuint(g_string_replace(text, "\"stdout\"", "\"put1\"", 0), ==, 1);
-    write_file(desk, "half.json", text->str);
-    expect_error(desk, write_mesh(desk, "'width': 1, 'height': 1, 'core': 'half.json'"), "'console' lacks 'get0'");
+    write_file(desk, "one.json", text->str);
+    g_assert_nonnull(
+        mesh_load(desk->arena, desk->diags, write_mesh(desk, "'width': 1, 'height': 1, 'core': 'one.json'")));
+    g_assert_cmpuint(g_string_replace(text, "\"send\"", "\"put0\"", 0), ==, 1);
+    write_file(desk, "two.json", text->str);
+    expect_error(desk, write_mesh(desk, "'width': 1, 'height': 1, 'core': 'two.json'"),
+                 "'stream' has 'put0', but only one unit may reach the networks, and 'console' does");
 }
 
 int main(int argc, char **argv) {
