@@ -4,19 +4,19 @@
 
 #include "mesh/switch.h"
 
-enum { THOROUGH_ATTEMPTS = 4 };
+enum { THOROUGH_ATTEMPTS = 4, TURNS = 4 };
 
 /* The effort for each step, in units of a few nanoseconds. */
 typedef struct {
-    int64_t anneal, draft, improve, replay;
+    int64_t anneal, draft, redraft, improve, replay;
 } Budget;
 
 static Budget budget_for(const Demand *demand, int attempt) {
     if (attempt)
-        return (Budget){6000000, 4000000, 24000000, 1000000};
+        return (Budget){6000000, 2000000, 22000000, 16000000, 1000000};
     const int64_t tiles = mesh_tiles(demand->traffic->mesh);
-    const int64_t unit = MIN(3000 * tiles + 600 * (int64_t)demand->run_count, 1000000);
-    return (Budget){2 * unit, 2 * unit, 5 * unit, unit / 2};
+    const int64_t unit = MIN(3000 * tiles + 600 * (int64_t)demand->run_count, 800000);
+    return (Budget){2 * unit, 3 * unit / 2, 5 * unit, 4 * unit, unit / 2};
 }
 
 static void describe_ports(const Rota *rota, EdgePort *ports) {
@@ -61,7 +61,10 @@ static const Rota *search(Arena *arena, Placement *placement, Budget budget, gui
         route_flow(demand, placement->sites, flow);
     Rota *rota = rota_new(arena, placement);
     rota_draft(arena, rota, random, budget.draft);
-    rota_improve(arena, rota, random, budget.improve);
+    for (int turn = 0; turn < TURNS; turn++) {
+        rota_redraft(arena, rota, random, budget.redraft / TURNS);
+        rota_improve(arena, rota, random, budget.improve / TURNS);
+    }
     return rota;
 }
 

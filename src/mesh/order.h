@@ -101,6 +101,8 @@ bool rota_time(Rota *rota, Timer *timer, double guess, double limit);
 
 /* Makes several orders, and keeps the best. The flows must have routes. */
 void rota_draft(Arena *arena, Rota *rota, GRand *random, int64_t effort);
+/* Drafts it again and again from its own skews, at times with a port moved. */
+void rota_redraft(Arena *arena, Rota *rota, GRand *random, int64_t effort);
 /* Changes the order, the ways and the placement where that shortens the period. */
 void rota_improve(Arena *arena, Rota *rota, GRand *random, int64_t effort);
 /* The period with the queues, found by following each word for some rounds. */

@@ -7,7 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { TRIES_PER_PAIR = 8 }; /* without a gain, for each pair of a transfer and a tile, before it gives up */
+enum { TRIES_PER_PAIR = 4 }; /* without a gain, for each pair of a transfer and a tile, before it gives up */
+
+/* Of each hundred changes so many move a node, and up to so many give a wait for a switch another way. The rest change
+ * the order. */
+enum { MOVE_SHARE = 8, WAY_SHARE = 50 };
 
 typedef struct {
     const Demand *demand;
@@ -17,8 +21,7 @@ typedef struct {
     GArray *critical; /* of `kept` */
     int *aside;       /* room for transfers */
     int *latest;      /* room by port */
-    int moved;        /* the node that the trial has moved, or NONE */
-    const Site *home; /* where it was */
+    Relocation move;  /* that the trial has made */
 } Improver;
 
 /* The agents of some transfers. */
@@ -128,31 +131,14 @@ static bool change_way(Improver *improver, int transfer) {
     return memcmp(&before, &after, sizeof before) != 0;
 }
 
-static void move_and_route(Improver *improver, int node, const Site *site) {
-    const Demand *demand = improver->demand;
-    Placement *placement = improver->trial->placement;
-    const int nodes[] = {node, placement_move(placement, node, site)};
-    for (int i = 0; i < 2 && nodes[i] != NONE; i++) {
-        EACH_IN(Flow, flow, demand->flows_of[nodes[i]]) {
-            route_flow(demand, placement->sites, flow);
-            improver->timer->effort += 8 + 3 * flow->routes[0].stop_count;
-        }
-    }
-}
-
 static bool move_end(Improver *improver, const Flow *flow) {
-    const Placement *placement = improver->trial->placement;
     const Route *route = &flow->routes[0];
     int node = route->ends[draw(improver, route->end_count)].part;
     if (draw(improver, 2))
         node = flow->exit == NONE ? flow->from : flow->exit;
-    const Site *site = placement_draw(placement, improver->random, node);
-    if (!site || site->network != placement->sites[node]->network)
-        return false;
-    improver->moved = node;
-    improver->home = placement->sites[node];
-    move_and_route(improver, node, site);
-    return true;
+    improver->move = placement_try(improver->trial->placement, improver->random, node);
+    improver->timer->effort += improver->move.effort;
+    return improver->move.node != NONE;
 }
 
 static const Run *critical_run(const Improver *improver, int index) {
@@ -166,9 +152,9 @@ static bool change(Improver *improver) {
     const Wait *wait = &g_array_index(improver->critical, Wait, (index + 1) % improver->critical->len);
     const bool is_later = draw(improver, 2);
     const int transfer = is_later ? later : earlier;
-    if (kind < 8)
+    if (kind < MOVE_SHARE)
         return move_end(improver, critical_run(improver, index)->flow);
-    if (kind < 50 && wait->agent < FIRST_CORE)
+    if (kind < WAY_SHARE && wait->agent < FIRST_CORE)
         return change_way(improver, transfer);
     int other = is_later ? earlier : later;
     if (kind % 4 == 0)
@@ -191,15 +177,17 @@ static void try_change(Improver *improver) {
     const double period = improver->kept->period;
     rota_copy(improver->trial, improver->kept);
     improver->timer->effort += 20 + improver->demand->run_count / 4;
-    improver->moved = NONE;
+    improver->move.node = NONE;
     if (change(improver) && rota_time(improver->trial, improver->timer, period, period))
         keep_trial(improver);
-    else if (improver->moved != NONE)
-        move_and_route(improver, improver->moved, improver->home);
+    else
+        placement_undo(improver->trial->placement, improver->move);
 }
 
 void rota_improve(Arena *arena, Rota *rota, GRand *random, int64_t effort) {
     const Demand *demand = rota->demand;
+    if (rota_is_ideal(rota))
+        return;
     Improver improver = {.demand = demand,
                          .kept = rota,
                          .trial = rota_new(arena, rota->placement),

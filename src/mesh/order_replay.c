@@ -94,8 +94,9 @@ static void follow_run(Replay *replay, const Run *run, Way way) {
     const int64_t settling = (int64_t)(find_shares(replay, run, way) + 1) * replay->depth;
     EACH_BIT(part, run->starts)
         replay->free[FIRST_CORE + part] += demand->traffic->transfer_cycles;
+    /* A full queue holds back only the word after those that fill it. */
     int64_t words = 0;
-    for (int steady = 0; words < MIN(run->words, settling) && steady < replay->depth; words++)
+    for (int steady = 0; words < MIN(run->words, settling) && steady <= replay->depth; words++)
         steady = follow_word(replay) ? steady + 1 : 0;
     if (words < run->words)
         skip_cycles(replay, (double)(run->words - words) * demand->pace);

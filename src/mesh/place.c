@@ -117,3 +117,28 @@ int placement_move(Placement *placement, int node, const Site *site) {
     seat(placement, node, site);
     return holder;
 }
+
+/* Returns the effort that it took. */
+static int64_t move_with_routes(Placement *placement, int node, const Site *site) {
+    const int nodes[] = {node, placement_move(placement, node, site)};
+    int64_t effort = 0;
+    for (int i = 0; i < 2 && nodes[i] != NONE; i++) {
+        EACH_IN(Flow, flow, placement->demand->flows_of[nodes[i]]) {
+            route_flow(placement->demand, placement->sites, flow);
+            effort += 8 + 3 * flow->routes[0].stop_count;
+        }
+    }
+    return effort;
+}
+
+Relocation placement_try(Placement *placement, GRand *random, int node) {
+    const Site *home = placement->sites[node], *site = placement_draw(placement, random, node);
+    if (!site || site->network != home->network)
+        return (Relocation){.node = NONE};
+    return (Relocation){node, home, 2 * move_with_routes(placement, node, site)};
+}
+
+void placement_undo(Placement *placement, Relocation move) {
+    if (move.node != NONE)
+        move_with_routes(placement, move.node, move.home);
+}

@@ -22,6 +22,16 @@ const Site *placement_draw(const Placement *placement, GRand *random, int node);
 /* The holder of `site`, which is returned, gets the node's old site. Routes are left as they were. */
 int placement_move(Placement *placement, int node, const Site *site);
 
+typedef struct {
+    int node; /* NONE if nothing moved */
+    const Site *home;
+    int64_t effort; /* to make it and to undo it */
+} Relocation;
+
+/* Moves a node at random, if it can, and its routes with it. A port keeps its network. */
+Relocation placement_try(Placement *placement, GRand *random, int node);
+void placement_undo(Placement *placement, Relocation move);
+
 /* Shortens the routes and spreads them out. `effort` is about how many it may measure. */
 void placement_anneal(Arena *arena, Placement *placement, GRand *random, int64_t effort);
 

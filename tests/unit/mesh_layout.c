@@ -18,7 +18,7 @@ static TileSet only(int part) {
 }
 
 static Traffic *traffic_new(Arena *arena, int width, int height, int parts, double work) {
-    const Mesh mesh = {.width = width, .height = height, .queue_words = 4, .switch_steps = 4096};
+    const Mesh mesh = {.width = width, .height = height, .queue_words = 4, .switch_steps = 1024};
     double *cycles = NEW_ARRAY(arena, double, parts);
     for (int part = 0; part < parts; part++)
         cycles[part] = work;
@@ -361,7 +361,7 @@ static const Layout *lay_out(Arena *arena, const Traffic *traffic, LayoutEffort 
 }
 
 static void check_period(Arena *arena, const Traffic *traffic, const Layout *layout) {
-    g_assert_cmpfloat_with_epsilon(run_model(arena, traffic, layout), layout->period, 0.05 * layout->period);
+    g_assert_cmpfloat_with_epsilon(run_model(arena, traffic, layout), layout->period, 0.02 * layout->period);
 }
 
 static void check_same(const Traffic *traffic, const Layout *one, const Layout *other) {
@@ -464,14 +464,14 @@ typedef struct {
 } Pattern;
 
 static const Pattern PATTERNS[] = {
-    {"chain", add_chain, 0.002},
-    {"farm", add_farm, 0.01},
-    {"halos", add_halos, 0.2},
-    {"stages", add_stages, 0.2},
-    {"butterflies", add_butterflies, 0.2},
-    {"hypercube", add_hypercube, 0.2},
-    {"exchange", add_exchange, 0.3},
-    {"scattered", add_scattered, 0.2},
+    {"chain", add_chain, 0.001},
+    {"farm", add_farm, 0.001},
+    {"halos", add_halos, 0.13},
+    {"stages", add_stages, 0.05},
+    {"butterflies", add_butterflies, 0.04},
+    {"hypercube", add_hypercube, 0.04},
+    {"exchange", add_exchange, 0.11},
+    {"scattered", add_scattered, 0.02},
 };
 
 static Traffic *pattern_traffic(Arena *arena, const Pattern *pattern, int side) {
@@ -509,7 +509,7 @@ static void print_table(void) {
         for (int side = 4; side <= MAX_MESH_SIDE; side += 2) {
             Arena *arena = arena_new();
             const Traffic *traffic = pattern_traffic(arena, pattern, side);
-            for (LayoutEffort effort = LAYOUT_QUICK; effort <= (getenv("Q") ? 0 : LAYOUT_THOROUGH); effort++) {
+            for (LayoutEffort effort = LAYOUT_QUICK; effort <= LAYOUT_THOROUGH; effort++) {
                 const clock_t start = clock();
                 const Layout *layout = lay_out(arena, traffic, effort);
                 const double milliseconds = 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC;
@@ -550,6 +550,19 @@ static void test_long_burst(void) {
     arena_free(arena);
 }
 
+/* While the switch serves one part, the other fills its queue and then waits. */
+static void test_full_queue(void) {
+    Arena *arena = arena_new();
+    Traffic *traffic = traffic_new(arena, 2, 1, 2, 100);
+    traffic->allowed = (const TileSet[]){1, 2};
+    GArray *bursts = add_transfer(arena, traffic, add_port(traffic, false, NONE));
+    for (int i = 0; i < 8; i++)
+        add_burst(bursts, i % 2, 0, 30);
+    const Layout *layout = lay_out(arena, traffic, LAYOUT_QUICK);
+    g_assert_cmpfloat_with_epsilon(run_model(arena, traffic, layout), layout->period, 0.01);
+    arena_free(arena);
+}
+
 static void check_refused(Arena *arena, const Traffic *traffic, const char *expected) {
     const char *obstacle = NULL;
     g_assert_null(mesh_lay_out(arena, traffic, LAYOUT_QUICK, &obstacle));
@@ -580,6 +593,7 @@ int main(int count, char **arguments) {
     g_test_init(&count, &arguments, NULL);
     g_test_add_func("/layout/loops", test_loops);
     g_test_add_func("/layout/long-burst", test_long_burst);
+    g_test_add_func("/layout/full-queue", test_full_queue);
     g_test_add_func("/layout/obstacles", test_obstacles);
     g_test_add_func("/layout/random", test_random);
     for (size_t i = 0; i < G_N_ELEMENTS(PATTERNS); i++) {
