@@ -2,6 +2,7 @@
  * bend the same way never meet again once they part, so together they are a tree. */
 #include "mesh/route.h"
 
+#include <assert.h>
 #include <math.h>
 
 static guint hash_flow(const void *key) {
@@ -16,10 +17,15 @@ static gboolean same_ends(const void *a, const void *b) {
 
 static Flow ends_of(const Traffic *traffic, int port, const Burst *burst) {
     Flow flow = {.from = burst->from == NONE ? port_node(traffic, port) : burst->from, .to = burst->to, .exit = NONE};
-    if (!burst->to && port_node(traffic, port) < traffic->part_count)
-        flow.to = set_of(port_node(traffic, port));
-    else if (!burst->to)
-        flow.exit = port_node(traffic, port);
+    assert(flow.from >= 0 && (burst->to || (port >= 0 && burst->from != NONE)));
+    if (!burst->to) {
+        const int taker = port_node(traffic, port);
+        assert(taker >= 0);
+        if (taker < traffic->part_count)
+            flow.to = set_of(taker);
+        else
+            flow.exit = taker;
+    }
     flow.parts = flow.to | (flow.from < traffic->part_count ? set_of(flow.from) : 0);
     return flow;
 }
