@@ -3,38 +3,11 @@
 #ifndef WEIR_CORE_H
 #define WEIR_CORE_H
 
-#include "core_link.h"
+#include "core_words.h"
 #include "graph.h"
 
 #ifdef WEIR_ON_CORE
 unsigned weir_op_receive(void);
-void weir_op_send(unsigned word);
-
-/* Stands for a text that the host has. */
-#define WEIR_TEXT(number) ((const char *)(number))
-
-typedef uint32_t __attribute__((may_alias)) weir_word;
-
-WEIR_HELPER void weir_say(weir_saying kind, uint32_t number) {
-    weir_op_send(kind | number << WEIR_SAYING_BITS);
-}
-
-WEIR_HELPER void weir_say_words(const void *cells, size_t bytes) {
-    for (const weir_word *word = cells, *end = word + bytes / sizeof *word; word != end; word++)
-        weir_op_send(*word);
-}
-
-WEIR_HELPER void weir_say_int32_t(int32_t value) {
-    weir_op_send((uint32_t)value);
-}
-
-WEIR_HELPER void weir_say_float(float value) {
-    weir_say_words(&value, sizeof value);
-}
-
-WEIR_HELPER void weir_say_double(double value) {
-    weir_say_words(&value, sizeof value);
-}
 
 WEIR_HELPER void weir_say_print(weir_call *call, uint32_t statement) {
     call->self->outputs++;

@@ -117,7 +117,7 @@ static bool weir_feed_in_place(weir_instance *self) {
 WEIR_HELPER void weir_run_arrays(void *memory, weir_arrays *arrays) {
     weir_instance *self = weir_aligned(memory);
     self->feed = weir_is_worth_lending(arrays) ? weir_feed_in_place : NULL;
-    const weir_io io = {arrays, weir_read_array, weir_write_array, NULL, NULL, 0};
+    const weir_io io = {arrays, weir_read_array, weir_write_array, NULL, NULL, 0, false};
     size_t moved;
     do
         moved = arrays->consumed + arrays->produced;

@@ -55,6 +55,7 @@ typedef struct {
     /* Asked between rounds of work, even if there is no input or output. True stops the run. May be NULL. */
     bool (*interrupted)(void *context);
     uint64_t limit; /* the outputs after which the run will be stopped, or 0. It only saves needless work */
+    bool goes_on;   /* a later run will bring more input, so outputs may be kept until then */
 } weir_io;
 
 typedef enum {

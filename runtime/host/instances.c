@@ -32,7 +32,8 @@ struct Instances {
     uint8_t *interleaved;
     size_t capacity; /* of `interleaved`, in frames */
     Team *team;
-    bool shared; /* the team has this block */
+    bool shared;  /* the team has this block */
+    bool is_last; /* no block follows it */
     int count;
     Lane lanes[];
 };
@@ -127,7 +128,7 @@ static void run_lane(void *context, int number) {
     Instances *instances = context;
     const weir_program *program = instances->ports->program;
     Lane *lane = &instances->lanes[number];
-    const weir_io io = {lane, on_read, on_write, on_print, on_interrupted, 0};
+    const weir_io io = {lane, on_read, on_write, on_print, on_interrupted, 0, !instances->is_last};
     const double start = host_seconds();
     lane->position = 0;
     lane->error = program->run(lane->instance, &io) == WEIR_FAILED ? program->error(lane->instance) : NULL;
@@ -184,9 +185,12 @@ const char *host_instances_run(Instances *instances, Parallelism *parallelism) {
         return NULL;
     if (instances->count == 1)
         return run_whole(instances, parallelism);
-    /* The first block is empty, for what the program gives before any input. */
+    /* The first block is empty, for what the program gives before any input; and so is the last, for what it keeps. */
     const char *error = run_block(instances, parallelism);
-    while (!error && (instances->frames = host_ports_next_block(instances->ports)))
+    while (!error && !instances->is_last) {
+        instances->frames = host_ports_next_block(instances->ports);
+        instances->is_last = instances->frames == 0;
         error = run_block(instances, parallelism);
+    }
     return error;
 }

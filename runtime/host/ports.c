@@ -252,6 +252,6 @@ weir_io host_ports_connect(Ports *ports) {
     for (const Writer *writer = ports->files.writers; writer; writer = writer->next)
         terminal_is_free &= !writer->terminal;
     ports->progress = host_progress_start(terminal_is_free);
-    return (weir_io){ports,    on_read,        on_write,
-                     on_print, on_interrupted, ports->options->limited ? ports->options->limit : 0};
+    return (weir_io){
+        ports, on_read, on_write, on_print, on_interrupted, ports->options->limited ? ports->options->limit : 0, false};
 }

@@ -119,7 +119,7 @@ static Partition partition_graph(weir_instance *self, const Survey *survey, Clus
             tie_jobs(jobs, channel->producer, channel->consumer);
     }
     Partition partition =
-        partition_workload(&(Workload){jobs, flows, graph->node_count, graph->channel_count, cluster});
+        partition_workload(&(Workload){jobs, flows, graph->node_count, graph->channel_count, cluster, false});
     free(jobs);
     free(flows);
     return partition;

@@ -106,7 +106,7 @@ static bool on_interrupted(void *context) {
 
 /* Returns whether it is time to try more threads. If not, the run has ended with `status`. */
 static bool run_alone(Leader *leader, weir_status *status) {
-    const weir_io io = {leader, on_read, on_write, on_print, on_interrupted, leader->yard.io->limit};
+    const weir_io io = {leader, on_read, on_write, on_print, on_interrupted, leader->yard.io->limit, false};
     /* The scheduler asks only after a round, which would be one more than the run needs. */
     if (leader->yard.io->interrupted(leader->yard.io->context))
         return false;

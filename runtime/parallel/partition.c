@@ -72,9 +72,22 @@ static void join(Board *board, int a, int b, double bytes) {
     }
 }
 
+/* Slices that are equally far through their jobs meet. */
+static void join_directly(Board *board, const Flow *flow) {
+    const int givers = board->slices[flow->from], takers = board->slices[flow->to];
+    const int joints = (int)fmax(fmax(givers, takers), 1);
+    for (int i = 0; i < joints; i++)
+        join(board, board->head[flow->from] + (givers > 0) + i * givers / joints,
+             board->head[flow->to] + (takers > 0) + i * takers / joints, flow->bytes / joints);
+}
+
 static void join_all(Board *board) {
     const Workload *workload = board->workload;
     for (const Flow *flow = workload->flows; flow < workload->flows + workload->flow_count; flow++) {
+        if (workload->direct) {
+            join_directly(board, flow);
+            continue;
+        }
         const int from = board->head[flow->from], to = board->head[flow->to];
         const int givers = board->slices[flow->from], takers = board->slices[flow->to];
         if (!givers)

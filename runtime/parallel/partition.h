@@ -32,6 +32,7 @@ typedef struct {
     const Flow *flows;
     int job_count, flow_count;
     Cluster cluster;
+    bool direct; /* a share takes its input from its producers, and not through its job's home */
 } Workload;
 
 typedef struct {

@@ -100,7 +100,7 @@ static bool run_slice(const Slicer *slicer, weir_instance *runner, uint64_t numb
                    (first - start) * graph->period_outputs,
                    periods * graph->period_outputs,
                    out};
-    weir_run(runner, &(weir_io){&slice, read_slice, write_slice, NULL, is_slice_whole, 0});
+    weir_run(runner, &(weir_io){&slice, read_slice, write_slice, NULL, is_slice_whole, 0, false});
     return slice.wanted == 0;
 }
 

@@ -124,7 +124,7 @@ static bool run(Arena *arena, Diags *diags, Recorder *recorder) {
     void *instance = program->init(program, memory, NULL);
     recorder->last_progress = clock();
     weir_status status = program->run(
-        instance, &(weir_io){recorder, read_items, write_items, print_parts, should_stop, recorder->limit});
+        instance, &(weir_io){recorder, read_items, write_items, print_parts, should_stop, recorder->limit, false});
     Recording *recording = recorder->recording;
     if (!has_room(recorder)) {
         recording->ending = END_LIMIT;

@@ -110,7 +110,7 @@ static weir_instance *start(const Stopwatch *watch, void *memory, const weir_io 
 
 static void take_surveys(Stopwatch *watch, void *memory) {
     const weir_program *program = watch->program;
-    const weir_io io = {watch, read_items, drop_items, drop_print, NULL, 0};
+    const weir_io io = {watch, read_items, drop_items, drop_print, NULL, 0, false};
     Survey survey = survey_new(program->graph);
     weir_instance *instance = start(watch, memory, &io);
     const double began = cpu_seconds();

@@ -138,10 +138,10 @@ static int explain_for_machine(const Request *request) {
     if (status != WEIR_EXIT_OK)
         return status;
     if (!request->dot && !request->dump_c)
-        return explain_on_machine(request, cross);
+        return cross->spread ? explain_on_mesh(request, cross) : explain_on_machine(request, cross);
     if (!outputs_spare_sources(request, cross->compilation))
         return WEIR_EXIT_FAILURE;
-    fputs(request->dump_c ? cross->source->text : describe(request, cross->plan), stdout);
+    fputs(request->dump_c ? cross_c_text(cross) : describe(request, cross->plan), stdout);
     return write_figures(request, cross->plan, NULL);
 }
 

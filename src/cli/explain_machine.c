@@ -83,6 +83,9 @@ static bool show_usage(const Request *request, const Cross *cross, const Trial *
     usage->hardware = cross_hardware(cross);
     const char *name = cross->plan ? cross->plan->program->top->name : request->compile.c.sources->pdata[0];
     const char *plan = cross->plan ? explain_text(arena, cross->plan) : NULL;
+    if (cross->why_one_tile)
+        plan = arena_printf(arena, "%s\nOn %s it all runs on one tile, since %s\n", plan, cross->mesh->name,
+                            cross->why_one_tile);
     if (!request->html) {
         printf("%s%s%s", plan ? plan : "", plan ? "\n" : "", usage_text(usage, name, trial->ending));
         return true;

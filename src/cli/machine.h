@@ -4,6 +4,7 @@
 
 #include "cli/request.h"
 #include "driver/proxy.h"
+#include "driver/spread.h"
 
 /* Returns NULL, having reported why. */
 Cross *open_cross(const Request *request);
@@ -22,5 +23,6 @@ bool write_simulation_stats(const Request *request, const Simulation *simulation
 
 /* Returns the exit status. */
 int explain_on_machine(const Request *request, Cross *cross);
+int explain_on_mesh(const Request *request, Cross *cross);
 
 #endif

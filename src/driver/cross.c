@@ -5,6 +5,7 @@
 #include "code/generated.h"
 #include "code/passes.h"
 #include "driver/cached.h"
+#include "driver/spread.h"
 #include "lower/lower.h"
 #include "machine/own.h"
 #include "tta/freeze.h"
@@ -224,26 +225,30 @@ static int64_t stream_budget(const Machine *machine) {
     return bytes - MIN(bytes / 4, MOST_RESERVED_BYTES);
 }
 
-static Target stream_target(const Cross *cross) {
+static Target stream_target(const Cross *cross, int tiles) {
     Target target = cross->compilation->options.target;
     target.lanes = 1;
     target.registers = SCALAR_REGISTERS;
     target.library = target.on_core = true;
     target.memory_budget = MIN(target.memory_budget ? target.memory_budget : INT64_MAX, stream_budget(cross->machine));
     target.soft_floats = !machine_latency(cross->machine, OPCODE_ADDF) || !machine_latency(cross->machine, OPCODE_MULF);
-    if (target.memory_budget >= ROUTINE_BYTES && cross->machine->instructions >= ROUTINE_INSTRUCTIONS)
+    target.tiles = tiles;
+    if (!tiles && target.memory_budget >= ROUTINE_BYTES && cross->machine->instructions >= ROUTINE_INSTRUCTIONS)
         target.routine_lanes = ROUTINE_LANES;
     return target;
 }
 
-static bool plan_stream(Cross *cross) {
+const Plan *cross_plan(Cross *cross, int tiles) {
     Compilation *compilation = cross->compilation;
-    Arena *arena = compilation->arena;
-    const double start = seconds_now();
     Program *program = compile_to_program(compilation);
-    Target target = stream_target(cross);
-    cross->plan = program ? plan_program(arena, compilation->diags, program, &target) : NULL;
-    if (!cross->plan)
+    const Target target = stream_target(cross, tiles);
+    return cross->plan = program ? plan_program(compilation->arena, compilation->diags, program, &target) : NULL;
+}
+
+static bool plan_stream(Cross *cross) {
+    Arena *arena = cross->compilation->arena;
+    const double start = seconds_now();
+    if (!cross_plan(cross, 0))
         return false;
     cross->source = emit_for_core(arena, cross->plan);
     g_ptr_array_add(cross->files, CLONE(arena, CFile, &((CFile){CORE_SOURCE_NAME, cross->source->text})));
@@ -251,21 +256,17 @@ static bool plan_stream(Cross *cross) {
     return true;
 }
 
-/* Returns NULL, having reported it, if no memory has that size. */
-static const Machine *with_first_memory(Compilation *compilation, const Machine *machine, int64_t bytes) {
-    if (bytes % MEMORY_GRAIN || bytes > MAX_MEMORY_BYTES) {
-        diag_error(compilation->diags, (Loc){0}, "for a C program, --memory takes a multiple of %d, up to 1024M",
-                   MEMORY_GRAIN);
-        return NULL;
-    }
-    Machine *resized = CLONE(compilation->arena, Machine, machine);
-    resized->memories =
-        arena_copy(compilation->arena, machine->memories, sizeof(Memory) * (size_t)machine->memory_count);
-    resized->memories->bytes = (uint64_t)bytes;
-    return resized;
+/* Returns false, having reported it, if no memory has that size. */
+static bool check_memory_size(Compilation *compilation, const char *user) {
+    const int64_t bytes = compilation->options.target.memory_budget;
+    if (bytes % MEMORY_GRAIN == 0 && bytes <= MAX_MEMORY_BYTES)
+        return true;
+    diag_error(compilation->diags, (Loc){0}, "for %s, --memory takes a multiple of %d, up to 1024M", user,
+               MEMORY_GRAIN);
+    return false;
 }
 
-static Cross *cross_for(Compilation *compilation, const Machine *machine) {
+Cross *cross_on(Compilation *compilation, const Machine *machine) {
     Arena *arena = compilation->arena;
     Cross *cross = CLONE(arena, Cross, &((Cross){compilation, machine, .files = arena_list(arena)}));
     EACH_IN(char, path, compilation->options.c.sources)
@@ -273,38 +274,66 @@ static Cross *cross_for(Compilation *compilation, const Machine *machine) {
     return !compilation->options.load.path || plan_stream(cross) ? cross : NULL;
 }
 
+static void note_machine(Compilation *compilation, const Machine *machine) {
+    EACH_IN(char, note, machine->notes)
+        diag_note(compilation->diags, (Loc){0}, "%s", note);
+    const GPtrArray *verilog = own_files(compilation->arena, machine);
+    EACH_IN(Source, file, verilog)
+        add_dependency(compilation, file->path);
+}
+
 const Machine *cross_machine(Compilation *compilation) {
     Arena *arena = compilation->arena;
     const CompileOptions *options = &compilation->options;
     const Machine *machine = machine_load(arena, compilation->diags, options->machine);
     if (machine && !options->load.path && options->target.memory_budget)
-        machine = with_first_memory(compilation, machine, options->target.memory_budget);
+        machine = check_memory_size(compilation, "a C program")
+                      ? machine_with_memory(arena, machine, (uint64_t)options->target.memory_budget)
+                      : NULL;
     if (!machine)
         return NULL;
-    EACH_IN(char, note, machine->notes)
-        diag_note(compilation->diags, (Loc){0}, "%s", note);
     if (strchr(options->machine, '.'))
         add_dependency(compilation, options->machine);
-    const GPtrArray *verilog = own_files(arena, machine);
-    EACH_IN(Source, file, verilog)
-        add_dependency(compilation, file->path);
+    note_machine(compilation, machine);
     return machine;
 }
 
+const Mesh *cross_mesh(Compilation *compilation) {
+    CompileOptions *options = &compilation->options;
+    if (!options->load.path) {
+        diag_error(compilation->diags, (Loc){0}, "a mesh runs StreamIt programs; for C, try --target tta");
+        return NULL;
+    }
+    const Mesh *mesh = mesh_load(compilation->arena, compilation->diags, options->machine);
+    if (!mesh || (options->target.memory_budget && !check_memory_size(compilation, "a mesh")))
+        return NULL;
+    if (options->target.memory_budget)
+        mesh = mesh_with_memory(compilation->arena, mesh, (uint64_t)options->target.memory_budget);
+    options->target.memory_budget = 0;
+    if (strchr(options->machine, '.'))
+        add_dependency(compilation, options->machine);
+    note_machine(compilation, mesh->core);
+    return mesh;
+}
+
 Cross *cross_new(Compilation *compilation) {
+    if (target_is_mesh(compilation->arena, compilation->options.machine)) {
+        const Mesh *mesh = cross_mesh(compilation);
+        return mesh ? cross_for_mesh(compilation, mesh) : NULL;
+    }
     const Machine *machine = cross_machine(compilation);
-    return machine ? cross_for(compilation, machine) : NULL;
+    return machine ? cross_on(compilation, machine) : NULL;
 }
 
 /* ---- One program for many machines ---- */
 
 Cross *cross_model(Compilation *compilation, const Machine *machine) {
-    Cross *cross = cross_for(compilation, machine);
+    Cross *cross = cross_on(compilation, machine);
     return cross && (cross->program = run_front(cross, false)) ? cross : NULL;
 }
 
 static bool plans_alike(const Cross *first, const Cross *second) {
-    const Target a = stream_target(first), b = stream_target(second);
+    const Target a = stream_target(first, 0), b = stream_target(second, 0);
     return a.memory_budget == b.memory_budget && a.soft_floats == b.soft_floats && a.routine_lanes == b.routine_lanes;
 }
 

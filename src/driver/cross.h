@@ -6,7 +6,10 @@
 #include "driver/compile.h"
 #include "emit/emit.h"
 #include "ir/front.h"
+#include "machine/mesh.h"
 #include "tta/image.h"
+
+typedef struct Spread Spread;
 
 typedef struct {
     Compilation *compilation;
@@ -19,6 +22,10 @@ typedef struct {
     const Image *image;
     const Image *unfrozen; /* the same schedule on the whole machine */
     double seconds;        /* spent compiling */
+    /* For a mesh. With a `spread` there is no source or image; without one, `machine` is the tile that does it all. */
+    const Mesh *mesh;
+    const Spread *spread;
+    const char *why_one_tile; /* a clause */
 } Cross;
 
 /* Counts a run of the code, however that ends. */
@@ -31,9 +38,14 @@ typedef struct {
 
 /* The machine that the options name. */
 const Machine *cross_machine(Compilation *compilation);
-/* Reads the machine, and turns a stream program into C. */
+const Mesh *cross_mesh(Compilation *compilation);
+/* Reads the machine, and turns a stream program into C. For a mesh it compiles it too. */
 Cross *cross_new(Compilation *compilation);
-/* Likewise for a machine that has been read. It also runs the front end, for cross_retarget to share. */
+/* Likewise for a core that has been read. */
+Cross *cross_on(Compilation *compilation, const Machine *machine);
+/* Loads and plans a stream program. `tiles` is as in a Target. */
+const Plan *cross_plan(Cross *cross, int tiles);
+/* As cross_on, but it also runs the front end, for cross_retarget to share. */
 Cross *cross_model(Compilation *compilation, const Machine *machine);
 /* The model's program for another machine. It returns NULL, and reports nothing, if that needs another model. */
 Cross *cross_retarget(const Cross *model, Compilation *compilation, const Machine *machine);

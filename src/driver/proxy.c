@@ -2,10 +2,10 @@
 #include "driver/proxy.h"
 
 #include "core_link.h"
-#include "emit/emit.h"
-#include "graph.h"
+#include "driver/mesh_link.h"
+#include "driver/speech.h"
 
-enum { WORD_BYTES = sizeof(uint32_t), MOST_LIMIT = INT32_MAX, MAX_ERROR_BYTES = 4096 };
+enum { WORD_BYTES = sizeof(uint32_t), MOST_LIMIT = INT32_MAX };
 
 /* One instance of the program. */
 typedef struct {
@@ -38,42 +38,13 @@ static const InitPrint *print_at(const GArray *prints, guint index) {
     return &g_array_index(prints, InitPrint, index);
 }
 
-static size_t print_words(const InitPrint *print) {
-    size_t words = 0;
-    for (const PrintPart *part = print->parts; part < print->parts + print->part_count; part++)
-        words += part->kind == PRINT_TEXT ? 0 : (size_t)scalar_bytes(part->value->type) / WORD_BYTES;
-    return words;
-}
-
-static double take_number(Scalar type, const char **bytes) {
-    union {
-        int32_t whole;
-        float single;
-        double wide;
-    } cell;
-    memcpy(&cell, *bytes, (size_t)scalar_bytes(type));
-    *bytes += scalar_bytes(type);
-    return type == SCALAR_INT ? (double)cell.whole : type == SCALAR_FLOAT ? cell.single : cell.wide;
-}
-
 /* The core is stopped at the last output that is wanted, so that no later cycle counts. */
 static void count_output(Link *link, bool wants_more) {
     link->ended |= !wants_more || ++link->outputs == link->io->limit;
 }
 
-/* Without `numbers`, its values are constants. */
 static void serve_print(Link *link, const InitPrint *print, const char *numbers) {
-    static const weir_part_kind kinds[] = {WEIR_PART_INT, WEIR_PART_FLOAT, WEIR_PART_DOUBLE};
-    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(weir_part));
-    for (const PrintPart *part = print->parts; part < print->parts + print->part_count; part++) {
-        weir_part shown = {WEIR_PART_TEXT, part->text, 0};
-        if (part->kind != PRINT_TEXT)
-            shown = (weir_part){part->kind == PRINT_BOOLEAN ? WEIR_PART_BOOLEAN : kinds[part->value->type], NULL,
-                                numbers ? take_number(part->value->type, &numbers) : part->value->value};
-        g_array_append_val(parts, shown);
-    }
-    count_output(link,
-                 link->io->print(link->io->context, (weir_part *)(void *)parts->data, (int)parts->len, print->newline));
+    count_output(link, pass_print(link->io, print, numbers));
 }
 
 static uint32_t *new_answer(Link *link, size_t words) {
@@ -105,9 +76,7 @@ static void serve_failure(Link *link, const uint32_t *words) {
     const GPtrArray *texts = link->proxy->cross->source->texts;
     const weir_node_status status = {
         .wait = link->number, .message = texts->pdata[words[0]], .shown = (int32_t)words[1]};
-    char *error = arena_alloc(arena_of(link->proxy), MAX_ERROR_BYTES);
-    weir_word_error(error, MAX_ERROR_BYTES, &status, texts->pdata[words[2]]);
-    link->error = error;
+    link->error = word_error(arena_of(link->proxy), &status, texts->pdata[words[2]]);
 }
 
 static void serve(Link *link) {
@@ -175,11 +144,15 @@ static void *init(const weir_program *program, void *memory, G_GNUC_UNUSED const
     return link;
 }
 
-static weir_status fail(Link *link, Diags *diags) {
-    char *text = g_strchomp(arena_printf(arena_of(link->proxy), "%s", diags->text->str));
+const char *proxy_fault(const Proxy *proxy, Diags *diags) {
+    char *text = g_strchomp(arena_printf(arena_of(proxy), "%s", diags->text->str));
     g_string_truncate(diags->text, 0);
-    g_ptr_array_add(link->proxy->faults, text);
-    link->error = text;
+    g_ptr_array_add(proxy->faults, text);
+    return text;
+}
+
+static weir_status fail(Link *link, Diags *diags) {
+    link->error = proxy_fault(link->proxy, diags);
     return WEIR_FAILED;
 }
 
@@ -266,10 +239,15 @@ Proxy *proxy_new(Cross *cross, SimulationOptions options) {
     static const weir_graph opaque_graph;
     Arena *arena = cross->compilation->arena;
     const Plan *plan = cross->plan;
-    if (!options.profile &&
+    if (cross->spread && (options.profile || options.sequential)) {
+        diag_error(cross->compilation->diags, (Loc){0}, "--%s is for one core, and not for a mesh",
+                   options.profile ? "profile" : "sequential");
+        return NULL;
+    }
+    if (!cross->spread && !options.profile &&
         !(options.sequential ? cross_sequential(cross, NULL) != NULL : cross_image(cross, NULL) != NULL))
         return NULL;
-    const weir_program program = {
+    weir_program program = {
         .name = plan->program->top->name,
         .cpu_features = "",
         .inputs = describe_ports(arena, plan, plan->inputs),
@@ -284,10 +262,15 @@ Proxy *proxy_new(Cross *cross, SimulationOptions options) {
         .graph = &opaque_graph,
         .computes = plan->flops_written > 0,
     };
-    return CLONE(arena, Proxy, &((Proxy){program, cross, options, arena_list(arena), arena_list(arena)}));
+    if (cross->spread)
+        mesh_link_install(&program);
+    return CLONE(arena, Proxy,
+                 &((Proxy){program, cross, options, arena_list(arena), arena_list(arena), arena_list(arena)}));
 }
 
 void proxy_figures(const weir_program *program, void *figures) {
     EACH_IN(Simulation, simulation, ((const Proxy *)program)->simulations)
         simulation_figures(simulation, figures);
+    EACH_IN(MeshTrial, trial, ((const Proxy *)program)->meshes)
+        mesh_trial_figures(trial, figures);
 }

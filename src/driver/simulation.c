@@ -109,7 +109,7 @@ CoreCounts simulation_counts(const Simulation *simulation) {
     return counts;
 }
 
-static void add_count(json_t *figures, const char *name, uint64_t count) {
+void figures_add(json_t *figures, const char *name, uint64_t count) {
     json_object_set_new(figures, name,
                         json_integer(json_integer_value(json_object_get(figures, name)) + (json_int_t)count));
 }
@@ -121,11 +121,11 @@ void simulation_figures(const Simulation *simulation, json_t *figures) {
         uint64_t moves = 0;
         for (int bus = 0; bus < cross->image->machine->bus_count; bus++)
             moves += counts.bus_moves[bus];
-        add_count(figures, "cycles", counts.cycles);
-        add_count(figures, "stall_cycles", counts.stall_cycles);
-        add_count(figures, "moves", moves);
-        add_count(figures, "operations", counts.operations);
-        add_count(figures, "float_operations", counts.float_operations);
+        figures_add(figures, "cycles", counts.cycles);
+        figures_add(figures, "stall_cycles", counts.stall_cycles);
+        figures_add(figures, "moves", moves);
+        figures_add(figures, "operations", counts.operations);
+        figures_add(figures, "float_operations", counts.float_operations);
         const Hardware *hardware = cross_hardware(cross);
         const Activity activity = {(double)counts.cycles, (double)moves, (double)counts.operations};
         hardware_figures(hardware, activity, figures);
@@ -137,8 +137,8 @@ void simulation_figures(const Simulation *simulation, json_t *figures) {
                                                   (json_int_t)image->contents[0].size));
     } else {
         const SequentialCounts counts = sequential_sim_counts(simulation->steps);
-        add_count(figures, "operations", counts.operations);
-        add_count(figures, "float_operations", counts.float_operations);
+        figures_add(figures, "operations", counts.operations);
+        figures_add(figures, "float_operations", counts.float_operations);
     }
     const double before = json_real_value(json_object_get(figures, "simulation_seconds"));
     json_object_update_new(figures, json_pack("{s:f,s:f}", "compile_seconds", cross->seconds, "simulation_seconds",

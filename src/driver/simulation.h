@@ -15,6 +15,7 @@ typedef struct {
     bool profile;        /* a sequential run comes first, and the real one replays it */
     bool records;        /* so that simulation_profiled can follow */
     bool cost_terms;     /* its figures include what the cost model counted */
+    bool keeps_timeline; /* of a mesh */
     uint64_t max_cycles; /* or steps, if it is sequential; 0 for no limit */
 } SimulationOptions;
 
@@ -41,6 +42,8 @@ const Sequential *simulation_profiled(const Simulation *simulation);
 
 /* Of a cycle-exact run, less its idle cycles. */
 CoreCounts simulation_counts(const Simulation *simulation);
+/* Adds to a count in a JSON object, or starts it. */
+void figures_add(json_t *figures, const char *name, uint64_t count);
 /* Adds the figures of `--stats` to a JSON object. Counts are added to those that it has from other simulations. */
 void simulation_figures(const Simulation *simulation, json_t *figures);
 

@@ -14,7 +14,7 @@ static const char main_function[] = "int main(void) {\n"
                                     "        weir_say(WEIR_SAYS_DONE, weir_run(&memory, &io));\n"
                                     "}\n";
 
-static const char *with_own_lines(Arena *arena, const char *source) {
+const char *with_own_lines(Arena *arena, const char *source) {
     GString *text = arena_string(arena);
     g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
     for (int i = 0; lines[i + 1]; i++) {
@@ -26,11 +26,23 @@ static const char *with_own_lines(Arena *arena, const char *source) {
     return text->str;
 }
 
-const CoreSource *emit_for_core(Arena *arena, const Plan *plan) {
+Unit *unit_for_core(Arena *arena, const Plan *plan) {
     Unit *unit = unit_new(arena, plan);
     unit->core =
         CLONE(arena, CoreSource, &((CoreSource){NULL, arena_list(arena), arena_array(arena, sizeof(InitPrint))}));
     g_ptr_array_add(unit->core->texts, "");
+    return unit;
+}
+
+size_t print_words(const InitPrint *print) {
+    size_t words = 0;
+    for (const PrintPart *part = print->parts; part < print->parts + print->part_count; part++)
+        words += part->kind == PRINT_TEXT ? 0 : (size_t)scalar_bytes(part->value->type) / sizeof(uint32_t);
+    return words;
+}
+
+const CoreSource *emit_for_core(Arena *arena, const Plan *plan) {
+    Unit *unit = unit_for_core(arena, plan);
     unit->short_calls = true;
     unit_require(unit, "core.h");
     unit->core->text = with_own_lines(arena, g_string_append(emit_program(unit), main_function)->str);

@@ -19,6 +19,20 @@ typedef struct {
 } CoreSource;
 
 const CoreSource *emit_for_core(Arena *arena, const Plan *plan);
+/* The words that a machine sends for the numbers in a print. */
+size_t print_words(const InitPrint *print);
+
+/* How a tile's table of steps calls a filter; see runtime/tile_steps.h. */
+typedef struct {
+    uint32_t work, prework, number;
+} TileEntry;
+
+/* A program for tiles that run some of these filters. It fills in `entries`, by node. */
+const CoreSource *emit_for_tile(Arena *arena, const Plan *plan, const GPtrArray *nodes, TileEntry *entries);
+/* The bytes of a filter's state, at the start. */
+GByteArray *tile_first_state(Arena *arena, const GPtrArray *variables);
+/* Appends cells as a machine holds them. NULL `values` are zeros. */
+void append_cells(GByteArray *bytes, Scalar type, const double *values, int64_t count);
 
 typedef struct {
     const char *name; /* the C identifier that starts each function's name */

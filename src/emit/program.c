@@ -8,7 +8,7 @@
 
 enum { SMALL_GRAPH_NODES = 12 };
 
-static void write_switches(const Unit *unit, GString *text) {
+void write_switches(const Unit *unit, GString *text) {
     const Plan *plan = unit->plan;
     bool routers = false, dynamic = false, tight = false;
     EACH_IN(Node, node, plan->graph->nodes) {

@@ -15,4 +15,10 @@ void emit_graph(Unit *unit, GString *preparation);
 /* Where a parameter starts in an instance's `parameters`, given its place among the program's. */
 int parameter_cell(const Program *program, guint number);
 
+/* The macros that a file starts with. */
+void write_switches(const Unit *unit, GString *text);
+Unit *unit_for_core(Arena *arena, const Plan *plan);
+/* Numbers the line directives that are left as OWN_LINE. */
+const char *with_own_lines(Arena *arena, const char *source);
+
 #endif

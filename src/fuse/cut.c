@@ -81,6 +81,7 @@ static Stream *empty_part(Arena *arena, const Stream *filter, const char *role, 
     const char *name = arena_printf(arena, "%s (%s)", filter->name, role);
     Stream *part = stream_new(arena, STREAM_FILTER, name, filter->loc, takes ? tape_for(takes) : filter->input,
                               gives ? tape_for(gives) : filter->output);
+    part->zone = filter->zone;
     Kernel *kernel = part->kernel = kernel_new(arena, filter->name, whole->loc);
     kernel->input = takes ? var_new(arena, "in", part->input.cell, STORAGE_INPUT, 0) : whole->input;
     kernel->output = gives ? var_new(arena, "out", part->output.cell, STORAGE_OUTPUT, 0) : whole->output;

@@ -6,6 +6,7 @@
 #include "kernel/cost.h"
 
 enum { MOST_STAGES = 16, LEAST_STAGE_CYCLES = 120, CYCLES_A_CROSSING = 30 };
+enum { LEAST_TILE_STAGE_CYCLES = 4, CYCLES_A_TILE_CROSSING = 1 };
 
 static bool loads_from(const Expr *value, Storage storage) {
     return value->op == OP_LOAD && value->var->storage == storage;
@@ -72,14 +73,14 @@ static Cut make_cut(Arena *arena, const Trace *trace, double cycles, int stages)
 }
 
 /* Only the first stage sees the input, so no later one may work out where to look in it. */
-static bool is_sound(Arena *arena, const Cut *cut, double cycles) {
+static bool is_sound(Arena *arena, const Cut *cut, double affordable_cells) {
     EACH_IN(Value, value, cut->trace->values) {
         if (loads_from(&value->expr, STORAGE_INPUT) && cut_latest_operand(cut, &value->expr, 0) > 0)
             return false;
     }
     for (int stage = 0; stage < cut->last; stage++) {
         guint cells = cut_crossing(arena, cut, stage)->len;
-        if (cells == 0 || cells * CYCLES_A_CROSSING > cycles / (cut->last + 1))
+        if (cells == 0 || cells > affordable_cells / (cut->last + 1))
             return false;
     }
     return cut->last > 0;
@@ -87,16 +88,20 @@ static bool is_sound(Arena *arena, const Cut *cut, double cycles) {
 
 bool cut_into_stages(Fuser *fuser, Stream *filter, GPtrArray *streams) {
     const Target *target = fuser->target;
-    const Traits *traits = filter->kind == STREAM_FILTER && !target->library ? traits_of(fuser, filter) : NULL;
+    const double tiles = filter->zone.end - filter->zone.start;
+    const bool helps = target->tiles ? tiles > 1 : !target->library && !target->memory_budget;
+    const Traits *traits = filter->kind == STREAM_FILTER && helps ? traits_of(fuser, filter) : NULL;
     if (!traits || !traits->trace || !traits->recurrent || traits->obstacle || traits->checked ||
-        target->memory_budget || filter->kernel->work.push == 0 || (filter->fusion && filter->fusion->need))
+        filter->kernel->work.push == 0 || (filter->fusion && filter->fusion->need))
         return false;
     const double cycles = block_cost(&filter->kernel->work.body, 1).cycles;
-    for (int stages = (int)MIN(cycles / LEAST_STAGE_CYCLES, MOST_STAGES); stages > 1; stages /= 2) {
+    const double most = target->tiles ? MIN(2 * tiles, cycles / LEAST_TILE_STAGE_CYCLES) : cycles / LEAST_STAGE_CYCLES;
+    for (int stages = (int)MIN(most, MOST_STAGES); stages > 1; stages /= 2) {
         const Cut cut = make_cut(fuser->arena, traits->trace, cycles, stages);
-        if (!is_sound(fuser->arena, &cut, cycles))
+        if (!is_sound(fuser->arena, &cut, cycles / (target->tiles ? CYCLES_A_TILE_CROSSING : CYCLES_A_CROSSING)))
             continue;
-        stream_note(fuser->arena, filter, "cut into %d stages, which threads can run at once", cut.last + 1);
+        stream_note(fuser->arena, filter, "cut into %d stages, which %s can run at once", cut.last + 1,
+                    target->tiles ? "tiles" : "threads");
         for (int stage = 0; stage <= cut.last; stage++)
             g_ptr_array_add(streams, cut_stage(fuser->arena, filter, &cut, stage,
                                                arena_printf(fuser->arena, "stage %d", stage + 1)));

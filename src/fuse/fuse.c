@@ -10,6 +10,7 @@
 #include "fuse/groups.h"
 #include "fuse/isolate.h"
 #include "fuse/stages.h"
+#include "fuse/zones.h"
 #include "kernel/alike.h"
 #include "kernel/walk.h"
 
@@ -21,6 +22,7 @@ enum {
     CELL_BUDGET = 20 * 1000 * 1000,
     MOST_TAPE_CELLS = 4096, /* at either end of a fused filter; a vector of them should stay in the cache */
     MOST_SCALAR_MODE_CELLS = 64,
+    MOST_TILE_CELLS = 512,
     FUSED_BUDGET = 8000, /* a fused filter has its own copy of the code of each part */
     SHORT_CODE = 700,    /* what one may have once that is spent */
     LONGEST_RUN = 512,
@@ -64,7 +66,9 @@ static GPtrArray *stages_of(Fuser *fuser, Stream *pipeline) {
 /* ---- Making one filter of a stream ---- */
 
 static bool fits_tapes(const Fuser *fuser, Load load) {
-    return fmax(load.pop, load.push) <= (fuser->target->lanes == 1 ? MOST_SCALAR_MODE_CELLS : MOST_TAPE_CELLS);
+    const Target *target = fuser->target;
+    const int most = target->tiles ? MOST_TILE_CELLS : target->lanes == 1 ? MOST_SCALAR_MODE_CELLS : MOST_TAPE_CELLS;
+    return fmax(load.pop, load.push) <= most;
 }
 
 static bool is_small_part(Load load) {
@@ -105,7 +109,8 @@ static Stream *fuse_whole(Fuser *fuser, Stream *stream, const char **obstacle) {
     *obstacle = traits->obstacle                   ? arena_printf(fuser->arena, "it %s", traits->obstacle)
                 : !fits_tapes(fuser, traits->load) ? "its steady state is too long"
                 : fuser->cell_budget < 0           ? "the program is too large"
-                                                   : NULL;
+                : traits->stateful && spans_tiles(stream, stream) ? "it has state, and work for several tiles"
+                                                                  : NULL;
     if (*obstacle || stream->kind == STREAM_FILTER)
         return *obstacle ? NULL : stream;
     Arena *scratch = arena_new();
@@ -175,7 +180,8 @@ static guint run_length(Fuser *fuser, const GPtrArray *streams, guint first, Joi
         Stream *stream = streams->pdata[first + count];
         const Traits *traits = traits_of(fuser, stream);
         load = count ? load_in_series(load, traits->load) : traits->load;
-        if (!joins(fuser, stream, load) || (computed && traits->peeks))
+        if (!joins(fuser, stream, load) || (computed && traits->peeks) ||
+            (joins == joins_chain && spans_tiles(streams->pdata[first], stream)))
             break;
         computed |= !traits->moves_only;
     }
@@ -318,6 +324,8 @@ Stream *fuse_stream(Arena *arena, const Target *target, Tuner *tune, Stream *top
                    .cell_budget = CELL_BUDGET};
     fuser.traits = arena_table(arena, NULL, NULL);
     fuser.charged = arena_table(arena, g_str_hash, g_str_equal);
+    if (target->tiles > 1)
+        assign_zones(arena, top, target->tiles);
     Stream *fused = optimise_pipeline(&fuser, top, false);
     stream_walk(fused, examine, &fuser);
     return fused;

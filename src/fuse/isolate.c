@@ -32,7 +32,7 @@ static const bool *find_feeding(Arena *arena, const Trace *trace) {
     return feeds;
 }
 
-static int zone_of(const Cut *cut, const Expr *value, bool feeds) {
+static int zone_for(const Cut *cut, const Expr *value, bool feeds) {
     Storage storage = value->op == OP_LOAD ? value->var->storage : STORAGE_TABLE;
     if (storage == STORAGE_STATE)
         return ZONE_CORE;
@@ -44,7 +44,7 @@ static Cut make_cut(Arena *arena, const Trace *trace, int first, int last) {
     Cut cut = cut_new(arena, trace, first, last);
     const bool *feeds = find_feeding(arena, trace);
     EACH_IN(Value, value, trace->values)
-        cut.stages[value->id] = zone_of(&cut, &value->expr, feeds[value->id]);
+        cut.stages[value->id] = zone_for(&cut, &value->expr, feeds[value->id]);
     for (guint i = 0; i < trace->updates->len; i++)
         cut.update_stages[i] = ZONE_CORE;
     cut_find_uses(&cut);
@@ -67,13 +67,18 @@ static double cycles_gained(Arena *arena, const Cut *cut, int lanes) {
     return gain;
 }
 
-static Cut best_cut(Fuser *fuser, const Trace *trace) {
+/* The lanes or the tiles that would share what has no state. */
+static int sharers(const Fuser *fuser, const Stream *filter) {
+    return filter->zone.end - filter->zone.start > 1 ? fuser->target->tiles : fuser->target->lanes;
+}
+
+static Cut best_cut(Fuser *fuser, const Trace *trace, int lanes) {
     Cut best = {0};
     double most = LEAST_GAIN;
     for (int first = ZONE_FRONT; first <= ZONE_CORE; first++) {
         for (int last = ZONE_CORE; last <= ZONE_BACK; last++) {
             Cut cut = make_cut(fuser->arena, trace, first, last);
-            double gain = cycles_gained(fuser->arena, &cut, fuser->target->lanes);
+            double gain = cycles_gained(fuser->arena, &cut, lanes);
             if (gain > most) {
                 best = cut;
                 most = gain;
@@ -87,13 +92,14 @@ void isolate_recurrence(Fuser *fuser, Stream *filter, GPtrArray *streams) {
     static const char *const roles[] = {"front", "recurrence", "back"};
     const Traits *traits = filter->kind == STREAM_FILTER ? traits_of(fuser, filter) : NULL;
     bool suits = traits && traits->trace && traits->recurrent && !traits->obstacle && !traits->checked &&
-                 !filter->fusion && filter->kernel->work.push > 0 && fuser->target->lanes > 1;
-    Cut cut = suits ? best_cut(fuser, traits->trace) : (Cut){0};
+                 !filter->fusion && filter->kernel->work.push > 0 && sharers(fuser, filter) > 1;
+    Cut cut = suits ? best_cut(fuser, traits->trace, sharers(fuser, filter)) : (Cut){0};
     if (!cut.trace) {
         g_ptr_array_add(streams, filter);
         return;
     }
-    stream_note(fuser->arena, filter, "split, so that only what updates its state stays scalar");
+    stream_note(fuser->arena, filter, "split, so that only what updates its state stays %s",
+                fuser->target->tiles ? "on one tile" : "scalar");
     for (int zone = cut.first; zone <= cut.last; zone++)
         g_ptr_array_add(streams, cut_stage(fuser->arena, filter, &cut, zone, roles[zone]));
 }

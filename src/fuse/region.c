@@ -2,6 +2,7 @@
 #include "fuse/region.h"
 
 #include "base/integers.h"
+#include "fuse/zones.h"
 #include "kernel/walk.h"
 #include "stream/rates.h"
 
@@ -282,6 +283,7 @@ Stream *region_filter(Fuser *fuser, const Region *region, const Stream *stream, 
     kernel->input = stream->input.width ? var_new(arena, "in", stream->input.cell, STORAGE_INPUT, 0) : NULL;
     kernel->output = var_new(arena, "out", stream->output.cell, STORAGE_OUTPUT, 0);
     kernel->work = (Phase){.loc = stream->loc, .pop = region->pop, .peek = region->peek, .push = region->push};
+    filter->zone = zone_of(stream);
     fusion.need = region->need;
     fusion.filters = stream_filters(stream);
     filter->fusion = CLONE(arena, Fusion, &fusion);

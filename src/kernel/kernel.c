@@ -66,3 +66,11 @@ bool kernel_is_live(Kernel *kernel) {
     arena_free(scratch);
     return live;
 }
+
+int64_t kernel_bytes(Arena *arena, Kernel *kernel, Storage storage) {
+    const GPtrArray *variables = kernel_variables(arena, kernel);
+    int64_t bytes = 0;
+    EACH_IN(Var, var, variables)
+        bytes += var->storage == storage ? (int64_t)var_cells(var) * scalar_bytes(var->type) : 0;
+    return bytes;
+}

@@ -60,6 +60,8 @@ Kernel *kernel_new(Arena *arena, const char *name, Loc loc);
 GPtrArray *kernel_blocks(Arena *arena, Kernel *kernel);
 /* Every variable that it mentions, in order of first mention. Sets each one's `slot` to its place in the list. */
 GPtrArray *kernel_variables(Arena *arena, Kernel *kernel);
+/* That its variables of one storage take. */
+int64_t kernel_bytes(Arena *arena, Kernel *kernel, Storage storage);
 bool kernel_is_dynamic(const Kernel *kernel);
 /* Whether it reads a live variable, so that it matters when it fires. */
 bool kernel_is_live(Kernel *kernel);

@@ -70,3 +70,10 @@ bool machine_has_cache(const Machine *machine) {
             return true;
     return false;
 }
+
+const Machine *machine_with_memory(Arena *arena, const Machine *machine, uint64_t bytes) {
+    Machine *resized = CLONE(arena, Machine, machine);
+    resized->memories = arena_copy(arena, machine->memories, sizeof(Memory) * (size_t)machine->memory_count);
+    resized->memories->bytes = bytes;
+    return resized;
+}

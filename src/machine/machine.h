@@ -179,4 +179,7 @@ static inline bool immediate_fits(uint32_t value, int bits, bool is_signed) {
     return (value + (is_signed ? 1U << (bits - 1) : 0)) >> bits == 0;
 }
 
+/* A copy whose first memory has another size. */
+const Machine *machine_with_memory(Arena *arena, const Machine *machine, uint64_t bytes);
+
 #endif

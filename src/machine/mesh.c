@@ -177,3 +177,13 @@ const char *mesh_to_json(Arena *arena, const Mesh *mesh) {
     g_string_append_printf(text, "%s\n  }\n}\n", has_list ? "\n    ]" : "");
     return text->str;
 }
+
+const Mesh *mesh_with_memory(Arena *arena, const Mesh *mesh, uint64_t bytes) {
+    Mesh *resized = CLONE(arena, Mesh, mesh);
+    resized->core = machine_with_memory(arena, mesh->core, bytes);
+    resized->cores = NEW_ARRAY(arena, const Machine *, mesh_tiles(mesh));
+    for (int tile = 0; tile < mesh_tiles(mesh); tile++)
+        resized->cores[tile] =
+            mesh->cores[tile] == mesh->core ? resized->core : machine_with_memory(arena, mesh->cores[tile], bytes);
+    return resized;
+}

@@ -33,6 +33,9 @@ const Mesh *mesh_load(Arena *arena, Diags *diags, const char *target);
 /* A description that gives the same mesh. */
 const char *mesh_to_json(Arena *arena, const Mesh *mesh);
 
+/* With so many bytes in the first memory of every tile. */
+const Mesh *mesh_with_memory(Arena *arena, const Mesh *mesh, uint64_t bytes);
+
 static inline int mesh_tiles(const Mesh *mesh) {
     return mesh->width * mesh->height;
 }

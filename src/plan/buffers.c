@@ -255,7 +255,7 @@ bool size_buffers(Plan *plan, Diags *diags) {
     while ((plan->memory = fixed + size_all(&sizer)) > budget && plan->batch > 1)
         plan->batch /= 2;
     plan_threads(plan);
-    if (plan->memory <= budget)
+    if (plan->memory <= budget || target->tiles)
         return true;
     diag_error(diags, plan->program->top->loc,
                "'%s' needs %" PRId64 " bytes for its state, tables and buffers, but %s %" PRId64,

@@ -160,23 +160,28 @@ static bool turn_makes_headway(const Turn *turn) {
     return false;
 }
 
-static bool loops_end(Arena *arena, const Kernel *kernel, const Block *block) {
+static void list_unproven(Arena *arena, const Kernel *kernel, const Block *block, GPtrArray *loops) {
     EACH_STMT(stmt, block) {
-        if (!loops_end(arena, kernel, &stmt->body) || !loops_end(arena, kernel, &stmt->otherwise))
-            return false;
+        list_unproven(arena, kernel, &stmt->body, loops);
+        list_unproven(arena, kernel, &stmt->otherwise, loops);
         if (stmt->kind != STMT_WHILE || stmt->trips > 0)
             continue;
         const Turn turn = turn_of(arena, kernel, stmt);
         if (!turn_makes_headway(&turn))
-            return false;
+            g_ptr_array_add(loops, stmt);
     }
-    return true;
+}
+
+GPtrArray *unproven_loops(Arena *arena, const Kernel *kernel, const Block *block) {
+    GPtrArray *loops = arena_list(arena);
+    list_unproven(arena, kernel, block, loops);
+    return loops;
 }
 
 bool kernel_surely_ends(Arena *arena, Kernel *kernel) {
     bool ends = kernel->functions->len == 0;
     const GPtrArray *blocks = kernel_blocks(arena, kernel);
     EACH_IN(Block, block, blocks)
-        ends = ends && loops_end(arena, kernel, block);
+        ends = ends && unproven_loops(arena, kernel, block)->len == 0;
     return ends;
 }

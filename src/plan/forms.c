@@ -190,6 +190,16 @@ void choose_forms(Plan *plan, Block *setup) {
         choose_transposes(plan);
 }
 
+Code *code_for_nodes(const Plan *plan, const Code *code, GPtrArray *nodes) {
+    if (nodes->len == code->nodes->len)
+        return (Code *)code;
+    Code *part = code_new(plan->arena);
+    part->nodes = nodes;
+    part->state = plan->tasks[((Node *)nodes->pdata[0])->index].state;
+    part->kernel = shared_kernel(plan->arena, part, &(Block){0});
+    return part;
+}
+
 Code *code_for_setup(Arena *arena, Kernel *setup) {
     Code *code = code_new(arena);
     code->kernel = setup;

@@ -56,6 +56,8 @@ Plan *plan_program(Arena *arena, Diags *diags, Program *program, const Target *w
     Block later_setup = {0};
     if (target->optimise)
         top = optimise_stream(plan, top, &later_setup);
+    if (target->tiles)
+        top = ready_for_rounds(arena, top);
     plan->graph = graph_flatten(arena, top);
     if (!balance_graph(plan->graph, diags))
         return NULL;

@@ -19,6 +19,11 @@ bool prepare_kernels(Arena *arena, Diags *diags, const Target *target, Stream *t
 /* A tree in which filters that only print are ports, and a `prework` that only pushes constants is items on a wire. */
 Stream *simplify_stream(Arena *arena, Stream *stream);
 
+/* The tree as a mesh needs it: a filter pushes to each channel that starts with anything but zeros, and a firing that
+ * would never end fails. */
+Stream *ready_for_rounds(Arena *arena, Stream *stream);
+bool cells_are_zeros(const double *cells, int64_t count);
+
 /* A filter that prints integers and that rounds floats to them, or follows one that does; or NULL. */
 const Node *printer_of_rounded_floats(const Graph *graph);
 
@@ -29,6 +34,8 @@ double flops_per_output(const Graph *graph);
 
 /* Gives each filter its Code and each task its grain. */
 void choose_forms(Plan *plan, Block *setup);
+/* Code for some of the nodes that share `code`, with the numbers of those alone. */
+Code *code_for_nodes(const Plan *plan, const Code *code, GPtrArray *nodes);
 Code *code_for_setup(Arena *arena, Kernel *setup);
 /* Finds the ports, and what each task means to the run. */
 void assign_roles(Plan *plan);
@@ -48,6 +55,8 @@ void tie_range(Plan *plan, int a, int b);
 void limit_leads(Plan *plan);
 /* Whether every firing is sure to end, or to wait for its tapes. */
 bool kernel_surely_ends(Arena *arena, Kernel *kernel);
+/* Stmt: the loops of `block` that are not. */
+GPtrArray *unproven_loops(Arena *arena, const Kernel *kernel, const Block *block);
 /* Whether any filter has a run-time check left. */
 bool plan_may_fail(const Plan *plan);
 /* All zeros unless threads can each run the whole program on slices of its input. */

@@ -54,7 +54,7 @@ const Prediction *predict(Arena *arena, const Plan *plan, Costs costs, int ranks
     const Cluster cluster = layout_cluster(ranks, threads);
     Prediction *prediction = NEW(arena, Prediction);
     prediction->partition =
-        partition_workload(&(Workload){jobs, flows, (int)graph->nodes->len, (int)graph->channels->len, cluster});
+        partition_workload(&(Workload){jobs, flows, (int)graph->nodes->len, (int)graph->channels->len, cluster, false});
     const Node *writer = plan->period.inputs ? plan->outputs->pdata[0] : NULL;
     if (writer)
         prediction->sliced_speed_up = layout_sliced_speed_up(cluster, total, costs.seconds[writer->index],

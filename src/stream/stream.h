@@ -39,6 +39,12 @@ typedef struct {
     int64_t slack; /* cells past its input that the spare lanes read */
 } Fusion;
 
+/* Where a stream's work lies, if all work is laid out in order along the tiles: 2.5 is the middle of the third. */
+typedef struct {
+    double start, end;
+    int first, last; /* the tiles that hold most of its first filter, and of its last */
+} Zone;
+
 struct Stream {
     StreamKind kind;
     const char *name; /* the declaration's, or for an anonymous stream its kind */
@@ -55,6 +61,7 @@ struct Stream {
     const double *items; /* cells that are there at the start: a WIRE's, or what a FEEDBACK enqueued */
     int64_t item_cells;
     const Fusion *fusion; /* a FILTER that was made from several streams */
+    Zone zone;            /* for a mesh */
     GPtrArray *notes;     /* strings for `weir explain`: what the optimiser did here, and why not more */
 };
 
