@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import signal
 
+from browser import look_at
 from support import ROOT, WeirTest
 
 Curve = tuple[np.ndarray, np.ndarray]
@@ -319,27 +320,13 @@ class Files(ReportTest):
 
 
 class Browser(ReportTest):
-    # The page allows no script, so a frame round it measures what Chromium made of it.
-    FRAME = """<iframe src="p.html" width=1200 height=800></iframe><script>onload = () => {
-        const page = frames[0].document, style = frames[0].getComputedStyle;
-        const all = selector => [...page.querySelectorAll(selector)];
-        document.body.textContent = JSON.stringify({
-            overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-            sections: all("body > section").map(section => section.id),
-            curves: all(".magnitude .series").map(curve => curve.getBoundingClientRect().width),
-            graphs: all(".drawing svg").map(graph => graph.getBoundingClientRect().height),
-            fills: [...new Set(all("#run .node path").map(box => style(box).fill))],
-            colours: [style(page.body).backgroundColor, style(all(".node text")[0]).fill]});
-    }</script>"""
-
-    def render(self, *flags: str) -> Any:
-        self.write("frame.html", self.FRAME)
-        result = self.execute(
-            shutil.which("chromium") or "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-            "--disable-background-networking", "--disable-component-update", "--disable-sync",
-            *(["--no-sandbox"] if os.geteuid() == 0 else []), f"--user-data-dir={self.folder / 'profile'}",
-            "--allow-file-access-from-files", *flags, "--dump-dom", (self.folder / "frame.html").as_uri())
-        return json.loads(Page(result.stdout.decode()).text)
+    SURVEY = """return {
+        overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+        sections: all("body > section").map(section => section.id),
+        curves: all(".magnitude .series").map(curve => curve.getBoundingClientRect().width),
+        graphs: all(".drawing svg").map(graph => graph.getBoundingClientRect().height),
+        fills: [...new Set(all("#run .node path").map(box => style(box).fill))],
+        colours: [style(page.body).backgroundColor, style(all(".node text")[0]).fill]};"""
 
     def test_the_radio_in_light_and_dark(self) -> None:
         self.weir("explain", ROOT / "examples" / "fm_radio.str", "--html", "p.html", "--rate", "2.4M")
@@ -348,7 +335,7 @@ class Browser(ReportTest):
             self.assertNotIn(tag, ("script", "link", "img", "image"))
             self.assertTrue((attributes.get("href") or "#").startswith("#") and "src" not in attributes)
         for dark in (False, True):
-            seen = self.render(*["--force-dark-mode"] * dark)
+            seen = look_at(self, "p.html", self.SURVEY, *["--force-dark-mode"] * dark)
             self.assertEqual(seen["overflow"], 0)
             self.assertEqual(seen["sections"], ["graphs", "time", "responses", "latency", "threads", "notes"])
             self.assertEqual([width > 500 for width in seen["curves"]], [True] * 4)

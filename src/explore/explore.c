@@ -100,8 +100,7 @@ static bool search(Exploration *run) {
     catalogue->may_rewire =
         !wanted->only_prunes || machine_connections(start) == start->socket_count * start->bus_count;
     run->ranking = (Ranking){wanted->most_luts, wanted->most_brams, wanted->most_cycles, wanted->only_prunes};
-    run->memories =
-        "Memories that a machine file leaves large are cut to the program when it is built, and are counted so.";
+    run->memories = "Each memory is counted at the size that is built for the program.";
     run->search = search_new(run->arena, &run->bench, &run->ranking);
     run->workers = workers_new(run->arena, wanted->trials > 0);
     const sigset_t before = interrupts_hold();

@@ -26,6 +26,13 @@ static const char *file_of(const Findings *findings, const Point *point) {
 static const char *const headings[COLUMNS] = {"machine",    "time",        "cycles",      "MHz",           "LUTs",
                                               "block RAMs", "multipliers", "connections", "register ports"};
 
+/* The page's table has no room for all. */
+static bool is_on_page(const Findings *findings, int column) {
+    enum { BRAM_COLUMN = 5, CONNECTION_COLUMN = 7 };
+    return findings->ranking->by_connections ? column < BRAM_COLUMN || column >= CONNECTION_COLUMN
+                                             : column < CONNECTION_COLUMN;
+}
+
 typedef const char *Cell;
 
 static const char **cells_of(Arena *arena, const char *name, const Point *point) {
@@ -228,9 +235,11 @@ static void write_machine(const Findings *findings, GString *page, const Point *
     for (int i = 0; i < point->machine->unit_count; i++)
         if (i != point->machine->control)
             write_unit(&point->machine->units[i], page);
-    html(page, "<dt>code<dd>%s instructions of %.0f bits, in room for %s; %d delay slots",
+    html(page, "<dt>wiring<dd>%s connections, %s register ports", cells[7], cells[8]);
+    html(page, "<dt>code<dd>%s instructions of %.0f bits, in room for %s; %d delay slot%s",
          items_text(arena, figure(point, "instructions"), 0), figure(point, "instruction_bits"),
-         items_text(arena, figure(point, "instruction_memory"), 0), point->machine->delay_slots);
+         items_text(arena, figure(point, "instruction_memory"), 0), point->machine->delay_slots,
+         point->machine->delay_slots == 1 ? "" : "s");
     html(page, "<dt>data<dd>%s static bytes, in room for %s</dl></article>\n",
          items_text(arena, figure(point, "data_bytes"), 0), items_text(arena, figure(point, "data_memory"), 0));
 }
@@ -239,7 +248,8 @@ static void write_row(const Findings *findings, GString *page, const Point *poin
     const char **cells = cells_of(findings->arena, name, point);
     html(page, "<tr><th><a href=#%s>%s</a>", id, name);
     for (int i = 1; i < COLUMNS; i++)
-        html(page, "<td>%s", cells[i]);
+        if (is_on_page(findings, i))
+            html(page, "<td>%s", cells[i]);
     html(page, "\n");
 }
 
@@ -278,14 +288,16 @@ const char *findings_page(const Findings *findings) {
     write_plot(findings, page);
     html(page, "<div class=card><table class=figures><thead><tr>");
     for (int i = 0; i < COLUMNS; i++)
-        html(page, "<th>%s", headings[i]);
+        if (is_on_page(findings, i))
+            html(page, "<th>%s", headings[i]);
     html(page, "<tbody>\n");
     write_each(findings, page, write_row);
     html(page, "</table></div></div>\n<div class=machines>\n");
     write_each(findings, page, write_machine);
     html(page,
          "<p class=aside>%s A small number is a latency. Bold operations "
-         "are not base ones: point at one for its meaning.</p>\n<p class=aside>%s</p></div></div>\n",
-         MACHINE_DRAWING_KEY, findings->memories);
+         "are not base ones: point at one for its meaning.</p>\n<p class=aside>%s</p>\n<p "
+         "class=aside>%s</p></div></div>\n",
+         MACHINE_DRAWING_KEY, findings->memories, findings->next_step);
     return arena_adopt(arena, g_utf8_make_valid(page->str, -1), g_free);
 }

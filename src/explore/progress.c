@@ -8,6 +8,13 @@
 
 enum { PROGRESS_SECONDS = 5 }; /* between lines, where stderr is no terminal */
 
+/* The figures hold only with the options that they were measured with. */
+static const char *next_step(const Exploration *run, Arena *arena) {
+    const CompileOptions *compile = &g_array_index(run->options->subjects, SubjectOptions, 0).compile;
+    return arena_printf(arena, "For Verilog: weir build PROGRAM... --target MACHINE%s%s --emit verilog -o FOLDER",
+                        run->options->profile ? " --profile" : "", compile->frozen ? " --frozen" : "");
+}
+
 static Findings findings_now(const Exploration *run, Arena *arena, const char *state) {
     GString *programs = arena_string(arena);
     EACH_IN(Subject, subject, run->bench.subjects) {
@@ -25,7 +32,8 @@ static Findings findings_now(const Exploration *run, Arena *arena, const char *s
                       points,
                       .progress = arena_printf(arena, "%s %d trial%s%s, in %.0f s.", state, run->finished,
                                                run->finished == 1 ? "" : "s", failures, elapsed(run)),
-                      .memories = run->memories};
+                      .memories = run->memories,
+                      .next_step = next_step(run, arena)};
 }
 
 static void clear_progress(void) {
@@ -58,7 +66,8 @@ bool publish(Exploration *run, const char *ending) {
     if (ending || !written)
         clear_progress();
     if (ending && written)
-        fprintf(stderr, "%s\n\n%s%s\n", findings.progress, findings_text(&findings), run->memories);
+        fprintf(stderr, "%s\n\n%s%s\n%s\n", findings.progress, findings_text(&findings), run->memories,
+                findings.next_step);
     if (ending && run->wrong)
         fprintf(
             stderr,

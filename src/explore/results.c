@@ -54,8 +54,14 @@ static void close_descriptor(void *descriptor) {
     close(*(int *)descriptor);
 }
 
+/* It stays if anything was written. */
+static void remove_folder(void *folder) {
+    rmdir(folder);
+}
+
 Results *results_open(Arena *arena, Diags *diags, const char *folder, const char *spared) {
     Results *results = CLONE(arena, Results, &((Results){diags, folder, spared}));
+    const bool is_new = is_free(folder);
     const int lock = g_mkdir_with_parents(folder, FILE_MODE_PROGRAM) == 0 && access(folder, W_OK) == 0
                          ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
                          : -1;
@@ -68,6 +74,8 @@ Results *results_open(Arena *arena, Diags *diags, const char *folder, const char
         diag_error(diags, (Loc){0}, "another 'weir explore' is writing to '%s'", folder);
         return NULL;
     }
+    if (is_new)
+        arena_adopt(arena, (void *)folder, remove_folder);
     return may_replace(arena, results, FRONT_FILE, is_a_front) && may_replace(arena, results, PAGE_FILE, is_a_page)
                ? results
                : NULL;

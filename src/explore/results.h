@@ -14,8 +14,8 @@ typedef struct {
     const Ranking *ranking;
     const Point *start;
     const GPtrArray *front, *points;
-    const char **files;              /* for each point of the front */
-    const char *progress, *memories; /* sentences */
+    const char **files;                          /* for each point of the front */
+    const char *progress, *memories, *next_step; /* sentences */
 } Findings;
 
 typedef struct Results Results;

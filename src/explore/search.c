@@ -364,6 +364,11 @@ static void retire_a_point(Search *search) {
     }
 }
 
+/* A few steps may take off most of a seed's logic, but pruning never brings back cycles. */
+static bool may_meet_limits(const Search *search, const Point *point) {
+    return ranking_excess(search->ranking, &point->measures) <= (search->ranking->by_connections ? 0 : log(2.5));
+}
+
 void search_learn(Search *search, const Candidate *candidate, bool succeeded) {
     Point *point = candidate->point;
     update_beliefs(search, candidate, succeeded ? point->measures.of[CYCLES] : candidate->before.of[CYCLES] + FAILURE);
@@ -373,8 +378,7 @@ void search_learn(Search *search, const Candidate *candidate, bool succeeded) {
     }
     is_new(search, point);
     g_ptr_array_add(search->points, point);
-    /* Pruning cannot bring back one that is too slow already. */
-    if (candidate->steps_owed > 0 && (!search->ranking->by_connections || meets_limits(search->ranking, point)))
+    if (candidate->steps_owed > 0 && may_meet_limits(search, point))
         g_array_append_vals(search->debts, &(Debt){point, candidate->goal, candidate->steps_owed}, 1);
     retire_a_point(search);
 }
