@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import wave
 from html.parser import HTMLParser
 from typing import Any
