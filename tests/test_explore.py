@@ -47,7 +47,9 @@ class ExploreTest(MachineTest):
         return points
 
     def explore(self, trials, *arguments):
-        self.said = self.weir("explore", "-o", "out", "--threads", 2, "--trials", trials, *arguments).stderr.decode()
+        result = self.weir("explore", "-o", "out", "--threads", 2, "--trials", trials, "--verbose", *arguments)
+        self.said = result.stderr.decode()
+        self.assertNotRegex(self.said, "crashed|went wrong")
         return self.front()
 
     def machine(self, point):
@@ -113,7 +115,7 @@ class Limits(ExploreTest):
 
     def test_limits_that_cannot_give_the_nearest(self):
         for option, key, noun in (("--max-luts", "luts", "LUTs"), ("--max-cycles", "cycles", "cycles")):
-            [point] = self.explore(6, "hash.c", option, 10, "--verbose")
+            [point] = self.explore(6, "hash.c", option, 10)
             tried = [int(line.split(f" {noun},")[0].split()[-1]) for line in self.said.splitlines()
                      if " connections, " in line]
             self.assertEqual((point[key], point["meets_limits"]), (min(tried), False))

@@ -208,7 +208,8 @@ static void build_defined(Net *net, const Operation *operation, const Wires *inp
         values[i] = defined_value(net, &definition->nodes[i], values, inputs);
     for (int i = 0; i < operation->outputs; i++)
         give(net, i, values[definition->outputs[i]]);
-    for (const DefinedState *state = definition->state; state < definition->state + definition->state_count; state++) {
+    for (int i = 0; i < definition->state_count; i++) {
+        const DefinedState *state = &definition->state[i];
         const DefinedNode *next = &definition->nodes[state->next];
         if (next->kind != DEFINED_STATE || (int)next->value != state->word)
             NET_PART(net, PART_UPDATE, state->word, 0, values[state->next], wires_flag(true));
@@ -246,7 +247,8 @@ static void build(Net *net) {
 
 static void find_sources(Net *net, NetNode *node, int *needed_bits) {
     int sources[MAX_PART_INPUTS * MAX_WIRES], count = 0;
-    for (const Wires *input = node->inputs; input < node->inputs + node->input_count; input++) {
+    for (int i = 0; i < node->input_count; i++) {
+        const Wires *input = &node->inputs[i];
         for (const Wire *wire = input->at; wire < input->at + input->width; wire++) {
             if (wire->source < 0)
                 continue;

@@ -231,8 +231,10 @@ static void drop_dead_tasks(const Builder *builder) {
             continue;
         task->followers = task->followers ? task->followers : arena_list(builder->arena);
         add_data_waits(builder->context->network, task, g_array_set_size(waits, 0));
-        for (const Wait *wait = (Wait *)waits->data; wait < (Wait *)waits->data + waits->len; wait++)
-            wait->task->followers = wait->task->followers ? wait->task->followers : arena_list(builder->arena);
+        for (guint j = 0; j < waits->len; j++) {
+            Task *awaited = g_array_index(waits, Wait, j).task;
+            awaited->followers = awaited->followers ? awaited->followers : arena_list(builder->arena);
+        }
     }
     int kept = 0;
     EACH_IN(Task, task, tasks)

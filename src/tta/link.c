@@ -29,7 +29,8 @@ static void resolve_labels(GPtrArray *pieces, const GArray *links, Features feat
     EACH_IN(Piece, piece, pieces)
         if (piece->idle_slots && (features & FEATURE_DELAY_SLOTS))
             g_hash_table_insert(jumpers, (void *)piece->last_jump, piece);
-    for (const Link *link = (Link *)links->data; link < (Link *)links->data + links->len; link++) {
+    for (guint index = 0; index < links->len; index++) {
+        const Link *link = &g_array_index(links, Link, index);
         const Piece *target = *link->piece;
         Piece *jumper = g_hash_table_lookup(jumpers, link->label);
         link->label->address = link->is_loop ? target->stretch.loop_start : target->stretch.start;
