@@ -99,7 +99,7 @@ void measure_actors(const Cast *cast, const Mesh *mesh, const TileProgram *progr
     const Scheme *scheme = scheme_new(arena, cast, 1, GROUP_ALL, 0);
     const int64_t repeats = (int64_t)fmin(ceil(ROUND_CYCLES / scheme_period(scheme, 2) * 2), MOST_REPEATS);
     const Mapping mapping =
-        mapping_try(arena, scheme, repeats, &one, (Overhead){image_static_bytes(program->image), false});
+        mapping_try(arena, scheme, repeats, &one, (Overhead){.bytes = image_static_bytes(program->image)});
     if (mapping.layout && mapping.round->parts->pieces->len) {
         MeshImage *image = mapping_image(arena, &mapping);
         const TileProgram timed = {program->image, program->entries, true};

@@ -76,14 +76,13 @@ static const Image *on_real_core(const Spreader *spreader, const Image *roomy, c
     return final;
 }
 
-/* Returns the bytes by which the fullest tile is over, or 0. `common` is NULL for programs of their own. */
-static int64_t fill_tiles(Spreader *spreader, Spread *spread, const Compiled *common) {
+/* `common` is NULL for programs of their own. */
+static void fill_tiles(Spreader *spreader, Spread *spread, const Compiled *common) {
     const Mapping *mapping = &spread->mapping;
     const Mesh *mesh = spreader->cross->mesh;
     MeshImage *image = mapping_image(spreader->arena, mapping);
     spread->image = image;
     spread->sources = NEW_ARRAY(spreader->arena, const CoreSource *, mesh_tiles(mesh));
-    int64_t excess = 0;
     for (int part = 0; part < mapping->round->part_count && !spreader->failed; part++) {
         const int tile = mapping->layout->tiles[part];
         Compiled own = common && mesh->cores[tile] == mesh->core
@@ -96,8 +95,15 @@ static int64_t fill_tiles(Spreader *spreader, Spread *spread, const Compiled *co
         image->tiles[tile].contents =
             table_contents(spreader->arena, mapping->round, mapping->layout, part, &own.program);
         spread->sources[tile] = own.source;
-        excess = MAX(excess, (int64_t)image->tiles[tile].contents->size - (int64_t)mesh->cores[tile]->memories->bytes);
     }
+}
+
+/* The bytes by which the fullest tile is over, or 0. */
+static int64_t excess_of(const MeshImage *image, Overhead overhead) {
+    int64_t excess = 0;
+    for (int tile = 0; tile < mesh_tiles(image->mesh); tile++)
+        if (image->tiles[tile].contents)
+            excess = MAX(excess, (int64_t)image->tiles[tile].contents->size - tile_room(image->mesh, tile, overhead));
     return excess;
 }
 
@@ -123,12 +129,12 @@ static Spread spread_cast(Spreader *spreader) {
     const Cast *cast = spreader->cast;
     const Compiled common = compile_actors(spreader, cast->actors, cross->mesh->core, diags_new(spreader->arena));
     Spread spread = {.cast = cast};
-    Overhead overhead = {common.program.image ? image_static_bytes(common.program.image) : 0, false};
+    Overhead overhead = {.bytes = common.program.image ? image_static_bytes(common.program.image) : 0};
     if (common.program.image) {
         measure_actors(cast, cross->mesh, &common.program, common.source);
         spread.mapping = mapping_search(spreader->arena, cast, cross->mesh, overhead);
     }
-    const Overhead bare = {bare_overhead(cast, &common), true};
+    const Overhead bare = {bare_overhead(cast, &common), .has_own_tables = true};
     const bool is_crowded = overhead.bytes - bare.bytes > (int64_t)cross->mesh->core->memories->bytes / 8;
     if (!common.program.image || (mesh_tiles(cross->mesh) > 1 && (is_crowded || !spread.mapping.layout))) {
         const Mapping own = mapping_search(spreader->arena, cast, cross->mesh, bare);
@@ -139,9 +145,12 @@ static Spread spread_cast(Spreader *spreader) {
     }
     const bool shares = !overhead.has_own_tables && !cross->compilation->options.frozen;
     for (int tries = 1; spread.mapping.layout; tries++) {
-        const int64_t excess = fill_tiles(spreader, &spread, shares ? &common : NULL);
-        if (excess == 0 || spreader->failed)
+        fill_tiles(spreader, &spread, shares ? &common : NULL);
+        if (spreader->failed || excess_of(spread.image, (Overhead){.heeds_small_tiles = true}) == 0)
             break;
+        /* Small tiles are heeded last, so that cutting a tile's memory to its contents moves nothing. */
+        const int64_t excess = excess_of(spread.image, overhead);
+        overhead.heeds_small_tiles |= excess == 0;
         overhead.bytes += excess * tries * tries;
         spread.mapping = mapping_search(spreader->arena, cast, cross->mesh, overhead);
     }

@@ -141,11 +141,15 @@ static const Mesh *mesh_of_document(Document *document) {
     return read_mesh(document);
 }
 
+const Mesh *mesh_parse(Arena *arena, Diags *diags, const Source *source) {
+    return mesh_of_document(document_new(arena, diags, source));
+}
+
 const Mesh *mesh_load(Arena *arena, Diags *diags, const char *target) {
     if (is_mesh_name(target))
         return shipped_mesh(arena, diags, target);
     const Source *source = machine_source(arena, diags, target, (Loc){0});
-    return source ? mesh_of_document(document_new(arena, diags, source)) : NULL;
+    return source ? mesh_parse(arena, diags, source) : NULL;
 }
 
 /* ---- Writing ---- */

@@ -28,8 +28,9 @@ typedef struct {
 
 /* Whether `target` is meshWxH, or a machine file that describes a mesh. It reports nothing. */
 bool target_is_mesh(Arena *arena, const char *target);
-/* Returns NULL, having reported why. */
+/* Each returns NULL, having reported why. */
 const Mesh *mesh_load(Arena *arena, Diags *diags, const char *target);
+const Mesh *mesh_parse(Arena *arena, Diags *diags, const Source *source);
 /* A description that gives the same mesh. */
 const char *mesh_to_json(Arena *arena, const Mesh *mesh);
 

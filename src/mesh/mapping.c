@@ -43,10 +43,10 @@ static int64_t own_table_bytes(const Part *part) {
     return bytes;
 }
 
-static TileSet tiles_that_hold(const Mesh *mesh, int64_t bytes) {
+static TileSet tiles_that_hold(const Mesh *mesh, int64_t bytes, Overhead overhead) {
     TileSet tiles = 0;
     for (int tile = 0; tile < mesh_tiles(mesh); tile++)
-        tiles |= (TileSet)((int64_t)mesh->cores[tile]->memories->bytes >= bytes) << tile;
+        tiles |= (TileSet)(tile_room(mesh, tile, overhead) >= bytes) << tile;
     return tiles;
 }
 
@@ -72,9 +72,9 @@ static bool weigh_parts(Mapping *mapping, const Mesh *mesh, Overhead overhead) {
         mapping->bytes[part] =
             cost.bytes + overhead.bytes + (overhead.has_own_tables ? own_table_bytes(&round->parts[part]) : 0);
         work[part] = cost.cycles - transfer_cycles(round->duties[part]);
-        allowed[part] = tiles_that_hold(mesh, mapping->bytes[part]);
+        allowed[part] = tiles_that_hold(mesh, mapping->bytes[part], overhead);
         fits &= allowed[part] != 0;
-        is_limited |= allowed[part] != tiles_that_hold(mesh, 0);
+        is_limited |= allowed[part] != tiles_that_hold(mesh, 0, overhead);
     }
     round->traffic.cycles = work;
     round->traffic.allowed = is_limited ? allowed : NULL;

@@ -8,8 +8,14 @@
 /* What a tile's program takes of its memory. */
 typedef struct {
     int64_t bytes;
-    bool has_own_tables; /* and then the constants of the tile's filters come on top */
+    bool has_own_tables;    /* and then the constants of the tile's filters come on top */
+    bool heeds_small_tiles; /* if not, a tile is taken to have at least the memory of the mesh's `core` */
 } Overhead;
+
+static inline int64_t tile_room(const Mesh *mesh, int tile, Overhead overhead) {
+    return (int64_t)MAX(mesh->cores[tile]->memories->bytes,
+                        overhead.heeds_small_tiles ? 0 : mesh->core->memories->bytes);
+}
 
 typedef struct {
     Round *round;         /* NULL if there is none */
