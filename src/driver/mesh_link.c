@@ -64,7 +64,7 @@ static void *init(const weir_program *program, void *memory, G_GNUC_UNUSED const
     const Cross *cross = proxy->cross;
     Arena *arena = cross->compilation->arena;
     MeshLink *link = memory;
-    *link = (MeshLink){proxy, .outlet = outlet_new(arena, cross->spread),
+    *link = (MeshLink){proxy, .outlet = outlet_new(arena, cross->spread, proxy->options.max_rounds),
                        .inlets = NEW_ARRAY(arena, Inlet, program->input_count)};
     for (int port = 0; port < program->input_count; port++)
         link->inlets[port].words = arena_array(arena, sizeof(uint32_t));
@@ -78,7 +78,7 @@ static void start(MeshLink *link) {
     const MeshOptions options = {proxy->options.max_cycles, proxy->options.keeps_timeline};
     link->trial =
         CLONE(arena, MeshTrial,
-              &((MeshTrial){proxy->cross, mesh_sim_new(arena, proxy->cross->spread->image, host, options), 0}));
+              &((MeshTrial){proxy->cross, mesh_sim_new(arena, proxy->cross->spread->image, host, options), 0, 0}));
     g_ptr_array_add(proxy->meshes, link->trial);
 }
 
@@ -86,6 +86,7 @@ static MeshState advance(const MeshLink *link) {
     const gint64 start = g_get_monotonic_time();
     const MeshState state = mesh_sim_advance(link->trial->sim);
     link->trial->seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    link->trial->rounds = outlet_rounds(link->outlet);
     outlet_release(link->outlet);
     return state;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const Cross *cross;
     MeshSim *sim;
     double seconds; /* spent in the simulator */
+    int64_t rounds; /* whole ones, of output */
 } MeshTrial;
 
 /* Makes a Proxy's program run on its mesh. */

@@ -36,6 +36,8 @@ struct Outlet {
     Witness **of_node;
     TileWatch *tiles;
     int64_t *rounds_done; /* by piece */
+    const Witness *pacer; /* an output, by which rounds are counted */
+    int64_t most_rounds;
     uint64_t given, waiting;
     bool has_end, is_over;
     Ending ending;
@@ -46,14 +48,16 @@ static void add_witness(Outlet *outlet, const Actor *actor) {
     const Witness witness = {actor, arena_array(arena, sizeof(uint32_t)), arena_array(arena, sizeof(HeldPrint)), 0,
                              NULL};
     g_ptr_array_add(outlet->witnesses, outlet->of_node[actor->node->index] = CLONE(arena, Witness, &witness));
+    if (!outlet->pacer && node_speaks(actor->node))
+        outlet->pacer = outlet->of_node[actor->node->index];
 }
 
-Outlet *outlet_new(Arena *arena, const Spread *spread) {
+Outlet *outlet_new(Arena *arena, const Spread *spread, int64_t most_rounds) {
     const Round *round = spread->mapping.round;
     const Graph *graph = spread->cast->plan->graph;
     Outlet *outlet = CLONE(arena, Outlet,
                            &((Outlet){arena, round, .sure = tally_new(arena, graph), .final = tally_new(arena, graph),
-                                      .witnesses = arena_list(arena)}));
+                                      .witnesses = arena_list(arena), .most_rounds = most_rounds}));
     outlet->of_node = NEW_ARRAY(arena, Witness *, graph->nodes->len);
     outlet->tiles = NEW_ARRAY(arena, TileWatch, MAX_TILES);
     outlet->rounds_done = NEW_ARRAY(arena, int64_t, round->pieces->len);
@@ -106,6 +110,10 @@ static int64_t steps_done(const Outlet *outlet, const Witness *witness) {
     EACH_IN(Piece, piece, outlet->round->spans[actor->index])
         next = MIN(next, next_firing(outlet, piece));
     return MAX(next, 0) + (actor->prework_firing && next > actor->prework_firing);
+}
+
+int64_t outlet_rounds(const Outlet *outlet) {
+    return steps_done(outlet, outlet->pacer) / round_firings(outlet->round, outlet->pacer->actor);
 }
 
 static void release_items(Outlet *outlet, Witness *writer) {
@@ -210,8 +218,12 @@ void outlet_release(Outlet *outlet) {
 /* So that a run ends in the cycle of its last output. */
 static void release_if_last(Outlet *outlet) {
     const uint64_t limit = outlet->io->limit;
-    if ((limit && outlet->given + outlet->waiting >= limit) || (outlet->has_end && has_done_enough(outlet)))
+    const bool is_last_round = outlet->most_rounds && outlet_rounds(outlet) >= outlet->most_rounds;
+    if (is_last_round || (limit && outlet->given + outlet->waiting >= limit) ||
+        (outlet->has_end && has_done_enough(outlet)))
         outlet_release(outlet);
+    if (is_last_round && !outlet->is_over)
+        count_outputs(outlet, 0, false);
 }
 
 const Ending *outlet_ending(const Outlet *outlet) {

@@ -8,7 +8,8 @@
 
 typedef struct Outlet Outlet;
 
-Outlet *outlet_new(Arena *arena, const Spread *spread);
+/* It stops the run in the cycle in which `outlet_rounds` reaches `most_rounds`, unless that is 0. */
+Outlet *outlet_new(Arena *arena, const Spread *spread, int64_t most_rounds);
 /* At the start of each run. The first prints what was printed while the graph was built. */
 void outlet_connect(Outlet *outlet, const weir_io *io);
 
@@ -18,6 +19,8 @@ void outlet_note_input(Outlet *outlet, int port, size_t items);
 void outlet_take_output(Outlet *outlet, int port, uint32_t word);
 void outlet_take_saying(Outlet *outlet, int tile, uint32_t word);
 void outlet_release(Outlet *outlet);
+/* Whole rounds of output so far, which leaves out those that fill the pipeline. */
+int64_t outlet_rounds(const Outlet *outlet);
 
 /* WEIR_STOPPED if the host wants no more. Otherwise every output has been given, and `error` may follow them. */
 typedef struct {

@@ -16,6 +16,7 @@ typedef struct {
     bool records;        /* so that simulation_profiled can follow */
     bool cost_terms;     /* its figures include what the cost model counted */
     bool keeps_timeline; /* of a mesh */
+    int64_t max_rounds;  /* of a mesh's output; 0 for no limit */
     uint64_t max_cycles; /* or steps, if it is sequential; 0 for no limit */
 } SimulationOptions;
 
