@@ -28,7 +28,7 @@ from tta import print_table
 
 TABLE = ROOT / "src" / "rtl" / "cost_table.def"
 PROGRAM = Path(__file__).resolve().with_name("fit_program.c")
-EXPLORED = PROGRAM.with_name("fit_explored.jsonl")  # fronts that `weir explore` found for it, a machine to a line
+EXPLORED = PROGRAM.with_name("fit_explored.jsonl")  # from fronts that `weir explore` found, a machine to a line
 ROW = re.compile(r"^TERM\((\w+), (\w+), ([^,]+), ([^)]+)\)", re.MULTILINE)
 KERNELS = [1, 2, 35, 4, 6, 39, 15, 23]
 PULL = 0.06  # doubling a weight costs the fit as much as an error of 4% on one machine

@@ -53,6 +53,16 @@ class Figures(MachineTest):
         # An instruction of 60 bits takes two blocks of 512 x 36, or seven of 2048 x 9.
         self.assertEqual([brams(512, 2048), brams(2048, 2048), brams(512, 16384)], [3, 8, 10])
 
+    def test_a_large_register_file_goes_to_block_ram(self) -> None:
+        def cost(registers: int, delay_slots: int) -> dict[str, Any]:
+            first, *others = shipped("tiny")["register_files"]
+            files = [first | {"registers": registers, "reads": 2, "writes": 1}, *others]
+            return self.cost(shipped("tiny") | {"register_files": files, "delay_slots": delay_slots})
+
+        # Each read port takes a copy. With no delay slot, there is no register for the block RAM to take its index from.
+        self.assertEqual(cost(48, 2)["brams"] - cost(32, 2)["brams"], 2)
+        self.assertEqual(cost(48, 0)["brams"], cost(32, 0)["brams"])
+
     def test_a_frozen_core_is_smaller(self) -> None:
         self.assertLess(self.cost(shipped("tiny"), "--frozen")["luts"], 0.7 * self.cost(shipped("tiny"))["luts"])
 

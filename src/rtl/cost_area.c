@@ -10,12 +10,17 @@ enum {
     CELL_WORDS = 16, /* of distributed RAM */
     CELL_BITS = 4,
     MOST_CELL_MEMORY_WORDS = 32, /* Yosys puts a deeper memory in block RAM */
+    MOST_FILE_CELLS = 16,        /* and a larger register file, if its index comes from a register */
     BLOCK_LEAST_WORDS = 512,
     BLOCK_WORTH = 256, /* to Yosys, in inputs of a multiplexer */
 };
 
 static int log2_of(int count) {
     return count > 1 ? index_bits_for((uint64_t)count) : 0;
+}
+
+static double ram_cells(double words, int bits) {
+    return ceil(words / CELL_WORDS) * ceil((double)bits / CELL_BITS);
 }
 
 /* ---- Buses and sockets ---- */
@@ -95,11 +100,18 @@ static void tally_registers(Tally *tally, const RegisterFile *file, int bits, in
     tally->of[TERM_REGISTER_ENABLES] += file->size * writes;
 }
 
+bool file_is_in_blocks(const Hardware *hardware, int index) {
+    return hardware_file_is_ram(hardware, index) && hardware_fetch_stages(hardware) > 1 &&
+           ram_cells(hardware->machine->files[index].size, hardware_file_bits(hardware, index)) > MOST_FILE_CELLS;
+}
+
 int file_banks(const Hardware *hardware, int index) {
     const RegisterFile *file = &hardware->machine->files[index];
-    return hardware_file_is_ram(hardware, index)
-               ? (file->size + CELL_WORDS - 1) / CELL_WORDS * MAX(file->write_count, 1)
-               : file->size;
+    if (!hardware_file_is_ram(hardware, index))
+        return file->size;
+    /* Beside a block is a register, for the word that was being written as it was read. */
+    const int rows = file_is_in_blocks(hardware, index) ? 2 : (file->size + CELL_WORDS - 1) / CELL_WORDS;
+    return rows * MAX(file->write_count, 1);
 }
 
 static void tally_file(Survey *survey, int index) {
@@ -114,9 +126,14 @@ static void tally_file(Survey *survey, int index) {
         tally_registers(tally, file, bits, file->write_count + (file->kind != FILE_GENERAL));
         return;
     }
-    const int banks = file_banks(survey->hardware, index);
-    tally->of[TERM_RAM_CELLS] += banks * file->read_count * ceil((double)bits / CELL_BITS);
-    tally->of[TERM_BANK_INPUT_BITS] += (banks - 1) * file->read_count * bits;
+    const int writes = MAX(file->write_count, 1), copies = writes * file->read_count;
+    if (file_is_in_blocks(survey->hardware, index)) {
+        tally->of[TERM_BLOCKS] += copies;
+        tally->of[TERM_REGISTER_BITS] += writes * bits;
+    } else {
+        tally->of[TERM_RAM_CELLS] += copies * ram_cells(file->size, bits);
+    }
+    tally->of[TERM_BANK_INPUT_BITS] += (file_banks(survey->hardware, index) - 1) * file->read_count * bits;
     if (file->write_count > 1) /* for the table of the bank that has each register */
         tally_registers(tally, file, log2_of(file->write_count), file->write_count);
 }
@@ -154,7 +171,7 @@ static void tally_storage(Tally *tally, BlockLayout layout, double words, int bi
     tally->of[TERM_BLOCKS] += copies * layout.blocks;
     tally->of[TERM_BLOCK_INPUT_BITS] += copies * (rows - 1) * bits;
     if (!layout.blocks) {
-        tally->of[TERM_RAM_CELLS] += copies * rows * ceil((double)bits / CELL_BITS);
+        tally->of[TERM_RAM_CELLS] += copies * ram_cells(words, bits);
         tally->of[TERM_REGISTER_BITS] += copies * bits;
     }
 }

@@ -68,8 +68,9 @@ static Tally decode_delays(const Hardware *hardware) {
 static void add_source(const Survey *survey, Terminal source, PathEnd *ends) {
     const Machine *machine = survey->machine;
     if (source.kind == TERMINAL_REGISTER) {
-        const Tally delays = {.of = {[TERM_FILE_DELAY] = hardware_file_is_ram(survey->hardware, source.owner),
-                                     [TERM_BANK_DELAY] = log2(file_banks(survey->hardware, source.owner))}};
+        Tally delays = {.of[TERM_BANK_DELAY] = log2(file_banks(survey->hardware, source.owner))};
+        delays.of[file_is_in_blocks(survey->hardware, source.owner) ? TERM_BLOCK_READ_DELAY : TERM_FILE_DELAY] =
+            hardware_file_is_ram(survey->hardware, source.owner);
         keep_slower(&ends[END_FILE], &delays, machine->files[source.owner].name);
     } else if (source.kind == TERMINAL_PORT) {
         const Tally delays = {.of[TERM_OUTPUT_DELAY] = survey->units[source.owner].output_time};

@@ -44,7 +44,8 @@ typedef struct {
 
 BlockLayout instruction_blocks(const Hardware *hardware);
 BlockLayout data_blocks(const Hardware *hardware, int memory);
-/* The words that a read port chooses among: those of RAM cells, or registers. */
+bool file_is_in_blocks(const Hardware *hardware, int file);
+/* The words that a read port chooses among: those of RAMs, or registers. */
 int file_banks(const Hardware *hardware, int file);
 void survey_area(Survey *survey);
 
