@@ -109,6 +109,15 @@ def sent(output: bytes) -> list[int]:
     return [int(line.split()[1], 16) for line in output.splitlines()]
 
 
+def path_without(folder: Path, missing: str) -> Path:
+    tools = folder / f"without {missing}"
+    tools.mkdir()
+    for tool in Path("/usr/bin").iterdir():
+        if tool.name != missing:
+            (tools / tool.name).symlink_to(tool)
+    return tools
+
+
 def bare_machine() -> Description:
     """All its input and output go through host calls, from either of two ports of a cached memory."""
     machine = without_units(shipped("tiny"), "console", "stream")
@@ -166,11 +175,7 @@ class UnderVerilator(MachineTest):
 
     def test_missing_tools_are_named(self) -> None:
         for missing in "verilator", "g++":
-            tools = self.folder / f"without {missing}"
-            tools.mkdir()
-            for tool in Path("/usr/bin").iterdir():
-                if tool.name != missing:
-                    (tools / tool.name).symlink_to(tool)
+            tools = path_without(self.folder, missing)
             result = self.weir("run", WORKOUT, "--target", "tiny", "--rtl", status=1, env={"PATH": str(tools)})
             self.assertIn(f"install the package {missing}", result.stderr.decode())
 

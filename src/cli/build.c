@@ -3,8 +3,9 @@
 
 #include "base/files.h"
 #include "driver/image_file.h"
+#include "mesh/listing.h"
 #include "package/package.h"
-#include "rtl/design.h"
+#include "rtl/mesh_design.h"
 #include "tta/listing.h"
 
 #include <errno.h>
@@ -57,33 +58,67 @@ static void note_sizes(Diags *diags, const Design *design, const Hardware *hardw
                   hardware->memory_bytes[0] - hardware_static_bytes(image, 0));
 }
 
+static bool write_design(const Request *request, const Cross *cross, const Design *design) {
+    GPtrArray *files = arena_list(request->arena);
+    EACH_IN(Source, file, design->files)
+        package_add_text(request->arena, files, file->path, file->text);
+    return write_package(request, cross->compilation, files);
+}
+
 static int build_verilog(const Request *request, const Cross *cross) {
     const Hardware *hardware = cross_tried_hardware(cross);
     const Design *design =
         design_for_streams(request->arena, request->diags, hardware, cross->plan ? proxy_layout(cross) : NULL);
-    if (!design)
-        return WEIR_EXIT_FAILURE;
-    GPtrArray *files = arena_list(request->arena);
-    EACH_IN(Source, file, design->files)
-        g_ptr_array_add(
-            files, CLONE(request->arena, FileContents, &((FileContents){file->path, file->text, strlen(file->text)})));
-    if (!write_package(request, cross->compilation, files))
+    if (!design || !write_design(request, cross, design))
         return WEIR_EXIT_FAILURE;
     note_sizes(request->diags, design, hardware, cross->plan != NULL);
     return WEIR_EXIT_OK;
+}
+
+static int build_mesh_verilog(const Request *request, const Cross *cross) {
+    const MeshHardware *hardware = mesh_hardware_new(request->arena, cross->spread->image);
+    const Design *design = mesh_design_new(request->arena, request->diags, hardware, proxy_layout(cross));
+    if (!design || !write_design(request, cross, design))
+        return WEIR_EXIT_FAILURE;
+    diag_note(request->diags, (Loc){0}, "%s has a core in %d of its %d tiles", design->top,
+              cross->spread->mapping.round->part_count, mesh_tiles(cross->mesh));
+    return WEIR_EXIT_OK;
+}
+
+static int write_output(const Request *request, const GString *contents) {
+    return file_write(request->diags, request->host.output, contents->str, contents->len, FILE_MODE_DATA)
+               ? WEIR_EXIT_OK
+               : WEIR_EXIT_FAILURE;
 }
 
 static bool emits(const Request *request, const char *kind) {
     return g_str_equal(request->emit ? request->emit : "exe", kind);
 }
 
+static int build_for_mesh(const Request *request, const Cross *cross) {
+    if (!outputs_spare_sources(request, cross->compilation))
+        return WEIR_EXIT_FAILURE;
+    if (emits(request, "verilog"))
+        return build_mesh_verilog(request, cross);
+    GString *contents = arena_string(request->arena);
+    listing_append_mesh(contents, cross->spread->image);
+    return write_output(request, contents);
+}
+
 static int build_for_machine(const Request *request) {
+    if (emits(request, "exe") && target_is_mesh(request->arena, request->compile.machine))
+        return usage_error(request->diags, "a mesh has no single image; give --emit verilog or --emit asm");
     if (request->simulation.profile && request->compile.load.path)
         return usage_error(request->diags, "'weir build' takes no input for a stream program, so it has no --profile");
     Cross *cross = open_cross(request);
     if (!cross ||
         (request->simulation.profile && !start_simulation(request, cross, host_for(request, (SimHostOptions){0}))))
         return WEIR_EXIT_FAILURE;
+    if (cross->spread)
+        return build_for_mesh(request, cross);
+    if (cross->why_one_tile)
+        diag_note(request->diags, (Loc){0}, "this is for one core of %s by itself, since %s", cross->mesh->name,
+                  cross->why_one_tile);
     const Image *image = cross_image(cross, NULL);
     if (!image || !outputs_spare_sources(request, cross->compilation))
         return WEIR_EXIT_FAILURE;
@@ -91,9 +126,7 @@ static int build_for_machine(const Request *request) {
         return build_verilog(request, cross);
     GString *contents = arena_string(request->arena);
     (emits(request, "asm") ? listing_append_image : image_file_append)(contents, image);
-    return file_write(request->diags, request->host.output, contents->str, contents->len, FILE_MODE_DATA)
-               ? WEIR_EXIT_OK
-               : WEIR_EXIT_FAILURE;
+    return write_output(request, contents);
 }
 
 static int build(Request *request) {

@@ -2,6 +2,8 @@
 #include "driver/mesh_link.h"
 
 #include "driver/outlet.h"
+#include "driver/verilator.h"
+#include "rtl/mesh_cost.h"
 
 enum { BLOCK_WORDS = 4096 };
 
@@ -76,10 +78,26 @@ static void start(MeshLink *link) {
     Arena *arena = proxy->cross->compilation->arena;
     const MeshHost host = {on_read, on_write, NULL, on_send, link};
     const MeshOptions options = {proxy->options.max_cycles, proxy->options.keeps_timeline};
-    link->trial =
-        CLONE(arena, MeshTrial,
-              &((MeshTrial){proxy->cross, mesh_sim_new(arena, proxy->cross->spread->image, host, options), 0, 0}));
+    const MeshImage *image = proxy->cross->spread->image;
+    Diags *diags = diags_new(arena);
+    MeshRun *verilog = proxy->options.rtl ? verilate_mesh(arena, diags, image, host) : NULL;
+    if (proxy->options.rtl && !verilog) {
+        link->error = proxy_fault(proxy, diags);
+        return;
+    }
+    MeshSim *sim = mesh_sim_new(arena, image, verilog ? mesh_run_host(verilog) : host, options);
+    link->trial = CLONE(arena, MeshTrial, &((MeshTrial){proxy->cross, sim, .verilog = verilog}));
     g_ptr_array_add(proxy->meshes, link->trial);
+}
+
+/* Once the mesh has stopped. Verilog that differs is reported in place of a fault. */
+static void look_for_faults(MeshLink *link, MeshState state) {
+    Diags *diags = diags_new(link->proxy->cross->compilation->arena);
+    const bool agrees = !link->trial->verilog || mesh_run_finish(link->trial->verilog, diags);
+    if (agrees && state == MESH_FAULT && !outlet_ending(link->outlet))
+        mesh_sim_report(link->trial->sim, diags);
+    if (diags->errors)
+        link->error = proxy_fault(link->proxy, diags);
 }
 
 static MeshState advance(const MeshLink *link) {
@@ -107,21 +125,16 @@ static weir_status run(void *instance, const weir_io *io) {
     MeshLink *link = instance;
     link->io = io;
     outlet_connect(link->outlet, io);
-    if (!link->trial)
+    if (!link->trial && !link->error)
         start(link);
     while (!outlet_ending(link->outlet) && !link->error) {
         if (io->interrupted && io->interrupted(io->context))
             return WEIR_STOPPED;
         const MeshState state = advance(link);
-        if (outlet_ending(link->outlet))
-            break;
-        if (state == MESH_WAITING && !await_input(link))
+        if (state == MESH_WAITING && !outlet_ending(link->outlet) && !await_input(link))
             return WEIR_DRAINED;
-        if (state == MESH_FAULT) {
-            Diags *diags = diags_new(link->proxy->cross->compilation->arena);
-            mesh_sim_report(link->trial->sim, diags);
-            link->error = proxy_fault(link->proxy, diags);
-        }
+        if (state == MESH_ENDED || state == MESH_FAULT || outlet_ending(link->outlet))
+            look_for_faults(link, state);
     }
     if (link->error)
         return WEIR_FAILED;
@@ -140,6 +153,17 @@ void mesh_link_install(weir_program *program) {
     program->error = error_of;
 }
 
+/* The energy is that of the cores. */
+static void add_hardware_figures(Arena *arena, const MeshImage *image, const TileCounts *counts, json_t *figures) {
+    const MeshHardware *hardware = mesh_hardware_new(arena, image);
+    double joules = 0;
+    for (int tile = 0; tile < mesh_tiles(image->mesh); tile++) {
+        const Hardware *core = hardware->tiles[tile].core;
+        joules += core ? hardware_joules(core, activity_of(core->machine, &counts[tile].core)) : 0;
+    }
+    cost_figures(mesh_cost(hardware, unit_costs_new(arena)), joules, figures);
+}
+
 void mesh_trial_figures(const MeshTrial *trial, json_t *figures) {
     const Cross *cross = trial->cross;
     const TileCounts *counts = mesh_sim_counts(cross->compilation->arena, trial->sim);
@@ -149,6 +173,9 @@ void mesh_trial_figures(const MeshTrial *trial, json_t *figures) {
         figures_add(figures, "float_operations", counts[tile].core.float_operations);
         figures_add(figures, "blocked_cycles", counts[tile].blocked_cycles);
     }
+    if (trial->verilog)
+        figures_add(figures, "compared_words", mesh_run_compared(trial->verilog));
+    add_hardware_figures(cross->compilation->arena, cross->spread->image, counts, figures);
     const double before = json_real_value(json_object_get(figures, "simulation_seconds"));
     json_object_update_new(figures,
                            json_pack("{s:i,s:f,s:f}", "tiles", cross->spread->mapping.round->part_count,

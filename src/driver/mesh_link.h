@@ -3,14 +3,15 @@
 #define WEIR_DRIVER_MESH_LINK_H
 
 #include "driver/proxy.h"
-#include "sim/mesh.h"
+#include "rtl/mesh_run.h"
 
 /* One run of a mesh. */
 typedef struct {
     const Cross *cross;
     MeshSim *sim;
-    double seconds; /* spent in the simulator */
-    int64_t rounds; /* whole ones, of output */
+    double seconds;   /* spent in the simulator */
+    int64_t rounds;   /* whole ones, of output */
+    MeshRun *verilog; /* with --rtl; else NULL */
 } MeshTrial;
 
 /* Makes a Proxy's program run on its mesh. */

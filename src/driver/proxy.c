@@ -228,7 +228,7 @@ const StreamLayout *proxy_layout(const Cross *cross) {
     const Plan *plan = cross->plan;
     const StreamLayout layout = {lay_out_ports(arena, plan, plan->inputs), lay_out_ports(arena, plan, plan->outputs),
                                  arena_array(arena, sizeof(DesignPort))};
-    for (guint i = 0; i < cross->source->prints->len; i++) {
+    for (guint i = 0; !cross->spread && i < cross->source->prints->len; i++) {
         const InitPrint *print = print_at(cross->source->prints, i);
         g_array_append_vals(layout.prints, &(DesignPort){describe_print(arena, print), print_words(print)}, 1);
     }

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Compiles the program, unless that needs a profile. Returns NULL, having reported why. */
 Proxy *proxy_new(Cross *cross, SimulationOptions options);
-/* The ports of a stream program, for hardware that has no host. */
+/* The ports of a stream program, for hardware that has no host. A mesh's prints are not among them. */
 const StreamLayout *proxy_layout(const Cross *cross);
 /* Makes a fault of what has been reported to `diags`, and returns its text. */
 const char *proxy_fault(const Proxy *proxy, Diags *diags);

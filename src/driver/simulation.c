@@ -3,7 +3,6 @@
 
 #include "driver/own_functions.h"
 #include "driver/verilator.h"
-#include "rtl/cost.h"
 
 enum {
     SLICE = 1 << 16, /* cycles or steps */
@@ -114,20 +113,24 @@ void figures_add(json_t *figures, const char *name, uint64_t count) {
                         json_integer(json_integer_value(json_object_get(figures, name)) + (json_int_t)count));
 }
 
+Activity activity_of(const Machine *machine, const CoreCounts *counts) {
+    Activity activity = {(double)counts->cycles, 0, (double)counts->operations};
+    for (int bus = 0; bus < machine->bus_count; bus++)
+        activity.moves += (double)counts->bus_moves[bus];
+    return activity;
+}
+
 void simulation_figures(const Simulation *simulation, json_t *figures) {
     const Cross *cross = simulation->cross;
     if (simulation->core) {
         const CoreCounts counts = simulation_counts(simulation);
-        uint64_t moves = 0;
-        for (int bus = 0; bus < cross->image->machine->bus_count; bus++)
-            moves += counts.bus_moves[bus];
+        const Activity activity = activity_of(cross->image->machine, &counts);
         figures_add(figures, "cycles", counts.cycles);
         figures_add(figures, "stall_cycles", counts.stall_cycles);
-        figures_add(figures, "moves", moves);
+        figures_add(figures, "moves", (uint64_t)activity.moves);
         figures_add(figures, "operations", counts.operations);
         figures_add(figures, "float_operations", counts.float_operations);
         const Hardware *hardware = cross_hardware(cross);
-        const Activity activity = {(double)counts.cycles, (double)moves, (double)counts.operations};
         hardware_figures(hardware, activity, figures);
         if (simulation->options.cost_terms)
             hardware_cost_terms(hardware, activity, figures);

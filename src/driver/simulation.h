@@ -3,6 +3,7 @@
 #define WEIR_DRIVER_SIMULATION_H
 
 #include "driver/sizing.h"
+#include "rtl/cost.h"
 #include "rtl/model_run.h"
 #include "sim/core.h"
 #include "sim/sequential.h"
@@ -43,6 +44,7 @@ const Sequential *simulation_profiled(const Simulation *simulation);
 
 /* Of a cycle-exact run, less its idle cycles. */
 CoreCounts simulation_counts(const Simulation *simulation);
+Activity activity_of(const Machine *machine, const CoreCounts *counts);
 /* Adds to a count in a JSON object, or starts it. */
 void figures_add(json_t *figures, const char *name, uint64_t count);
 /* Adds the figures of `--stats` to a JSON object. Counts are added to those that it has from other simulations. */

@@ -163,8 +163,8 @@ const weir_model *verilate(Arena *arena, Diags *diags, const Hardware *hardware)
 }
 
 MeshRun *verilate_mesh(Arena *arena, Diags *diags, const MeshImage *image, MeshHost host) {
-    const MeshHardware *hardware = mesh_hardware_as_described(arena, diags, image);
-    const Design *design = hardware ? mesh_design_new(arena, diags, hardware) : NULL;
+    const MeshHardware *hardware = mesh_hardware_as_described(arena, image);
+    const Design *design = mesh_needs_no_host(diags, image) ? mesh_design_new(arena, diags, hardware, NULL) : NULL;
     const weir_mesh_model *model = load_model(arena, diags, design, MESH_HARNESS);
     return model ? mesh_run_new(arena, model, hardware, image, host) : NULL;
 }

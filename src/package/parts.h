@@ -7,7 +7,6 @@
 /* The name of the program's file, without its folder and extension. */
 const char *package_stem(const Compilation *compilation);
 void package_add(Arena *arena, GPtrArray *files, const char *path, const char *data, size_t size);
-void package_add_text(Arena *arena, GPtrArray *files, const char *path, const char *text);
 /* Adds one of weir's embedded files, under its own name. */
 void package_add_embedded(Arena *arena, GPtrArray *files, const char *folder, const char *name);
 

@@ -104,11 +104,14 @@ void hardware_cost_terms(const Hardware *hardware, Activity activity, json_t *fi
     json_object_update_new(figures, json_pack("{s:o,s:o}", "cost_terms", tally_to_json(&tally), "cost_paths", paths));
 }
 
-void hardware_figures(const Hardware *hardware, Activity activity, json_t *figures) {
-    const HardwareCost cost = hardware_cost(hardware);
+void cost_figures(HardwareCost cost, double joules, json_t *figures) {
     const double before = json_real_value(json_object_get(figures, "joules"));
     json_object_update_new(figures, json_pack("{s:f,s:I,s:I,s:I,s:I,s:f}", "mhz", round(cost.mhz * 10) / 10, "luts",
                                               llround(cost.luts), "brams", llround(cost.brams), "flip_flops",
                                               llround(cost.flip_flops), "multipliers", llround(cost.multipliers),
-                                              "joules", before + hardware_joules(hardware, activity)));
+                                              "joules", before + joules));
+}
+
+void hardware_figures(const Hardware *hardware, Activity activity, json_t *figures) {
+    cost_figures(hardware_cost(hardware), hardware_joules(hardware, activity), figures);
 }

@@ -33,6 +33,7 @@ HardwareCost hardware_cost(const Hardware *hardware);
 HardwareCost hardware_cost_with(const Hardware *hardware, UnitCosts *known);
 double hardware_joules(const Hardware *hardware, Activity activity);
 /* Sets the figures of `--stats` in a JSON object. Energy is added to any that it has from other runs. */
+void cost_figures(HardwareCost cost, double joules, json_t *figures);
 void hardware_figures(const Hardware *hardware, Activity activity, json_t *figures);
 /* Sets the counts behind those figures, which bench/fit_costs.py weighs. */
 void hardware_cost_terms(const Hardware *hardware, Activity activity, json_t *figures);

@@ -36,14 +36,28 @@ static void add_system(DesignWriter *writer, const DesignParts *parts, const cha
     g_hash_table_add(parts->library, "rtl/weir_call_server.v");
 }
 
-/* Adds each port to a comment, and to the front of a concatenation. */
-static void list_ports(const GArray *ports, const char *kind, guint first, GString *comment, GString *words) {
+static void remark_on_ports(GString *comment, const GArray *ports, const char *kind, guint first) {
     for (guint i = 0; i < ports->len; i++) {
         const DesignPort *port = &g_array_index(ports, DesignPort, i);
         g_autofree char *description = g_strescape(port->description, NULL);
-        g_autofree char *size = g_strdup_printf("32'd%zu%s", port->item_words, words->len ? ", " : "");
         g_string_append_printf(comment, "// %s %u: %s, in %zu word%s\n", kind, first + i, description, port->item_words,
                                port->item_words == 1 ? "" : "s");
+    }
+}
+
+const char *design_port_remarks(Arena *arena, const StreamLayout *streams) {
+    GString *comment = arena_string(arena);
+    remark_on_ports(comment, streams->inputs, "Input", 0);
+    remark_on_ports(comment, streams->outputs, "Output", 0);
+    remark_on_ports(comment, streams->prints, "Output", streams->outputs->len);
+    return comment->str;
+}
+
+/* Adds the words of each port's items to the front of a concatenation. */
+static void list_ports(const GArray *ports, GString *words) {
+    for (guint i = 0; i < ports->len; i++) {
+        g_autofree char *size =
+            g_strdup_printf("32'd%zu%s", g_array_index(ports, DesignPort, i).item_words, words->len ? ", " : "");
         g_string_prepend(words, size);
     }
 }
@@ -57,10 +71,10 @@ static void add_stream_top(DesignWriter *writer, const DesignParts *parts, const
     Arena *arena = writer->arena;
     const char *system = design_module_name(writer, parts->hardware->machine->name, "system");
     add_system(writer, parts, system);
-    GString *comment = arena_string(arena), *inputs = arena_string(arena), *outputs = arena_string(arena);
-    list_ports(streams->inputs, "Input", 0, comment, inputs);
-    list_ports(streams->outputs, "Output", 0, comment, outputs);
-    list_ports(streams->prints, "Output", streams->outputs->len, comment, outputs);
+    GString *inputs = arena_string(arena), *outputs = arena_string(arena);
+    list_ports(streams->inputs, inputs);
+    list_ports(streams->outputs, outputs);
+    list_ports(streams->prints, outputs);
     const char *const changes[] = {
         " weir_top ",
         design_word(writer, system),
@@ -76,7 +90,7 @@ static void add_stream_top(DesignWriter *writer, const DesignParts *parts, const
                      MAX(g_bit_storage(parts->hardware->memory_bytes[0] / WORD_BYTES), LEAST_COUNT_BITS),
                      inputs->len ? inputs->str : "32'd1", outputs->len ? outputs->str : "32'd1"),
         "// PORTS\n",
-        comment->str,
+        design_port_remarks(arena, streams),
         NULL,
     };
     design_add_adapted(writer, name, "rtl/weir_stream_top.v", changes);

@@ -20,6 +20,9 @@ typedef struct {
     GArray *inputs, *outputs, *prints; /* DesignPort */
 } StreamLayout;
 
+/* A line of Verilog comment for each port. */
+const char *design_port_remarks(Arena *arena, const StreamLayout *streams);
+
 /* With an image, there are also the memories' contents, the top module, and a test bench in sim/. Returns NULL, having
  * reported why. */
 const Design *design_new(Arena *arena, Diags *diags, const Hardware *hardware);

@@ -38,7 +38,9 @@ static void add_bench(DesignWriter *writer, const MeshHardware *hardware, const 
     design_add_adapted(writer, arena_printf(writer->arena, "sim/%s", name), "rtl/weir_mesh_bench.v", changes);
 }
 
-const Design *mesh_design_new(Arena *arena, Diags *diags, const MeshHardware *hardware) {
+const Design *mesh_design_new(Arena *arena, Diags *diags, const MeshHardware *hardware, const StreamLayout *streams) {
+    if (hardware->image && !mesh_needs_no_host(diags, hardware->image))
+        return NULL;
     DesignWriter *writer = design_writer_new(arena, machines_of(arena, hardware));
     const char *top = design_module_name(writer, hardware->mesh->name, "top");
     const char *bench = design_module_name(writer, hardware->mesh->name, "bench");
@@ -52,7 +54,8 @@ const Design *mesh_design_new(Arena *arena, Diags *diags, const MeshHardware *ha
         for (int network = 0; network < MESH_NETWORKS; network++)
             add_switch(writer, hardware, tile, network);
     }
-    design_add_module(writer, top, mesh_module(arena, hardware, top, processors));
+    design_add_module(
+        writer, top, mesh_module(arena, hardware, top, processors, streams ? design_port_remarks(arena, streams) : ""));
     if (hardware->inputs->len || hardware->outputs->len)
         g_hash_table_add(writer->library, "rtl/weir_lead.v");
     if (hardware->image)

@@ -6,7 +6,8 @@
 #include "rtl/mesh_hardware.h"
 
 /* A host drives the top module itself, so that is also the design's `processor`. With an image, there are the contents
- * of the memories and the switches, and a test bench in sim/. Returns NULL, having reported why. */
-const Design *mesh_design_new(Arena *arena, Diags *diags, const MeshHardware *hardware);
+ * of the memories and the switches, and a test bench in sim/. `streams` may be NULL. Returns NULL, having reported why.
+ */
+const Design *mesh_design_new(Arena *arena, Diags *diags, const MeshHardware *hardware, const StreamLayout *streams);
 
 #endif

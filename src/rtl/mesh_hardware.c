@@ -28,7 +28,7 @@ static bool has_host_streams(const Machine *machine) {
 }
 
 /* In a simulator, host calls stand in for those streams. They take no time there, which a mesh could not copy. */
-static bool needs_no_host(Diags *diags, const MeshImage *image) {
+bool mesh_needs_no_host(Diags *diags, const MeshImage *image) {
     for (int i = 0; i < mesh_tiles(image->mesh); i++) {
         const Image *program = image->tiles[i].image;
         if (program && program->calls_host && !has_host_streams(program->machine)) {
@@ -40,16 +40,20 @@ static bool needs_no_host(Diags *diags, const MeshImage *image) {
     return true;
 }
 
-const MeshHardware *mesh_hardware_new(Arena *arena, Diags *diags, const MeshImage *image) {
-    if (!needs_no_host(diags, image))
-        return NULL;
+static unsigned queued_sides(const Mesh *mesh, int tile) {
+    unsigned sides = 1U << SIDE_CORE;
+    for (Side side = SIDE_NORTH; side < SIDE_CORE; side++)
+        sides |= (unsigned)(mesh_neighbour(mesh, tile, side) == NONE) << side;
+    return sides;
+}
+
+const MeshHardware *mesh_hardware_new(Arena *arena, const MeshImage *image) {
     TileHardware *tiles = NEW_ARRAY(arena, TileHardware, mesh_tiles(image->mesh));
     for (int i = 0; i < mesh_tiles(image->mesh); i++) {
         const TileImage *tile = &image->tiles[i];
-        if (tile->image && !(tiles[i].core = hardware_new(arena, diags, mesh_tile_image(arena, tile), 0)))
-            return NULL;
+        tiles[i].core = tile->image ? hardware_new(arena, NULL, mesh_tile_image(arena, tile), 0) : NULL;
         for (int network = 0; network < MESH_NETWORKS; network++)
-            tiles[i].switches[network] = switch_shape_for(tile->switches[network]);
+            tiles[i].switches[network] = switch_shape_for(tile->switches[network], queued_sides(image->mesh, i));
     }
     return CLONE(arena, MeshHardware, &((MeshHardware){image->mesh, image, tiles, image->inputs, image->outputs}));
 }
@@ -64,9 +68,7 @@ static GArray *every_edge(Arena *arena, const Mesh *mesh) {
     return ports;
 }
 
-const MeshHardware *mesh_hardware_as_described(Arena *arena, Diags *diags, const MeshImage *image) {
-    if (!needs_no_host(diags, image))
-        return NULL;
+const MeshHardware *mesh_hardware_as_described(Arena *arena, const MeshImage *image) {
     const Mesh *mesh = image->mesh;
     const int address_bits = (int)g_bit_storage((gulong)mesh->switch_steps - 1);
     TileHardware *tiles = NEW_ARRAY(arena, TileHardware, mesh_tiles(mesh));
@@ -75,9 +77,10 @@ const MeshHardware *mesh_hardware_as_described(Arena *arena, Diags *diags, const
         const Image idle = {mesh->cores[i], .encoding = encoding_new(arena, mesh->cores[i])};
         tiles[i].core = hardware_as_described(arena, tile->image ? tile->image : &idle);
         for (int network = 0; network < MESH_NETWORKS; network++)
-            tiles[i].switches[network] = (SwitchShape){
-                ALL_SIDES, ALL_SIDES, MAX(address_bits, switch_shape_for(tile->switches[network]).address_bits),
-                FULL_COUNT_BITS, FULL_COUNT_BITS};
+            tiles[i].switches[network] =
+                (SwitchShape){ALL_SIDES, queued_sides(mesh, i),
+                              MAX(address_bits, switch_shape_for(tile->switches[network], 0).address_bits),
+                              FULL_COUNT_BITS, FULL_COUNT_BITS};
     }
     GArray *edges = every_edge(arena, mesh);
     return CLONE(arena, MeshHardware, &((MeshHardware){mesh, NULL, tiles, edges, edges}));

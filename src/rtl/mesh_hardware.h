@@ -9,7 +9,8 @@
 enum { LOAD_FIRST_SWITCH = 24 };
 
 typedef struct {
-    unsigned inputs, outputs; /* a bit for each Side that it uses. With no input, it is not built */
+    unsigned inputs;         /* a bit for each Side that it reads. With none, it is not built */
+    unsigned queued_outputs; /* those that it writes, and that lead to no neighbour's queue */
     int address_bits, word_count_bits, trip_count_bits;
 } SwitchShape;
 
@@ -25,11 +26,14 @@ typedef struct {
     GArray *inputs, *outputs; /* EdgePort */
 } MeshHardware;
 
-/* Each returns NULL, having reported why. The first is for an FPGA. */
-const MeshHardware *mesh_hardware_new(Arena *arena, Diags *diags, const MeshImage *image);
+/* Returns false, having reported it, if a tile needs a host that its Verilog would not have. */
+bool mesh_needs_no_host(Diags *diags, const MeshImage *image);
+
+/* For an FPGA. */
+const MeshHardware *mesh_hardware_new(Arena *arena, const MeshImage *image);
 /* For a simulation. It has every core, link and edge, with no leads, so that one model serves all the programs of a
  * mesh whose cores are not frozen. */
-const MeshHardware *mesh_hardware_as_described(Arena *arena, Diags *diags, const MeshImage *image);
+const MeshHardware *mesh_hardware_as_described(Arena *arena, const MeshImage *image);
 
 /* A tile's image, with its own contents. */
 const Image *mesh_tile_image(Arena *arena, const TileImage *tile);
@@ -39,7 +43,8 @@ int edge_port_at(const GArray *ports, int tile, int network, Side side);
 /* ---- mesh_steps.c: a switch's program, as rtl/weir_switch.v reads it ---- */
 
 /* The least that holds the steps. */
-SwitchShape switch_shape_for(const GArray *steps);
+SwitchShape switch_shape_for(const GArray *steps, unsigned queued_sides);
+int switch_step_bits(const SwitchShape *shape);
 size_t switch_step_bytes(const SwitchShape *shape);
 /* Each step in whole bytes, with its lowest bit first. */
 const uint8_t *switch_encode(Arena *arena, const SwitchShape *shape, const GArray *steps);

@@ -227,13 +227,10 @@ static const char *switch_parameters(const MeshWriter *writer, int tile, int net
     Module *module = writer->module;
     const Mesh *mesh = writer->hardware->mesh;
     const SwitchShape *shape = &writer->hardware->tiles[tile].switches[network];
-    unsigned queued_outputs = shape->outputs;
-    for (Side side = SIDE_NORTH; side < SIDE_CORE; side++)
-        queued_outputs &= ~((unsigned)(mesh_neighbour(mesh, tile, side) != NONE) << side);
     return TEXT(module,
                 ".QUEUE_WORDS(%d), .QUEUED_INPUTS(%s), .QUEUED_OUTPUTS(%s), .ADDRESS_BITS(%d), .WORD_COUNT_BITS(%d), "
                 ".TRIP_COUNT_BITS(%d)%s",
-                mesh->queue_words, side_mask(module, shape->inputs), side_mask(module, queued_outputs),
+                mesh->queue_words, side_mask(module, shape->inputs), side_mask(module, shape->queued_outputs),
                 shape->address_bits, shape->word_count_bits, shape->trip_count_bits,
                 writer->hardware->image
                     ? TEXT(module, ", .FILE({FOLDER, \"%s\"})", switch_file_name(module->arena, tile, network))
@@ -341,18 +338,19 @@ static void write_tile(MeshWriter *writer, int tile, const char *processor) {
             write_switch(writer, tile, network);
 }
 
-static const char *heading(Module *module, const MeshHardware *hardware, const char *name) {
+static const char *heading(Module *module, const MeshHardware *hardware, const char *name, const char *remarks) {
     return TEXT(
         module,
         "// A mesh of %d x %d tiles. `in` and `out` are the streams at its edges, and `receive` and `send` each\n"
         "// tile's own to the host. A vector has a bit or a word for each stream, with the first lowest. A word\n"
         "// moves at each rising edge at which its `valid` and `ready` are both 1.\n"
-        "module %s%s",
-        hardware->mesh->width, hardware->mesh->height, name,
+        "%smodule %s%s",
+        hardware->mesh->width, hardware->mesh->height, remarks, name,
         hardware->image ? " #(\n    parameter FOLDER = \"./\"  // of the .hex files\n)" : "");
 }
 
-const char *mesh_module(Arena *arena, const MeshHardware *hardware, const char *name, const char *const *processors) {
+const char *mesh_module(Arena *arena, const MeshHardware *hardware, const char *name, const char *const *processors,
+                        const char *remarks) {
     MeshWriter *writer = NEW(arena, MeshWriter);
     Module *module = writer->module = module_new(arena, "");
     writer->hardware = hardware;
@@ -366,5 +364,5 @@ const char *mesh_module(Arena *arena, const MeshHardware *hardware, const char *
     write_edge_ports(writer, hardware->outputs, false);
     for (int tile = 0; tile < mesh_tiles(hardware->mesh); tile++)
         write_tile(writer, tile, processors[tile]);
-    return module_text(module, heading(module, hardware, name));
+    return module_text(module, heading(module, hardware, name, remarks));
 }

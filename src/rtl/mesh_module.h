@@ -5,8 +5,9 @@
 #include "rtl/mesh_hardware.h"
 
 /* `processors` has the name of each tile's module, or NULL. Without an image there is one more input, `runs`, with a
- * bit for each tile that is to leave reset. */
-const char *mesh_module(Arena *arena, const MeshHardware *hardware, const char *name, const char *const *processors);
+ * bit for each tile that is to leave reset. `remarks` are more lines for its comment. */
+const char *mesh_module(Arena *arena, const MeshHardware *hardware, const char *name, const char *const *processors,
+                        const char *remarks);
 
 /* What comes before the names of the files that fill a tile's memories. */
 const char *tile_file_prefix(Arena *arena, int tile);

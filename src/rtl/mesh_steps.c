@@ -1,4 +1,5 @@
 /* mesh_steps.c: encodes the program of a switch. */
+#include "mesh/listing.h"
 #include "rtl/design_writer.h"
 #include "rtl/mesh_hardware.h"
 
@@ -6,12 +7,12 @@ static uint32_t last_trip(const SwitchStep *step) {
     return step->loop ? step->trips - 1 : 0;
 }
 
-SwitchShape switch_shape_for(const GArray *steps) {
+SwitchShape switch_shape_for(const GArray *steps, unsigned queued_sides) {
     SwitchShape shape = {.address_bits = 1, .word_count_bits = 1, .trip_count_bits = 1};
     for (guint i = 0; i < steps->len; i++) {
         const SwitchStep *step = &g_array_index(steps, SwitchStep, i);
         shape.inputs |= 1U << step->from;
-        shape.outputs |= step->to;
+        shape.queued_outputs |= step->to & queued_sides;
         shape.address_bits = (int)g_bit_storage(i);
         shape.word_count_bits = MAX(shape.word_count_bits, (int)g_bit_storage(step->words - 1));
         shape.trip_count_bits = MAX(shape.trip_count_bits, (int)g_bit_storage(last_trip(step)));
@@ -19,12 +20,12 @@ SwitchShape switch_shape_for(const GArray *steps) {
     return shape;
 }
 
-static int step_bits(const SwitchShape *shape) {
+int switch_step_bits(const SwitchShape *shape) {
     return 2 * SIDES + 1 + shape->address_bits + shape->word_count_bits + shape->trip_count_bits;
 }
 
 size_t switch_step_bytes(const SwitchShape *shape) {
-    return ((size_t)step_bits(shape) + 7) / 8;
+    return ((size_t)switch_step_bits(shape) + 7) / 8;
 }
 
 static void encode_step(uint8_t *bytes, const SwitchShape *shape, const GArray *steps, guint index) {
@@ -50,25 +51,15 @@ const uint8_t *switch_encode(Arena *arena, const SwitchShape *shape, const GArra
     return bytes;
 }
 
-static void describe_step(GString *text, const SwitchStep *step, guint index) {
-    g_string_append_printf(text, "  // %u: %u from %s to", index, step->words, side_name(step->from));
-    for (Side side = SIDE_NORTH; side < SIDES; side++)
-        if (step->to >> side & 1)
-            g_string_append_printf(text, "%s %s", step->to & ((1U << side) - 1) ? "," : "", side_name(side));
-    g_string_append(text, step->to ? "" : " nowhere");
-    if (step->loop)
-        g_string_append_printf(text, "; a loop from %u, of %u trips", index + 1 - step->loop, step->trips);
-    g_string_append_c(text, '\n');
-}
-
 const char *switch_file(Arena *arena, const SwitchShape *shape, const GArray *steps) {
     const uint8_t *bytes = switch_encode(arena, shape, steps);
     const size_t size = switch_step_bytes(shape);
-    const int bits = step_bits(shape);
+    const int bits = switch_step_bits(shape);
     GString *text = arena_string(arena);
     for (guint i = 0; i < steps->len; i++) {
         g_string_append(text, g_strchomp(hex_words(arena, bytes + size * i, size, bits, 1)));
-        describe_step(text, &g_array_index(steps, SwitchStep, i), i);
+        listing_append_step(g_string_append(text, "  // "), steps, i);
+        g_string_append_c(text, '\n');
     }
     return g_string_append(text, hex_words(arena, bytes, 0, bits, (1U << shape->address_bits) - steps->len))->str;
 }

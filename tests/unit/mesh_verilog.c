@@ -128,7 +128,7 @@ BENCH_TEST(host_calls_cannot_stand_in_for_streams) {
     calling->calls_host = true;
     image->tiles[1].image = calling;
     Diags *diags = diags_new(bench->arena);
-    g_assert_null(mesh_hardware_new(bench->arena, diags, image));
+    g_assert_null(mesh_design_new(bench->arena, diags, mesh_hardware_new(bench->arena, image), NULL));
     g_assert_nonnull(strstr(diags->text->str, "tile (1, 0) needs a unit with 'receive' and 'send'"));
 }
 
@@ -145,7 +145,7 @@ static void write_design(const Bench *bench, guint32 seed, uint64_t cycles) {
     for (TileImage *tile = image->tiles; seed % 2 && tile < image->tiles + mesh_tiles(image->mesh); tile++)
         tile->image = tile->image ? image_freeze(arena, tile->image) : NULL;
     Diags *diags = diags_new(arena);
-    const Design *design = mesh_design_new(arena, diags, mesh_hardware_new(arena, diags, image));
+    const Design *design = mesh_design_new(arena, diags, mesh_hardware_new(arena, image), NULL);
     g_assert_cmpint(g_mkdir_with_parents("sim", 0700), ==, 0);
     EACH_IN(Source, file, design->files)
         g_assert_true(g_file_set_contents_full(file->path, file->text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
