@@ -7,6 +7,7 @@
 #include "driver/loaded.h"
 #include "emit/emit.h"
 #include "report/explain.h"
+#include "report/mesh.h"
 
 static int dump(Compilation *compilation) {
     const Program *program = compile_to_program(compilation);
@@ -23,7 +24,7 @@ static int dump(Compilation *compilation) {
 static const char *describe(const Request *request, const Plan *plan) {
     if (request->dump_c)
         return emit_hosted(request->arena, plan);
-    return request->dot ? explain_dot(request->arena, plan) : explain_text(request->arena, plan);
+    return request->dot ? explain_dot(request->arena, plan, "") : explain_text(request->arena, plan);
 }
 
 /* `report` may be NULL. */
@@ -141,7 +142,8 @@ static int explain_for_machine(const Request *request) {
         return cross->spread ? explain_on_mesh(request, cross) : explain_on_machine(request, cross);
     if (!outputs_spare_sources(request, cross->compilation))
         return WEIR_EXIT_FAILURE;
-    fputs(request->dump_c ? cross_c_text(cross) : describe(request, cross->plan), stdout);
+    const char *tiles = request->dot && cross->spread ? mesh_dot_cluster(request->arena, &cross->spread->mapping) : "";
+    fputs(request->dump_c ? cross_c_text(cross) : explain_dot(request->arena, cross->plan, tiles), stdout);
     return write_figures(request, cross->plan, NULL);
 }
 
@@ -179,7 +181,8 @@ const Command explain_command = {
     .examples = "  weir explain radio.str --cpu avx2\n"
                 "  weir explain radio.str --html radio.html --rate 2.4M\n"
                 "  weir explain radio.str --dot | dot -Tsvg > radio.svg\n"
-                "  weir explain crc.c --target tta --html crc.html\n",
+                "  weir explain crc.c --target tta --html crc.html\n"
+                "  weir explain radar.str --target mesh4x4 --html radar.html\n",
     .host_options =
         (const char *const[]){"limit", "input", "in-format", "rate", "channels", "in-channels", "stats", NULL},
     .carry_out = explain,

@@ -83,14 +83,18 @@ static bool show_usage(const Request *request, const Cross *cross, const Trial *
     usage->hardware = cross_hardware(cross);
     const char *name = cross->plan ? cross->plan->program->top->name : request->compile.c.sources->pdata[0];
     const char *plan = cross->plan ? explain_text(arena, cross->plan) : NULL;
+    Heading heading = {name, cross->machine->name, .ending = trial->ending};
     if (cross->why_one_tile)
-        plan = arena_printf(arena, "%s\nOn %s it all runs on one tile, since %s\n", plan, cross->mesh->name,
-                            cross->why_one_tile);
+        heading.notice =
+            arena_printf(arena, "On %s it all runs on one tile, since %s.", cross->mesh->name, cross->why_one_tile);
     if (!request->html) {
-        printf("%s%s%s", plan ? plan : "", plan ? "\n" : "", usage_text(usage, name, trial->ending));
+        /* The plan may be long, so the notice is also above it. */
+        if (heading.notice)
+            printf("%s\n\n", heading.notice);
+        printf("%s%s%s", plan ? plan : "", plan ? "\n" : "", usage_text(usage, heading));
         return true;
     }
-    const char *page = usage_page(usage, name, trial->ending, plan);
+    const char *page = usage_page(usage, heading, plan);
     return compilation_spares(cross->compilation, request->html) &&
            file_write(request->diags, request->html, page, strlen(page), FILE_MODE_DATA);
 }

@@ -20,16 +20,31 @@ int check_inputs(const Request *request, const weir_program *program) {
     return WEIR_EXIT_OK;
 }
 
-bool record_programs(const Request *request, const weir_program *const *programs, int count, Recording **recordings) {
-    const weir_program *model = programs[MIN(count - 1, VERSION_WRITTEN)];
-    GPtrArray *feeds = arena_list(request->arena);
+bool close_feeds(const GPtrArray *feeds) {
     bool good = true;
-    for (int i = 0; i < model->input_count && good; i++) {
-        Feed *feed = feed_open(request->arena, request->diags, &model->inputs[i], &request->host);
-        good = feed != NULL;
-        if (good)
-            g_ptr_array_add(feeds, feed);
+    EACH_IN(Feed, feed, feeds)
+        good = feed_close(feed) && good;
+    return good;
+}
+
+const GPtrArray *open_feeds(const Request *request, const weir_program *program) {
+    GPtrArray *feeds = arena_list(request->arena);
+    for (int i = 0; i < program->input_count; i++) {
+        Feed *feed = feed_open(request->arena, request->diags, &program->inputs[i], &request->host);
+        if (!feed) {
+            close_feeds(feeds);
+            return NULL;
+        }
+        g_ptr_array_add(feeds, feed);
     }
+    return feeds;
+}
+
+bool record_programs(const Request *request, const weir_program *const *programs, int count, Recording **recordings) {
+    const GPtrArray *feeds = open_feeds(request, programs[MIN(count - 1, VERSION_WRITTEN)]);
+    if (!feeds)
+        return false;
+    bool good = true;
     uint64_t limit = request->host.limited      ? request->host.limit
                      : request->compile.machine ? DEFAULT_MACHINE_OUTPUTS
                                                 : DEFAULT_OUTPUTS;
@@ -37,7 +52,5 @@ bool record_programs(const Request *request, const weir_program *const *programs
         recordings[version] = record_program(request->arena, request->diags, programs[version], feeds, limit);
         good = recordings[version] != NULL;
     }
-    EACH_IN(Feed, feed, feeds)
-        good = feed_close(feed) && good;
-    return good;
+    return close_feeds(feeds) && good;
 }

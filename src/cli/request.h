@@ -57,6 +57,10 @@ json_t *plan_figures(const Plan *plan);
 
 /* Returns the exit status, having reported it if -i has no use or --stats would destroy an input. */
 int check_inputs(const Request *request, const weir_program *program);
+/* A Feed for each input. Returns NULL, having reported why. */
+const GPtrArray *open_feeds(const Request *request, const weir_program *program);
+/* Returns false, having reported why, if an input was bad. */
+bool close_feeds(const GPtrArray *feeds);
 /* Runs each version of a program on the same input. Returns false, having reported why. */
 bool record_programs(const Request *request, const weir_program *const *programs, int count, Recording **recordings);
 

@@ -40,10 +40,10 @@ static void write_graph(Arena *arena, GString *text, const Plan *plan, const Gra
     g_string_append(text, "  }\n");
 }
 
-const char *explain_dot(Arena *arena, const Plan *plan) {
+const char *explain_dot(Arena *arena, const Plan *plan, const char *more) {
     GString *text = arena_string(arena);
     g_string_append_printf(text, "digraph %s {\n", dot_quoted(arena, plan->program->top->name));
     write_graph(arena, text, plan, plan->written);
     write_graph(arena, text, plan, plan->graph);
-    return g_string_append(text, "}\n")->str;
+    return arena_printf(arena, "%s%s}\n", text->str, more);
 }

@@ -146,8 +146,10 @@ static void write_totals(const Explainer *e) {
     if (isfinite(plan->flops_written))
         g_string_append_printf(e->text, "  FLOPs an output: %.6g as written, %.6g as run\n", plan->flops_written,
                                plan->flops_planned);
-    g_string_append_printf(e->text, "  memory: at most about %" PRId64 " bytes, with batches of %" PRId64 " items\n",
-                           plan->memory, plan->batch);
+    if (!plan->target->tiles)
+        g_string_append_printf(e->text,
+                               "  memory: at most about %" PRId64 " bytes, with batches of %" PRId64 " items\n",
+                               plan->memory, plan->batch);
     if (plan->target->lanes > 1)
         g_string_append_printf(e->text, "  vectors: %d floats\n", plan->target->lanes);
 }
@@ -162,8 +164,11 @@ const char *explain_text(Arena *arena, const Plan *plan) {
     g_string_append(e.text, "As written: the graph, its rates, and its schedule in firings\n");
     write_stream(&e, e.text, plan->program->top, 1);
     explain_linear(arena, plan, e.text);
-    g_string_append(e.text, "\nAs run, in the order of a round\n");
-    write_nodes(&e);
+    /* A mesh's own report says what runs where. */
+    if (!plan->target->tiles) {
+        g_string_append(e.text, "\nAs run, in the order of a round\n");
+        write_nodes(&e);
+    }
     if (!plan->target->on_core) {
         g_string_append(e.text, "\nThreads, as predicted from estimates. A run times its filters before it chooses\n");
         explain_threads(arena, plan, estimate_costs(arena, plan), e.text);

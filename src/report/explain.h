@@ -6,8 +6,8 @@
 
 /* The graph, rates and schedule, what was fused and vectorised, and why not more. */
 const char *explain_text(Arena *arena, const Plan *plan);
-/* The graph as written and as run, for Graphviz. */
-const char *explain_dot(Arena *arena, const Plan *plan);
+/* The graph as written and as run, for Graphviz, and then the statements in `more`. */
+const char *explain_dot(Arena *arena, const Plan *plan, const char *more);
 
 /* "pop 1 peek 64 push 1", in items. */
 const char *explain_rates(Arena *arena, const Node *node);

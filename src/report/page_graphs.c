@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/process.h"
+#include "report/drawing.h"
 #include "report/explain.h"
 
 #include <inttypes.h>
@@ -36,9 +37,9 @@ static const Box *timed_box(const Report *report, const Box *box) {
     return report->run.of_node[first];
 }
 
-static void write_box(const Report *report, GString *dot, const Box *box, bool run) {
-    Arena *arena = report->arena;
-    const Box *timed = run && report->timing.seconds ? timed_box(report, box) : NULL;
+/* `report` is NULL unless the box is to show its time. */
+static void write_box(Arena *arena, GString *dot, const Box *box, const Report *report) {
+    const Box *timed = report ? timed_box(report, box) : NULL;
     const double share = timed ? box_share(report, timed) : 0;
     const bool filter = box->first->kind <= NODE_ROUTINE;
     GString *label = arena_string(arena);
@@ -74,25 +75,34 @@ static void write_edges(Arena *arena, GString *dot, const Graph *graph, const Bo
     }
 }
 
-static const char *dot_text(const Report *report, bool run) {
-    const Boxes *boxes = run ? &report->run : &report->written;
-    GString *dot = arena_string(report->arena);
-    g_string_append_printf(dot, "digraph %s {\nid=%s;\n%s", run ? "run" : "written", run ? "run" : "written",
+GString *dot_begin(Arena *arena, const char *id) {
+    GString *dot = arena_string(arena);
+    g_string_append_printf(dot, "digraph %s {\nid=%s;\n%s", id, id,
                            "bgcolor=transparent; ranksep=0.12; nodesep=0.2; nslimit=20;\n"
                            "node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=10, height=0.25, "
                            "margin=\"0.16,0.05\"];\nedge [fontname=Helvetica, fontsize=8, arrowsize=0.6];\n");
+    return dot;
+}
+
+static const char *dot_text(Arena *arena, const char *id, const Graph *graph, const Boxes *boxes, const Report *timed) {
+    GString *dot = dot_begin(arena, id);
     guint left_out = 0;
     EACH_IN(Box, box, boxes->list) {
         if (box->index < MOST_DRAWN_BOXES)
-            write_box(report, dot, box, run);
+            write_box(arena, dot, box, timed);
         else
             left_out += box->nodes->len;
     }
     if (left_out)
         g_string_append_printf(dot, "n%d [label=\"%u more nodes, past the limit of %d boxes\", class=plumbing];\n",
                                MOST_DRAWN_BOXES, left_out, MOST_DRAWN_BOXES);
-    write_edges(report->arena, dot, run ? report->plan->graph : report->plan->written, boxes);
+    write_edges(arena, dot, graph, boxes);
     return g_string_append(dot, "}\n")->str;
+}
+
+const char *dot_as_written(Arena *arena, const Plan *plan) {
+    const Boxes boxes = boxes_of(arena, plan, plan->written);
+    return dot_text(arena, "written", plan->written, &boxes, NULL);
 }
 
 /* The <svg> element alone, or NULL. */
@@ -116,26 +126,36 @@ static const char *lay_out(Arena *arena, Diags *diags, const Workspace *workspac
     return svg;
 }
 
-static bool write_graph(const Report *report, GString *page, const Workspace *workspace, bool run) {
-    const char *svg = lay_out(report->arena, report->diags, workspace, dot_text(report, run));
+bool write_drawing(Arena *arena, Diags *diags, GString *page, const char *dot) {
+    Workspace *workspace = workspace_open(arena, diags);
+    if (!workspace)
+        return false;
+    const char *svg = lay_out(arena, diags, workspace, dot);
+    workspace_close(workspace);
     if (!svg)
         return false;
     const double pixels = pixels_a_point * g_ascii_strtod(strchr(svg, '"') + 1, NULL);
-    const guint nodes = (run ? report->plan->graph : report->plan->written)->nodes->len;
-    html(page, "<figure class=card><figcaption><b>As %s</b> %u node%s%s</figcaption>\n", run ? "run" : "written", nodes,
-         nodes == 1 ? "" : "s", run && report->timing.seconds ? ", shaded by their share of the time" : "");
-    g_string_append_printf(page, "<div class=drawing><div style=\"min-width:%.0fpx\">%s</div></div></figure>\n",
+    g_string_append_printf(page, "<div class=drawing><div style=\"min-width:%.0fpx\">%s</div></div>",
                            least_scale * pixels, svg);
     return true;
 }
 
+static bool write_graph(const Report *report, GString *page, bool run) {
+    const Graph *graph = run ? report->plan->graph : report->plan->written;
+    const Report *timed = run && report->timing.seconds ? report : NULL;
+    const char *name = run ? "run" : "written";
+    html(page, "<figure class=card><figcaption><b>As %s</b> %u node%s%s</figcaption>\n", name, graph->nodes->len,
+         graph->nodes->len == 1 ? "" : "s", timed ? ", shaded by their share of the time" : "");
+    const bool drawn =
+        write_drawing(report->arena, report->diags, page,
+                      dot_text(report->arena, name, graph, run ? &report->run : &report->written, timed));
+    html(page, "</figure>\n");
+    return drawn;
+}
+
 bool write_graphs(const Report *report, GString *page) {
-    Workspace *workspace = workspace_open(report->arena, report->diags);
-    if (!workspace)
-        return false;
     html(page, "<section id=graphs><h2>The graph</h2>\n<div class=pair>");
-    const bool drawn = write_graph(report, page, workspace, false) && write_graph(report, page, workspace, true);
+    const bool drawn = write_graph(report, page, false) && write_graph(report, page, true);
     html(page, "</div></section>\n");
-    workspace_close(workspace);
     return drawn;
 }

@@ -2,6 +2,7 @@
 #ifndef WEIR_REPORT_USAGE_H
 #define WEIR_REPORT_USAGE_H
 
+#include "report/headlines.h"
 #include "rtl/hardware.h"
 #include "sim/core.h"
 
@@ -38,10 +39,10 @@ Usage *usage_measure(Arena *arena, const Image *image, CoreCounts counts, const 
 double usage_share(const Usage *usage, double cycles);
 double bus_share(const Usage *usage, int bus);
 
-/* `ending` says how the run ended, as a clause. */
-const char *usage_text(const Usage *usage, const char *program, const char *ending);
-/* `more` is text for the foot of the page, or NULL. */
-const char *usage_page(const Usage *usage, const char *program, const char *ending, const char *more);
+/* These fill in the heading's lines. */
+const char *usage_text(const Usage *usage, Heading heading);
+/* `plan` is text for the foot of the page, or NULL. */
+const char *usage_page(const Usage *usage, Heading heading, const char *plan);
 #define MACHINE_DRAWING_KEY                                                                                            \
     "Redder is busier. Units have round corners, and a filled arrow is a trigger. A dot joins a socket to a bus and "  \
     "grows with its moves; a hollow one had none."

@@ -1,7 +1,6 @@
 /* usage_tables.c: the tables of `weir explain` for a machine, each made once and shown as text or on a page. */
 #include "report/usage.h"
 
-#include "base/embedded.h"
 #include "base/files.h"
 #include "mine/mine.h"
 #include "report/sections.h"
@@ -175,30 +174,23 @@ static const Table *make_tables(const Usage *usage) {
     return tables;
 }
 
-/* Each is a figure and its meaning. */
-typedef struct {
-    const char *figure, *meaning;
-} Headline;
-
-enum { HEADLINES = 6 };
-
-static void make_headlines(const Usage *usage, Headline *headlines) {
+static void make_headlines(const Usage *usage, KeyFigure *headlines) {
     Arena *arena = usage->arena;
     const CoreCounts *counts = &usage->counts;
     const Image *image = usage->image;
-    *headlines++ = (Headline){count_text(usage, (double)counts->cycles),
-                              arena_printf(arena, "cycles, %.0f%% empty and %.0f%% stalled",
-                                           100 * usage_share(usage, (double)usage->empty_cycles),
-                                           100 * usage_share(usage, (double)counts->stall_cycles))};
+    *headlines++ = (KeyFigure){count_text(usage, (double)counts->cycles),
+                               arena_printf(arena, "cycles, %.0f%% empty and %.0f%% stalled",
+                                            100 * usage_share(usage, (double)usage->empty_cycles),
+                                            100 * usage_share(usage, (double)counts->stall_cycles))};
     *headlines++ =
-        (Headline){count_text(usage, (double)counts->operations),
-                   arena_printf(arena, "operations, %.2f a cycle", usage_share(usage, (double)counts->operations))};
-    *headlines++ = (Headline){count_text(usage, (double)counts->float_operations), "operations on floats"};
-    *headlines++ = (Headline){count_text(usage, (double)usage->moves),
-                              arena_printf(arena, "moves, %.2f a cycle", usage_share(usage, (double)usage->moves))};
-    *headlines++ = (Headline){count_text(usage, image->instruction_count),
-                              arena_printf(arena, "instructions of %d bits", image->instruction_bits)};
-    *headlines = (Headline){count_text(usage, image->contents[0].size), "bytes of static data"};
+        (KeyFigure){count_text(usage, (double)counts->operations),
+                    arena_printf(arena, "operations, %.2f a cycle", usage_share(usage, (double)counts->operations))};
+    *headlines++ = (KeyFigure){count_text(usage, (double)counts->float_operations), "operations on floats"};
+    *headlines++ = (KeyFigure){count_text(usage, (double)usage->moves),
+                               arena_printf(arena, "moves, %.2f a cycle", usage_share(usage, (double)usage->moves))};
+    *headlines++ = (KeyFigure){count_text(usage, image->instruction_count),
+                               arena_printf(arena, "instructions of %d bits", image->instruction_bits)};
+    *headlines = (KeyFigure){count_text(usage, image->contents[0].size), "bytes of static data"};
 }
 
 /* ---- Text ---- */
@@ -221,13 +213,9 @@ static void append_table(const Usage *usage, GString *text, const Table *table) 
     }
 }
 
-const char *usage_text(const Usage *usage, const char *program, const char *ending) {
-    GString *text = arena_string(usage->arena);
-    g_string_printf(text, "%s on %s: %s\n", program, usage->image->machine->name, ending);
-    Headline headlines[HEADLINES];
-    make_headlines(usage, headlines);
-    for (int i = 0; i < HEADLINES; i++)
-        g_string_append_printf(text, "  %s %s\n", headlines[i].figure, headlines[i].meaning);
+const char *usage_text(const Usage *usage, Heading heading) {
+    make_headlines(usage, heading.lines);
+    GString *text = heading_text(usage->arena, &heading);
     const Table *tables = make_tables(usage);
     for (int i = 0; i < TABLE_COUNT; i++)
         append_table(usage, text, &tables[i]);
@@ -253,17 +241,9 @@ static void write_table(const Usage *usage, GString *page, const Table *table) {
     html(page, "</table></div></section>\n");
 }
 
-const char *usage_page(const Usage *usage, const char *program, const char *ending, const char *more) {
-    const char *machine = usage->image->machine->name;
-    GString *page = g_string_append(arena_string(usage->arena), embedded_file("report_head.html")->data);
-    html(page, "<title>%s on %s: weir explain</title>\n<header><h1>%s on %s</h1><p class=aside>%s</p></header>\n",
-         program, machine, program, machine, ending);
-    Headline headlines[HEADLINES];
-    make_headlines(usage, headlines);
-    html(page, "<ul class=tiles>\n");
-    for (int i = 0; i < HEADLINES; i++)
-        html(page, "<li class=card><b>%s</b>%s\n", headlines[i].figure, headlines[i].meaning);
-    html(page, "</ul>\n");
+const char *usage_page(const Usage *usage, Heading heading, const char *plan) {
+    make_headlines(usage, heading.lines);
+    GString *page = heading_page(usage->arena, &heading);
     html(page, "<section><h2>The machine</h2>\n<p class=aside>%s</p>\n<div class=card>", MACHINE_DRAWING_KEY);
     draw_machine(usage, page);
     html(page, "</div></section>\n");
@@ -273,8 +253,5 @@ const char *usage_page(const Usage *usage, const char *program, const char *endi
         write_table(usage, page, &tables[id]);
     }
     html(page, "</div>\n");
-    if (more)
-        html(page, "<section><h2>The stream program</h2><pre class=card>%s</pre></section>\n", more);
-    /* A file's name may be any bytes. */
-    return arena_adopt(usage->arena, g_utf8_make_valid(page->str, -1), g_free);
+    return finish_page(usage->arena, page, plan);
 }
