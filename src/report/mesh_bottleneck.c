@@ -79,33 +79,40 @@ static const char *burden_text(const MeshReport *report, Burden burden) {
                : name;
 }
 
-static Bottleneck blame_tile(const MeshReport *report, int part) {
+/* Sets the kind, and returns what follows the name of the tile. */
+static const char *tile_trouble(const MeshReport *report, int part, const char **kind) {
     Arena *arena = report->arena;
     const TileUse *use = &report->uses[part];
-    const double busy = busy_share(report, part);
-    const char *start = arena_printf(arena, "Tile %s is the bottleneck, busy in %.0f%% of the cycles",
-                                     tile_text(arena, report->mesh, use->tile), 100 * busy);
     const Burden burden = greatest_burden(arena, report->round, part);
+    *kind = "passing";
     if (!burden.actor)
-        return (Bottleneck){"passing", part, arena_printf(arena, "%s, and it only passes words on.", start), false};
-    const double share = burden.work / report->mapping->cycles[part];
+        return ", and it only passes words on";
+    const double share = burden.work / report->mapping->cycles[part], fair = fair_share(report);
+    const double work = report->round->parts[part].work, passing = 1 - use->filtering;
     const char *blame = arena_printf(arena, "%.0f%% of its time goes to %s", 100 * share, burden_text(report, burden));
-    if (use->stalled > busy / 2)
-        return (Bottleneck){"cache", part,
-                            arena_printf(arena, "%s, but stalled on its cache in %.0f%%; otherwise %s.", start,
-                                         100 * use->stalled, blame),
-                            false};
-    if (burden.work > outsized * fair_share(report) && share >= 1 - use->filtering)
-        return (Bottleneck){"filter", part, arena_printf(arena, "%s: %s.", start, blame), false};
-    if (use->filtering < 1 - 2 * notable)
-        return (Bottleneck){"passing", part,
-                            arena_printf(arena,
-                                         "%s: %.0f%% of its time goes to passing words and starting filters, "
-                                         "and %s.",
-                                         start, 100 * (1 - use->filtering), blame),
-                            false};
-    return (Bottleneck){"balanced", part,
-                        arena_printf(arena, "%s, but no one filter is to blame: at most %s.", start, blame), false};
+    if (use->stalled > use->executing) {
+        *kind = "cache";
+        return arena_printf(arena, ", but stalled on its cache in %.0f%%; otherwise %s", 100 * use->stalled, blame);
+    }
+    if (burden.work > outsized * fair && share >= passing) {
+        *kind = "filter";
+        return arena_printf(arena, ": %s", blame);
+    }
+    if (passing > 2 * notable)
+        return arena_printf(arena, ": passing words and starting filters take %.0f%% of that, and %s", 100 * passing,
+                            blame);
+    *kind = work > outsized * fair ? "uneven" : "balanced";
+    return work > outsized * fair
+               ? arena_printf(arena, ": it has %.1f times a fair share of the work, and %s", work / fair, blame)
+               : arena_printf(arena, ", but the work is spread evenly; %s", blame);
+}
+
+static Bottleneck blame_tile(const MeshReport *report, int part) {
+    Bottleneck bottleneck = {.part = part};
+    bottleneck.sentence = arena_printf(report->arena, "Tile %s is the bottleneck, busy in %.0f%% of the cycles%s.",
+                                       tile_text(report->arena, report->mesh, report->uses[part].tile),
+                                       100 * busy_share(report, part), tile_trouble(report, part, &bottleneck.kind));
+    return bottleneck;
 }
 
 static Bottleneck blame_port(const MeshReport *report, const Actor *port) {

@@ -145,6 +145,13 @@ static void draw_frame(const Grid *grid, int tile) {
          tile_text(grid->report->arena, grid->report->mesh, tile));
 }
 
+/* In a narrow tile the name matters more than how much of it there is. */
+static const char *filter_line(Arena *arena, const Holding *share, int room) {
+    const char *all = share_text(arena, share), *name = node_name(share->first->node);
+    const glong length = g_utf8_strlen(all, -1);
+    return shortened(arena, length > room && length - g_utf8_strlen(name, -1) > room / 3 ? name : all, room);
+}
+
 static void draw_filters(const Grid *grid, const TileUse *use, Point corner) {
     Arena *arena = grid->report->arena;
     const guint count = use->shares->len;
@@ -152,9 +159,9 @@ static void draw_filters(const Grid *grid, const TileUse *use, Point corner) {
     for (guint i = 0; i < MIN(count, (guint)grid->lines); i++) {
         const bool is_rest = i + 1 == (guint)grid->lines && count > i + 1;
         const char *line =
-            is_rest ? arena_printf(arena, "and %u more", count - i) : share_text(arena, use->shares->pdata[i]);
+            is_rest ? arena_printf(arena, "and %u more", count - i) : filter_line(arena, use->shares->pdata[i], room);
         html(grid->page, "<text x=%.0f y=%.0f>%s</text>", corner.x + CORE_PADDING,
-             corner.y + (i + 2) * LINE_HEIGHT + BAR_HEIGHT + CORE_PADDING, shortened(arena, line, room));
+             corner.y + (i + 2) * LINE_HEIGHT + BAR_HEIGHT + CORE_PADDING, line);
     }
 }
 

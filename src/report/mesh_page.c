@@ -39,14 +39,16 @@ static bool write_graph_pair(const MeshReport *report, const Teams *teams, Diags
 }
 
 static void write_layout(const MeshReport *report, const Teams *teams, GString *page) {
-    Arena *arena = report->arena;
     html(page,
-         "<section id=layout><h2>The layout</h2>\n<div class=card><p class=legend><span><i class=net0></i>network "
-         "0</span> <span><i class=net1></i>network 1</span> Each tile has its switch at its lower right, and shows "
-         "its utilisation. A thicker route has more words");
+         "<section id=layout><h2>The layout</h2>\n<p class=aside>Each tile shows its utilisation, and has its switch "
+         "at its lower right.%s</p>\n",
+         report->bottleneck.part == NONE ? "" : " The bottleneck has a heavy frame.");
+    html(page, "<div class=card><p class=legend><span><i class=net0></i>network 0</span> "
+               "<span><i class=net1></i>network 1</span>");
     if (report->busiest.words)
-        html(page, "; the busiest link has %s a round", counted(arena, (double)report->busiest.words, "word"));
-    html(page, ".</p>\n");
+        html(page, " A thicker route has more words: up to %s a round.",
+             items_text(report->arena, (double)report->busiest.words, 0));
+    html(page, "</p>\n");
     draw_layout(report, teams, page);
     html(page, "</div></section>\n");
 }

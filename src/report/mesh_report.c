@@ -112,15 +112,17 @@ static const char *window_text(const MeshReport *report) {
                                    counted(arena, report->cycles, "cycle"));
     if (window->why_unsteady)
         return arena_printf(arena, "%s, from the start", all);
-    return arena_printf(arena, "%s, which are %s of the steady state", all,
-                        counted(arena, (double)(window->end.rounds - window->start.rounds), "round"));
+    return arena_printf(arena, "%s, which are %s of the steady state; the pipeline fills in %s", all,
+                        counted(arena, (double)(window->end.rounds - window->start.rounds), "round"),
+                        items_text(arena, (double)rounds_to_fill(report->round), 0));
 }
 
 static const char *pace_text(const MeshReport *report) {
     if (report->outputs == 0)
         return "no figure for";
-    const double pace = report->cycles / report->outputs, unit = pace < 10 ? 100 : pace < 1000 ? 10 : 1;
-    return items_text(report->arena, round(pace * unit) / unit, 0);
+    const double pace = report->cycles / report->outputs;
+    return pace < 1000 ? arena_printf(report->arena, "%.*f", pace < 10 ? 2 : 1, pace)
+                       : items_text(report->arena, round(pace), 0);
 }
 
 Heading mesh_heading(const MeshReport *report) {
@@ -139,8 +141,7 @@ Heading mesh_heading(const MeshReport *report) {
          {items_text(arena, round(report->period), 0),
           arena_printf(arena, "cycles a round, %s predicted", report->window.why_unsteady ? "as" : predicted)},
          {items_text(arena, (double)report->round->repeats, 0),
-          arena_printf(arena, "steady state%s a round; %s to fill", report->round->repeats == 1 ? "" : "s",
-                       counted(arena, (double)rounds_to_fill(report->round), "round"))},
+          report->round->repeats == 1 ? "steady state a round" : "steady states a round"},
          {memory_text(arena, fullest_tile(report)), "in the fullest tile"}}};
 }
 

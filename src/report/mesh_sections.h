@@ -23,7 +23,7 @@ typedef struct {
 } Link;
 
 typedef struct {
-    const char *kind; /* "filter", "balanced", "passing", "cache", "port" or "network" */
+    const char *kind; /* "filter", "uneven", "balanced", "passing", "cache", "port" or "network" */
     int part;         /* NONE for a port or the network */
     const char *sentence;
     bool lacks_memory; /* which keeps the rounds short */

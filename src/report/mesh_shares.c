@@ -174,7 +174,7 @@ const char *share_text(Arena *arena, const Holding *share) {
                         node_name(share->first->node));
 }
 
-const char *share_division(Arena *arena, const Holding *share) {
+static const char *division_text(Arena *arena, const Holding *share) {
     const char *tiles = counted(arena, set_size(share->parts), "tile");
     if (!share->first->divisible)
         return arena_printf(arena, "on %s; whole, as %s %s", tiles, share->filters > 1 ? "each" : "it",
@@ -183,6 +183,13 @@ const char *share_division(Arena *arena, const Holding *share) {
         return arena_printf(arena, "divided among %s", tiles);
     return share->divided ? arena_printf(arena, "on %s; %d of them divided", tiles, share->divided)
                           : arena_printf(arena, "on %s; not divided", tiles);
+}
+
+const char *share_division(Arena *arena, const Holding *share) {
+    const Fusion *fusion = share->first->node->stream->fusion;
+    if (share->filters > 1 || !fusion || fusion->filters < 2)
+        return division_text(arena, share);
+    return arena_printf(arena, "%d filters fused, %s", fusion->filters, division_text(arena, share));
 }
 
 const char *tile_text(Arena *arena, const Mesh *mesh, int tile) {
