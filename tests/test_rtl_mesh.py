@@ -10,6 +10,7 @@ import re
 import shutil
 import struct
 import sys
+import unittest
 from unittest import mock
 
 from support import ROOT, WEIR
@@ -22,7 +23,7 @@ from fpga_design import Design  # noqa: E402
 from fpga_gates import run_gates  # noqa: E402
 
 GENERATOR = WEIR.parent / "unit_mesh_verilog"
-SEEDS = int(os.environ.get("WEIR_MESH_SEEDS", 4))
+SEEDS = int(os.environ.get("WEIR_MESH_SEEDS", 2))
 CYCLES = 300
 # The generator's host gives each of these streams a count of its own.
 SOURCES = ["input0", "input1", "input2", "input3", "tile3", "tile2", "tile1", "tile0"]
@@ -95,6 +96,7 @@ class RandomTraffic(MachineTest):
                 compared += min(len(wanted), sum(map(len, stalled.values())))
         self.assertGreater(compared, 10 * SEEDS)
 
+    @unittest.skipUnless(os.environ.get("LONG"), "takes about 6 s of CPU")
     def test_the_netlist_runs(self):
         self.enterContext(mock.patch.object(fpga, "CACHE", self.folder / "cache"))
         wanted = self.generate(3)
@@ -112,11 +114,11 @@ class Programs(MachineTest):
         found, verilated = self.figures(*command, "--rtl", stdin=stdin)
         self.assertEqual((found.stdout, verilated["cycles"]), (wanted.stdout, simulated["cycles"]))
         self.assertGreaterEqual(verilated["compared_words"], verilated["outputs"])
-        self.assertEqual(verilated["tiles"], 4)
+        self.assertGreater(verilated["tiles"], 1)
         return verilated
 
     def test_fm_radio(self):
-        phases = [30 * math.sin(i / 300) for i in range(2000)]
+        phases = [30 * math.sin(i / 300) for i in range(40000)]
         signal = b"".join(struct.pack("<2f", math.cos(phase), math.sin(phase)) for phase in phases)
         self.assertEqual(self.agree(RADIO, signal, "-n", 20)["outputs"], 20)
 

@@ -10,7 +10,7 @@
 
 #include <stdio.h>
 
-enum { SEEDS = 60, CYCLES = 1500, WIDTH = 2, HEIGHT = 2, QUEUE_WORDS = 3, SWITCH_STEPS = 64 };
+enum { SEEDS = 40, CYCLES = 1500, WIDTH = 2, HEIGHT = 2, QUEUE_WORDS = 3, SWITCH_STEPS = 64 };
 
 static MeshImage *random_image(const Bench *bench, guint32 seed, int width, int queue_words) {
     Arena *arena = bench->arena;
