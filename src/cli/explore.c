@@ -52,6 +52,10 @@ static int check_options(const Request *request, guint programs) {
         return usage_error(request->diags, "'weir explore' needs -o DIR, the folder for its results");
     if (request->search.only_prunes && !request->compile.machine)
         return usage_error(request->diags, "--prune-only needs --target, the machine to prune");
+    if ((search->patterns || search->only_prunes) && request->compile.machine &&
+        target_is_mesh(request->arena, request->compile.machine))
+        return usage_error(request->diags, "--%s is for one core, and not for a mesh",
+                           search->patterns ? "patterns" : "prune-only");
     if (request->compile.frozen && programs > 1)
         return usage_error(request->diags, "--frozen makes a core for one program, and cannot go with --and");
     return WEIR_EXIT_OK;
@@ -85,7 +89,8 @@ const Command explore_command = {
     .summary = "design machines for a program, and show how they trade speed against area",
     .examples = "  weir explore main.c crc.c -o cores --budget 120 --max-luts 2500 -- input.bin\n"
                 "  weir explore fir.str -i speech.wav -n 2000 --and crc.c -o cores\n"
-                "  weir explore sha.c --target wide --prune-only -o pruned\n",
+                "  weir explore sha.c --target wide --prune-only -o pruned\n"
+                "  weir explore radar.str -i antennas.cf32 --target mesh4x4 -o meshes\n",
     .host_options = (const char *const[]){"limit", "input", "in-format", "rate", "channels", "in-channels", NULL},
     .carry_out = explore_set,
 };

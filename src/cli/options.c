@@ -282,7 +282,7 @@ static const Option own_options[] = {
     {{"no-classes", 0, NULL, "with --patterns: like operations may not stand in for each other"},
      &explore_command, set_no_classes, 0},
     {{"verbose", 0, NULL, "describe each machine that is tried"}, &explore_command, set_verbose, 0},
-    {{"target", 0, "NAME", "the machine to start from (default: tta); its own operations and memories are kept"},
+    {{"target", 0, "NAME", "the machine to start from, with its memories (default: tta); or the largest mesh"},
      &explore_command, set_target, 0},
     {{"top", 0, "NAME", "the top-level stream"}, NULL, set_top, NEEDS_STREAM},
     {{"set", 0, "NAME=VALUE", "give the top-level stream a parameter"}, NULL, add_setting, NEEDS_STREAM},

@@ -65,7 +65,7 @@ void tidy_machine(Arena *arena, const Catalogue *catalogue, Machine *machine);
 
 Measures measures_from(double cycles, HardwareCost cost, const Machine *machine);
 /* Change: all that seem worth knowing of. `hardware` is the traffic's machine as it would be built. */
-GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, const GArray *cuts,
+GArray *changes_propose(const Catalogue *catalogue, const CoreTraffic *traffic, const GArray *cuts,
                         const Hardware *hardware);
 
 /* ---- seeds.c ---- */

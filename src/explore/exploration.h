@@ -3,6 +3,7 @@
 #define WEIR_EXPLORE_EXPLORATION_H
 
 #include "explore/explore.h"
+#include "explore/mesh_search.h"
 #include "explore/results.h"
 #include "explore/search.h"
 #include "explore/workers.h"
@@ -20,8 +21,10 @@ typedef struct {
     Results *results;
     Workers *workers;
     Search *search;
-    Point *start;    /* a copy of its own, once it has been tried */
-    Point *stand_in; /* the start with unsized memories, which is shown only until there is another point */
+    MeshSearch *meshes;     /* NULL if none are tried */
+    const Mesh *start_mesh; /* if the search starts from one, and then it tries nothing else */
+    Point *start;           /* a copy of its own, once it has been tried */
+    Point *stand_in;        /* the start with unsized memories, which is shown only until there is another point */
     const char *memories;
     double began, budget; /* INFINITY for none */
     double trial_seconds;
@@ -51,6 +54,15 @@ int open_subjects(Exploration *run, const Machine *start);
 /* Tries the starting machine, and gives the search its seeds. Returns false, having reported why unless it was
  * interrupted. */
 bool start_search(Exploration *run);
+
+/* ---- mesh_share.c ---- */
+
+/* Sets `meshes`, once the programs have been read. */
+void open_meshes(Exploration *run);
+/* These are as search_next, search_learn and search_points, for lone cores and meshes alike. */
+bool next_candidate(Exploration *run, Candidate *candidate);
+void learn_from(Exploration *run, const Candidate *candidate, bool succeeded);
+GPtrArray *all_points(const Exploration *run, Arena *arena);
 
 /* ---- progress.c ---- */
 

@@ -40,11 +40,11 @@ static void finish_trial(Exploration *run, Candidate *candidate, const FinishedJ
     run->wrong += verdict == RUN_WRONG;
     run->failed += verdict != RUN_RIGHT;
     run->has_news |= verdict == RUN_RIGHT && !is_beaten(&run->ranking, candidate->point, search_points(run->search));
-    if (verdict == RUN_RIGHT && run->stand_in) {
+    if (verdict == RUN_RIGHT && run->stand_in && !candidate->point->mesh) {
         search_forget(run->search, g_steal_pointer(&run->stand_in));
         run->has_news = true;
     }
-    search_learn(run->search, candidate, verdict == RUN_RIGHT);
+    learn_from(run, candidate, verdict == RUN_RIGHT);
 }
 
 static bool may_start(const Exploration *run) {
@@ -59,14 +59,15 @@ bool must_stop(const Exploration *run, double budget) {
 /* `pending` has the Candidate of each Point that a worker has. */
 static bool start_trials(Exploration *run, GHashTable *pending) {
     Candidate candidate;
-    while (may_start(run) && !must_stop(run, run->budget) && search_next(run->search, &candidate)) {
-        if (!get_ready(run, candidate.point->machine)) {
+    while (may_start(run) && !must_stop(run, run->budget) && next_candidate(run, &candidate)) {
+        const Mesh *mesh = candidate.point->mesh;
+        if (!mesh && !get_ready(run, candidate.point->machine)) {
             search_learn(run->search, &candidate, false);
             continue;
         }
         candidate.point->number = run->started++;
         g_hash_table_insert(pending, candidate.point, g_memdup2(&candidate, sizeof candidate));
-        if (!start_job(run, trial_run, candidate.point, run->trial_seconds))
+        if (!start_job(run, trial_run, candidate.point, run->trial_seconds * (mesh ? 1 + mesh_tiles(mesh) : 1)))
             return false;
     }
     return true;
@@ -102,12 +103,24 @@ static bool search(Exploration *run) {
     run->ranking = (Ranking){wanted->most_luts, wanted->most_brams, wanted->most_cycles, wanted->only_prunes};
     run->memories = "Each memory is counted at the size that is built for the program.";
     run->search = search_new(run->arena, &run->bench, &run->ranking);
+    open_meshes(run);
     run->workers = workers_new(run->arena, wanted->trials > 0);
     const sigset_t before = interrupts_hold();
     const bool succeeded =
         start_search(run) && run_trials(run) && publish(run, interrupt_is_pending() ? "Interrupted after" : "Finished");
     interrupts_release(&before);
     return succeeded;
+}
+
+/* For a mesh, its core. Returns NULL, having reported why. */
+static const Machine *read_start(Exploration *run) {
+    Compilation *compilation = run->machine_compilation;
+    if (!target_is_mesh(run->arena, compilation->options.machine))
+        return cross_machine(compilation);
+    for (guint i = 0; i < run->options->subjects->len && compilation->options.load.path; i++)
+        compilation->options.load.path = g_array_index(run->options->subjects, SubjectOptions, i).compile.load.path;
+    run->start_mesh = cross_mesh(compilation);
+    return run->start_mesh ? run->start_mesh->core : NULL;
 }
 
 int explore(Arena *arena, Diags *diags, const ExploreOptions *options) {
@@ -125,10 +138,10 @@ int explore(Arena *arena, Diags *diags, const ExploreOptions *options) {
                                    : wanted->trials ? INFINITY
                                                     : DEFAULT_BUDGET};
     run->began = elapsed(run);
-    const Machine *start = cross_machine(run->machine_compilation);
+    const Machine *start = read_start(run);
     if (!start || (!wanted->patterns && !(run->results = results_open(arena, diags, options->output, compile.machine))))
         return WEIR_EXIT_FAILURE;
-    const int status = open_subjects(run, start);
+    const int status = open_subjects(run, run->start_mesh ? NULL : start);
     if (status != WEIR_EXIT_OK)
         return status;
     run->bench.catalogue = catalogue_new(arena, start);

@@ -11,10 +11,6 @@
 enum { PLOT_HEIGHT = 400, COLUMNS = 9, HEADLINES = 3 };
 static const double PLOT_MARGIN = 1.12;
 
-static double figure(const Point *point, const char *name) {
-    return json_number_value(json_object_get(point->figures, name));
-}
-
 static const char *file_of(const Findings *findings, const Point *point) {
     guint index = 0;
     g_ptr_array_find((GPtrArray *)findings->front, point, &index);
@@ -42,9 +38,9 @@ static const char **cells_of(Arena *arena, const char *name, const Point *point)
                                   arena_printf(arena, "%.1f", point->mhz),
                                   items_text(arena, point->luts, 0),
                                   items_text(arena, point->brams, 0),
-                                  items_text(arena, figure(point, "multipliers"), 0),
-                                  items_text(arena, figure(point, "connections"), 0),
-                                  items_text(arena, figure(point, "register_ports"), 0)};
+                                  items_text(arena, point_figure(point, "multipliers"), 0),
+                                  items_text(arena, point_figure(point, "connections"), 0),
+                                  items_text(arena, point_figure(point, "register_ports"), 0)};
     return arena_copy(arena, (const void *)cells, sizeof cells);
 }
 
@@ -53,7 +49,7 @@ typedef struct {
 } Headline;
 
 static Headline removal(const Findings *findings, const Point *point, const char *key, const char *noun) {
-    const double before = figure(findings->start, key), after = figure(point, key);
+    const double before = point_figure(findings->start, key), after = point_figure(point, key);
     return (Headline){arena_printf(findings->arena, "%.1f%%", 100 * (1 - after / before)),
                       arena_printf(findings->arena, "of the %s are removed, from %.0f to %.0f", noun, before, after)};
 }
@@ -135,7 +131,7 @@ typedef struct {
 } Plot;
 
 static double x_of(const Plot *plot, const Point *point) {
-    return plot->findings->ranking->by_connections ? figure(point, "connections") : point->luts;
+    return plot->findings->ranking->by_connections ? point_figure(point, "connections") : point->luts;
 }
 
 static double y_of(const Plot *plot, const Point *point) {
@@ -160,6 +156,22 @@ static Marker marker_of(const Plot *plot, const Point *point, const char *kind, 
                     .title = arena_printf(arena, "%s: %s, %s LUTs, %s block RAMs", name, cells[1], cells[4], cells[5])};
 }
 
+/* What its colour shows: its buses, or its mesh's width and height together. */
+static int breadth_of(const Point *point) {
+    return point->mesh ? point->mesh->width + point->mesh->height - 1 : point->machine->bus_count;
+}
+
+static void write_mesh_legend(const Findings *findings, GString *page) {
+    for (int breadth = 1; breadth < 2 * MAX_MESH_SIDE; breadth++) {
+        const Mesh *mesh = NULL;
+        EACH_IN(Point, point, findings->front)
+            mesh = point->mesh && breadth_of(point) == breadth ? point->mesh : mesh;
+        if (mesh)
+            html(page, "<span><i class=\"meshed c%d\"></i>%d×%d tiles</span> ", (breadth - 1) % PAGE_COLOURS,
+                 mesh->width, mesh->height);
+    }
+}
+
 static GArray *list_markers(const Plot *plot, const Chart *chart) {
     const Findings *findings = plot->findings;
     GArray *markers = arena_array(findings->arena, sizeof(Marker));
@@ -173,9 +185,10 @@ static GArray *list_markers(const Plot *plot, const Chart *chart) {
     g_array_append_val(markers, start);
     for (guint i = 0; i < findings->front->len; i++) {
         const Point *point = findings->front->pdata[i];
-        Marker marker = marker_of(
-            plot, point, arena_printf(findings->arena, "point c%d", (point->machine->bus_count - 1) % PAGE_COLOURS),
-            findings->files[i]);
+        Marker marker = marker_of(plot, point,
+                                  arena_printf(findings->arena, point->mesh ? "point meshed c%d" : "point c%d",
+                                               (breadth_of(point) - 1) % PAGE_COLOURS),
+                                  findings->files[i]);
         marker.link = arena_printf(findings->arena, "m%u", i);
         g_array_append_val(markers, marker);
     }
@@ -197,10 +210,11 @@ static void write_plot(const Findings *findings, GString *page) {
     html(page, "<p class=legend>");
     uint64_t widths = 0;
     EACH_IN(Point, point, findings->front)
-        widths |= (uint64_t)1 << (point->machine->bus_count - 1);
+        widths |= (uint64_t)!point->mesh << (point->machine->bus_count - 1);
     for (int i = 0; i < MAX_BUSES; i++)
         if (widths >> i & 1)
             html(page, "<span><i class=c%d></i>%d bus%s</span> ", i % PAGE_COLOURS, i + 1, i ? "es" : "");
+    write_mesh_legend(findings, page);
     html(page, "<span class=aside>A larger point has more block RAM. Grey dots are other machines that were tried. "
                "Point at a machine to see it, and click to keep it.</span></p></div>\n");
 }
@@ -231,17 +245,22 @@ static void write_machine(const Findings *findings, GString *page, const Point *
          id, point == front_best(findings->ranking, findings->front) && *id == 'm' ? " first" : "", name, cells[1],
          cells[2], cells[3], cells[4], cells[5], cells[6]);
     g_string_append(page, point->drawing);
+    if (point->mesh) {
+        html(page, "</article>\n");
+        return;
+    }
     html(page, "<dl>");
     for (int i = 0; i < point->machine->unit_count; i++)
         if (i != point->machine->control)
             write_unit(&point->machine->units[i], page);
     html(page, "<dt>wiring<dd>%s connections, %s register ports", cells[7], cells[8]);
     html(page, "<dt>code<dd>%s instructions of %.0f bits, in room for %s; %d delay slot%s",
-         items_text(arena, figure(point, "instructions"), 0), figure(point, "instruction_bits"),
-         items_text(arena, figure(point, "instruction_memory"), 0), point->machine->delay_slots,
+         items_text(arena, point_figure(point, "instructions"), 0), point_figure(point, "instruction_bits"),
+         items_text(arena, point_figure(point, "instruction_memory"), 0), point->machine->delay_slots,
          point->machine->delay_slots == 1 ? "" : "s");
     html(page, "<dt>data<dd>%s static bytes, in room for %s</dl></article>\n",
-         items_text(arena, figure(point, "data_bytes"), 0), items_text(arena, figure(point, "data_memory"), 0));
+         items_text(arena, point_figure(point, "data_bytes"), 0),
+         items_text(arena, point_figure(point, "data_memory"), 0));
 }
 
 static void write_row(const Findings *findings, GString *page, const Point *point, const char *id, const char *name) {

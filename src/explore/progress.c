@@ -21,7 +21,7 @@ static Findings findings_now(const Exploration *run, Arena *arena, const char *s
         g_autofree char *name = g_path_get_basename(subject->name);
         g_string_append_printf(programs, "%s%s", programs->len ? ", " : "", name);
     }
-    const GPtrArray *points = search_points(run->search);
+    const GPtrArray *points = all_points(run, arena);
     const char *failures = run->failed ? arena_printf(arena, ", of which %d failed", run->failed) : "";
     return (Findings){arena,
                       programs->str,
@@ -82,6 +82,8 @@ bool publish(Exploration *run, const char *ending) {
 void describe_trial(const Candidate *candidate, const char *complaint, double seconds) {
     const Point *point = candidate->point;
     fprintf(stderr, "trial %d, %.2f s", point->number, seconds);
+    if (point->mesh)
+        fprintf(stderr, ", a mesh of %d by %d", point->mesh->width, point->mesh->height);
     if (candidate->parent != NONE)
         fprintf(stderr, ", from %d", candidate->parent);
     for (int i = 0; i < candidate->change_count; i++)
@@ -89,7 +91,7 @@ void describe_trial(const Candidate *candidate, const char *complaint, double se
     if (complaint)
         fprintf(stderr, "\n    failed: %.*s\n", (int)strcspn(complaint, "\n"), complaint);
     else
-        fprintf(stderr, "\n    %d buses, %d connections, %.0f cycles, %.1f MHz, %.0f LUTs, %.0f block RAMs\n",
-                point->machine->bus_count, machine_connections(point->machine), point->cycles, point->mhz, point->luts,
-                point->brams);
+        fprintf(stderr, "\n    %.0f buses, %.0f connections, %.0f cycles, %.1f MHz, %.0f LUTs, %.0f block RAMs\n",
+                point_figure(point, "buses"), point_figure(point, "connections"), point->cycles, point->mhz,
+                point->luts, point->brams);
 }

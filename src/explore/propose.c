@@ -228,7 +228,7 @@ static void propose_sizes(const Proposing *proposing, int index) {
 }
 
 static void propose_ports(const Proposing *proposing, int index, bool for_writing) {
-    const Traffic *traffic = proposing->traffic;
+    const CoreTraffic *traffic = proposing->traffic;
     const RegisterFile *file = &proposing->machine->files[index];
     const int *sockets = for_writing ? file->writes : file->reads,
               count = for_writing ? file->write_count : file->read_count;
@@ -295,7 +295,7 @@ static void propose_instructions(const Proposing *proposing) {
                 "%u instructions, from %u", 2 * built, built);
 }
 
-GArray *changes_propose(const Catalogue *catalogue, const Traffic *traffic, const GArray *cuts,
+GArray *changes_propose(const Catalogue *catalogue, const CoreTraffic *traffic, const GArray *cuts,
                         const Hardware *hardware) {
     Proposing proposing = {catalogue,
                            traffic,

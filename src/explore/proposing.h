@@ -21,7 +21,7 @@ enum {
 
 typedef struct {
     const Catalogue *catalogue;
-    const Traffic *traffic;
+    const CoreTraffic *traffic;
     const Machine *machine;
     const GArray *cuts;
     const Hardware *hardware;

@@ -88,8 +88,10 @@ static bool write_text(Arena *arena, const Results *results, const char *name, c
 /* Returns its name, which is longer if the usual one is taken by a file that has been edited; or NULL. */
 static const char *write_machine(Arena *arena, const Results *results, const Point *point) {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, point->text, -1);
+    const char *stem = point->mesh ? arena_printf(arena, "mesh%dx%d", point->mesh->width, point->mesh->height)
+                                   : arena_printf(arena, "bus%d", point->machine->bus_count);
     for (int digits = LEAST_DIGITS; digits <= MOST_DIGITS; digits++) {
-        const char *name = arena_printf(arena, "bus%d_%.*s.json", point->machine->bus_count, digits, digest);
+        const char *name = arena_printf(arena, "%s_%.*s.json", stem, digits, digest);
         const char *path = path_in(arena, results, name);
         if (is_free(path))
             return write_text(arena, results, name, point->text) ? name : NULL;
@@ -116,7 +118,7 @@ static const char *front_json(const Findings *findings) {
 
 static void remove_stale(const Results *results, const Findings *findings) {
     g_autoptr(GDir) listing = g_dir_open(results->folder, 0, NULL);
-    g_autoptr(GRegex) pattern = g_regex_new("^bus[0-9]+_([0-9a-f]{6,64})\\.json$", 0, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new("^(?:bus[0-9]+|mesh[0-9]x[0-9])_([0-9a-f]{6,64})\\.json$", 0, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_str_is_ascii(name) || !g_regex_match(pattern, name, 0, &match) || g_strv_contains(findings->files, name))

@@ -2,6 +2,7 @@
 #include "explore/exploration.h"
 
 #include "base/process.h"
+#include "explore/mesh_trial.h"
 #include "machine/edit.h"
 #include "report/sections.h"
 
@@ -14,6 +15,11 @@ enum {
 };
 static const double PRUNING_ALLOWANCE = 0.05, MEMORY_HEADROOM = 0.25;
 static const double SURVEY_SHARE = 0.3; /* of the budget, at most */
+
+static Point *start_point(const Exploration *run) {
+    return run->start_mesh ? mesh_point_new(&run->bench, run->start_mesh)
+                           : point_new(&run->bench, run->bench.catalogue->start);
+}
 
 static bool accept_start(Exploration *run, Point *point, const FinishedJob *job) {
     const char *complaint;
@@ -33,9 +39,9 @@ static bool accept_start(Exploration *run, Point *point, const FinishedJob *job)
     run->bench.simulation.max_cycles = (uint64_t)fmin(MOST_SLOWDOWN * point->cycles, 0x1p53);
     if (run->ranking.by_connections && !run->ranking.most_cycles)
         run->ranking.most_cycles = floor(point->cycles * (1 + PRUNING_ALLOWANCE));
-    Point *copy = point_new(&run->bench, point->machine);
+    Point *copy = start_point(run);
     trial_read(copy, job->answer, &complaint);
-    search_learn(run->search, &(Candidate){copy, NONE, .steps_owed = 0}, true);
+    learn_from(run, &(Candidate){copy, NONE, .steps_owed = 0}, true);
     run->has_news = true;
     return true;
 }
@@ -43,12 +49,12 @@ static bool accept_start(Exploration *run, Point *point, const FinishedJob *job)
 static bool try_start(Exploration *run) {
     Arena *arena = run->arena;
     Catalogue *catalogue = run->bench.catalogue;
-    Point *start = arena_adopt(arena, point_new(&run->bench, catalogue->start), point_free);
+    Point *start = arena_adopt(arena, start_point(run), point_free);
     Point *survey = arena_adopt(arena, point_new(&run->bench, survey_machine(arena, catalogue)), point_free);
     start->sizes_memory = !catalogue->only_prunes;
     if (!start_job(run, trial_run, start, 0))
         return false;
-    if (!catalogue->only_prunes && survey && get_ready(run, survey->machine) &&
+    if (!catalogue->only_prunes && !run->start_mesh && survey && get_ready(run, survey->machine) &&
         !start_job(run, survey_run, survey, isinf(run->budget) ? 0 : SURVEY_SHARE * run->budget))
         return false;
     json_t *surveyed = NULL;
@@ -100,7 +106,7 @@ bool start_search(Exploration *run) {
     if (!try_start(run))
         return false;
     const Catalogue *catalogue = run->bench.catalogue;
-    if (catalogue->only_prunes && !catalogue->may_rewire)
+    if (run->start_mesh || (catalogue->only_prunes && !catalogue->may_rewire))
         return true;
     const Machine *start = with_sized_memory(run);
     if (g_array_index(run->options->subjects, SubjectOptions, 0).compile.machine)

@@ -4,7 +4,7 @@
 #include "check/spool.h"
 #include "driver/loaded.h"
 #include "driver/own_functions.h"
-#include "driver/proxy.h"
+#include "driver/spread.h"
 #include "machine/edit.h"
 #include "rtl/hardware.h"
 
@@ -118,11 +118,12 @@ Subject *subject_open(Arena *arena, Diags *diags, const SubjectOptions *options,
     *subject = (Subject){arena, *options, arena_adopt(arena, g_filename_display_name(path), g_free),
                          compilation_new(arena, diags, &options->compile), .models = arena_list(arena)};
     const gint64 start = g_get_monotonic_time();
-    Cross *model = cross_model(subject->compilation, machine);
+    Cross *model = machine ? cross_model(subject->compilation, machine) : NULL;
     subject->front_end_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     if (model)
         g_ptr_array_add(subject->models, model);
-    const bool opened = model && (model->plan ? record_stream(subject, diags) : record_c(subject, diags, seconds));
+    const bool opened = (model || !machine) && (options->compile.load.path ? record_stream(subject, diags)
+                                                                           : record_c(subject, diags, seconds));
     *misused = subject->compilation->misused;
     return opened ? subject : NULL;
 }
@@ -138,9 +139,9 @@ static SubjectRun run_c(const Subject *subject, Cross *cross, SimulationOptions 
     sim_host_rewind(subject->host, true);
     Simulation *simulation = simulation_new(cross, options, subject->host);
     if (!simulation)
-        return (SubjectRun){RUN_FAILED, diags->text->str, NULL};
+        return (SubjectRun){RUN_FAILED, diags->text->str, .simulation = NULL};
     if (options.sequential)
-        return (SubjectRun){RUN_RIGHT, NULL, simulation};
+        return (SubjectRun){RUN_RIGHT, NULL, .simulation = simulation};
     sim_host_rewind(subject->host, true);
     const SimOutcome *outcome = simulation_finish(simulation);
     if (!sim_report(diags, outcome) && !ends_alike(subject, outcome))
@@ -148,7 +149,7 @@ static SubjectRun run_c(const Subject *subject, Cross *cross, SimulationOptions 
     return (SubjectRun){outcome->state == SIM_LIMIT ? RUN_FAILED
                         : diags->errors             ? RUN_WRONG
                                                     : RUN_RIGHT,
-                        diags->text->str, simulation};
+                        diags->text->str, .simulation = simulation};
 }
 
 static bool unshare_files(const Subject *subject, Diags *diags) {
@@ -165,7 +166,8 @@ static SubjectRun run_stream(const Subject *subject, Cross *cross, SimulationOpt
     Arena *arena = cross->compilation->arena;
     Diags *diags = cross->compilation->diags;
     if (!unshare_files(subject, diags))
-        return (SubjectRun){RUN_FAILED, "weir: error: cannot open a temporary file again through /proc\n", NULL};
+        return (SubjectRun){RUN_FAILED, "weir: error: cannot open a temporary file again through /proc\n",
+                            .simulation = NULL};
     const Proxy *proxy = proxy_new(cross, options);
     Recording *recordings[VERSION_COUNT] = {
         [VERSION_WRITTEN] = subject->recordings[VERSION_WRITTEN],
@@ -173,13 +175,32 @@ static SubjectRun run_stream(const Subject *subject, Cross *cross, SimulationOpt
         [VERSION_OPTIMISED] =
             proxy ? record_program(arena, diags, &proxy->program, subject->feeds, subject->options.host.limit) : NULL};
     const Recording *recording = recordings[VERSION_OPTIMISED];
-    if (!recording || !proxy->simulations->len)
-        return (SubjectRun){RUN_FAILED, recording && recording->error ? recording->error : diags->text->str, NULL};
+    if (!recording || !(proxy->simulations->len || proxy->meshes->len))
+        return (SubjectRun){RUN_FAILED, recording && recording->error ? recording->error : diags->text->str,
+                            .simulation = NULL};
     const Verdict verdict = judge_recordings(arena, recordings, subject->options.compile.target.exact);
-    const Simulation *simulation = proxy->simulations->pdata[0];
-    const bool gave_up =
-        recording->ending == END_SILENT || (simulation->core && core_cycles(simulation->core) == options.max_cycles);
-    return (SubjectRun){verdict.passed ? RUN_RIGHT : gave_up ? RUN_FAILED : RUN_WRONG, verdict.report, simulation};
+    const Simulation *simulation = cross->spread ? NULL : proxy->simulations->pdata[0];
+    const MeshTrial *mesh = cross->spread ? proxy->meshes->pdata[0] : NULL;
+    const bool gave_up = recording->ending == END_SILENT ||
+                         (simulation ? simulation->core && core_cycles(simulation->core) == options.max_cycles
+                                     : options.max_cycles && mesh_sim_cycles(mesh->sim) >= options.max_cycles);
+    return (SubjectRun){verdict.passed ? RUN_RIGHT
+                        : gave_up      ? RUN_FAILED
+                                       : RUN_WRONG,
+                        verdict.report, simulation, mesh};
+}
+
+SubjectRun subject_run_on_mesh(const Subject *subject, const Mesh *mesh, SimulationOptions options) {
+    Compilation *compilation = quiet_compilation(subject->arena, subject);
+    compilation->options.machine = compilation->options.machine ? compilation->options.machine : USUAL_MESH;
+    compilation->options.target.memory_budget = 0; /* the tiles have it already */
+    Cross *cross = cross_for_mesh(compilation, mesh);
+    if (cross && cross->spread)
+        return run_stream(subject, cross, options);
+    if (cross)
+        diag_error(compilation->diags, (Loc){0}, "'%s' runs on only one tile, since %s; leave out --target",
+                   subject->name, cross->why_one_tile);
+    return (SubjectRun){RUN_FAILED, compilation->diags->text->str, .simulation = NULL};
 }
 
 SubjectRun subject_run(const Subject *subject, const Machine *machine, SimulationOptions options) {

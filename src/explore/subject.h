@@ -4,7 +4,10 @@
 #define WEIR_EXPLORE_SUBJECT_H
 
 #include "check/judge.h"
-#include "driver/simulation.h"
+#include "driver/mesh_link.h"
+
+/* The largest that is tried, unless one is named. */
+#define USUAL_MESH "mesh4x4"
 
 typedef struct {
     CompileOptions compile;
@@ -34,10 +37,12 @@ typedef struct {
     RunVerdict verdict;
     const char *complaint; /* lines, unless it was right */
     const Simulation *simulation;
+    const MeshTrial *mesh; /* in its place, on a mesh */
 } SubjectRun;
 
 /* Compiles the program's source for `machine`, and runs it as written for at most `seconds`. Returns NULL, having
- * reported why; `misused` then says whether an option was at fault. */
+ * reported why; `misused` then says whether an option was at fault. A stream program that is to run only on meshes
+ * needs no machine. */
 Subject *subject_open(Arena *arena, Diags *diags, const SubjectOptions *options, const Machine *machine, double seconds,
                       bool *misused);
 
@@ -49,6 +54,8 @@ bool subject_get_ready(Subject *subject, const Machine *machine);
 /* The subject must be ready. What this makes stays in its arena, so it suits a forked process. A sequential run is only
  * for its profile, and may not be finished. */
 SubjectRun subject_run(const Subject *subject, const Machine *machine, SimulationOptions options);
+/* For a stream program, which need not be ready. It fails if it cannot be spread over the tiles. */
+SubjectRun subject_run_on_mesh(const Subject *subject, const Mesh *mesh, SimulationOptions options);
 /* After a run that was right: about the least data memory in which the same image still runs. */
 uint64_t subject_memory_need(const Subject *subject, const SubjectRun *run);
 

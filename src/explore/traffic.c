@@ -4,8 +4,8 @@
 /* What all the instructions together weigh besides their runs, as a share of the cycles. */
 static const double CODE_WEIGHT = 0.01;
 
-Traffic *traffic_new(Arena *arena, const Machine *machine) {
-    Traffic *traffic = NEW(arena, Traffic);
+CoreTraffic *traffic_new(Arena *arena, const Machine *machine) {
+    CoreTraffic *traffic = NEW(arena, CoreTraffic);
     traffic->arena = arena;
     traffic->machine = machine;
     traffic->operations = NEW_ARRAY(arena, double *, machine->unit_count);
@@ -23,8 +23,8 @@ static int end_of(Terminal terminal, bool is_destination) {
                                                 : END_FIRST_SOCKET + terminal.socket;
 }
 
-static Hop hop_of(const Machine *machine, const Move *move) {
-    Hop hop = {0, end_of(move->from, false), end_of(move->to, true), move->from.index, move->guard != NONE};
+static BusHop hop_of(const Machine *machine, const Move *move) {
+    BusHop hop = {0, end_of(move->from, false), end_of(move->to, true), move->from.index, move->guard != NONE};
     for (int i = 0; i < machine->bus_count; i++) {
         const Bus *bus = &machine->buses[i];
         if (bus->bits >= machine->buses[move->bus].bits &&
@@ -35,15 +35,15 @@ static Hop hop_of(const Machine *machine, const Move *move) {
 }
 
 static int hop_order(const void *first, const void *second) {
-    const Hop *a = first, *b = second;
+    const BusHop *a = first, *b = second;
     return a->to != b->to ? a->to - b->to : a->from - b->from;
 }
 
 /* Bundles that differ only in their buses and registers are counted as one. */
-static void count_bundle(Arena *arena, GHashTable *table, const Hop *given, int count, double cycles) {
-    Hop sorted[MAX_BUSES], hops[MAX_BUSES];
-    const size_t size = sizeof(Hop) * (size_t)count;
-    qsort(memcpy(sorted, given, size), (size_t)count, sizeof(Hop), hop_order);
+static void count_bundle(Arena *arena, GHashTable *table, const BusHop *given, int count, double cycles) {
+    BusHop sorted[MAX_BUSES], hops[MAX_BUSES];
+    const size_t size = sizeof(BusHop) * (size_t)count;
+    qsort(memcpy(sorted, given, size), (size_t)count, sizeof(BusHop), hop_order);
     for (int i = 0; i < count; i++) {
         hops[i] = sorted[i];
         for (hops[i].source = 0;
@@ -64,7 +64,7 @@ static int signed_bits(uint32_t value) {
     return 1 + (int)g_bit_storage((int32_t)value < 0 ? ~value : value) % 32;
 }
 
-static void count_move(Traffic *traffic, const Move *move, double cycles) {
+static void count_move(CoreTraffic *traffic, const Move *move, double cycles) {
     traffic->bus_moves[move->bus] += cycles;
     traffic->sockets[move->to.socket] += cycles;
     if (move->from.kind == TERMINAL_IMMEDIATE)
@@ -76,7 +76,7 @@ static void count_move(Traffic *traffic, const Move *move, double cycles) {
     traffic->spills += move->note.is_slot ? cycles : 0;
 }
 
-static void count_ports(Traffic *traffic, const Instruction *instruction, double cycles) {
+static void count_ports(CoreTraffic *traffic, const Instruction *instruction, double cycles) {
     int ports[END_FIRST_SOCKET] = {0};
     for (const Move *move = instruction->moves; move < instruction->moves + instruction->move_count; move++) {
         bool is_new = move->from.kind == TERMINAL_REGISTER;
@@ -91,14 +91,14 @@ static void count_ports(Traffic *traffic, const Instruction *instruction, double
         traffic->busy_ports[end][ports[end]] += cycles;
 }
 
-static void count_instruction(Traffic *traffic, const Instruction *instruction, double cycles) {
+static void count_instruction(CoreTraffic *traffic, const Instruction *instruction, double cycles) {
     BusSet given_up = 0;
     if (instruction->template != NONE) {
         given_up = traffic->machine->templates[instruction->template].buses;
         traffic->immediates[signed_bits(instruction->immediate)] += cycles;
         traffic->long_immediates += cycles;
     }
-    Hop hops[MAX_BUSES];
+    BusHop hops[MAX_BUSES];
     for (int i = 0; i < instruction->move_count; i++) {
         count_move(traffic, &instruction->moves[i], cycles);
         hops[i] = hop_of(traffic->machine, &instruction->moves[i]);
@@ -111,7 +111,7 @@ static void count_instruction(Traffic *traffic, const Instruction *instruction, 
     traffic->busy_buses[instruction->move_count + __builtin_popcountll(given_up)] += cycles;
 }
 
-void traffic_add(Traffic *traffic, const Image *image, const CoreCounts *counts) {
+void traffic_add(CoreTraffic *traffic, const Image *image, const CoreCounts *counts) {
     const double least = CODE_WEIGHT * (double)counts->cycles / image->instruction_count;
     traffic->cycles += (double)counts->cycles;
     for (uint32_t address = 0; address < image->instruction_count; address++) {

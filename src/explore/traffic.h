@@ -17,12 +17,12 @@ typedef struct {
     int from, to; /* ends */
     int source;   /* equal for two hops of a bundle if they read the same register or port */
     int is_guarded;
-} Hop;
+} BusHop;
 
 /* Hops that were made in one cycle. */
 typedef struct {
     double cycles;
-    Hop *hops;
+    BusHop *hops;
     int count;
 } Bundle;
 
@@ -38,10 +38,10 @@ typedef struct {
     double immediates[33];                                   /* short and long, by the bits that they need */
     double long_immediates, spills;
     GHashTable *bundles, *hops; /* GBytes of hops to Bundle: whole instructions, and single moves */
-} Traffic;
+} CoreTraffic;
 
-Traffic *traffic_new(Arena *arena, const Machine *machine);
-void traffic_add(Traffic *traffic, const Image *image, const CoreCounts *counts);
+CoreTraffic *traffic_new(Arena *arena, const Machine *machine);
+void traffic_add(CoreTraffic *traffic, const Image *image, const CoreCounts *counts);
 
 /* ---- wiring.c ---- */
 
@@ -53,7 +53,7 @@ typedef struct {
 } Cut;
 
 /* Cut: all that can be cut while every port stays one move from the registers, in the order that loses least. */
-GArray *plan_cuts(const Traffic *traffic);
+GArray *plan_cuts(const CoreTraffic *traffic);
 /* How many of those moves the machine lacks, and of the immediates for its addresses. With none, it can run any program
  * that fits its memories. */
 int wiring_gaps(const Machine *machine);

@@ -1,6 +1,7 @@
 /* trial.c: a point's figures are those of `--stats`, from the same calls as `weir run` makes. */
 #include "explore/trial.h"
 
+#include "explore/mesh_trial.h"
 #include "machine/edit.h"
 #include "report/usage.h"
 
@@ -25,19 +26,26 @@ void point_free(void *point) {
 
 /* ---- In the worker ---- */
 
-static json_t *run_figures(const Subject *subject, const Simulation *simulation) {
+json_t *failed_answer(const SubjectRun *run) {
+    return json_pack("{si ss}", "verdict", run->verdict, "complaint", g_utf8_make_valid(run->complaint, -1));
+}
+
+json_t *run_figures(const Subject *subject, const SubjectRun *run) {
     static const char *const kept[] = {"cycles",     "mhz",         "luts",         "brams",
                                        "flip_flops", "multipliers", "instructions", "instruction_bits",
                                        "data_bytes"};
     json_t *all = json_object(), *figures = json_pack("{ss}", "program", subject->name);
-    simulation_figures(simulation, all);
+    if (run->mesh)
+        mesh_trial_figures(run->mesh, all);
+    else
+        simulation_figures(run->simulation, all);
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         json_object_set(figures, kept[i], json_object_get(all, kept[i]));
     return figures;
 }
 
 /* The programs run one after another, on hardware that holds the largest. */
-static json_t *set_figures(json_t *programs) {
+json_t *set_figures(json_t *programs) {
     json_t *total = json_copy(json_array_get(programs, 0)), *value;
     const char *key;
     json_object_del(total, "program");
@@ -50,6 +58,8 @@ static json_t *set_figures(json_t *programs) {
                 json_object_set(total, key, other);
         }
     }
+    if (json_array_size(programs) > 1)
+        json_object_set(total, "programs", programs);
     return total;
 }
 
@@ -60,12 +70,10 @@ static json_t *point_figures(const Point *point, const Hardware *hardware, json_
                                               machine_register_ports(point->machine), "instruction_memory",
                                               (json_int_t)hardware->instructions, "data_memory",
                                               (json_int_t)hardware->memory_bytes[0]));
-    if (json_array_size(programs) > 1)
-        json_object_set(figures, "programs", programs);
     return figures;
 }
 
-static json_t *packed(GArray *items) {
+json_t *array_pack(GArray *items) {
     return json_string(
         g_base64_encode((const guchar *)items->data, (gsize)items->len * g_array_get_element_size(items)));
 }
@@ -78,8 +86,10 @@ static const char *drawing_of(Arena *arena, const Simulation *simulation) {
 
 json_t *trial_run(const void *context) {
     const Point *point = context;
+    if (point->mesh)
+        return mesh_trial_run(point);
     Arena *arena = point->arena;
-    Traffic *traffic = traffic_new(arena, point->machine);
+    CoreTraffic *traffic = traffic_new(arena, point->machine);
     json_t *programs = json_array();
     const Simulation *longest = NULL;
     const Image *largest = NULL;
@@ -88,10 +98,10 @@ json_t *trial_run(const void *context) {
     EACH_IN(Subject, subject, point->bench->subjects) {
         const SubjectRun run = subject_run(subject, point->machine, point->bench->simulation);
         if (run.verdict != RUN_RIGHT)
-            return json_pack("{si ss}", "verdict", run.verdict, "complaint", g_utf8_make_valid(run.complaint, -1));
+            return failed_answer(&run);
         const Image *image = run.simulation->cross->unfrozen;
         const CoreCounts counts = simulation_counts(run.simulation);
-        json_array_append_new(programs, run_figures(subject, run.simulation));
+        json_array_append_new(programs, run_figures(subject, &run));
         traffic_add(traffic, image, &counts);
         longest = longest && core_cycles(longest->core) >= counts.cycles ? longest : run.simulation;
         largest = largest && largest->instruction_count >= image->instruction_count ? largest : image;
@@ -104,13 +114,14 @@ json_t *trial_run(const void *context) {
     GArray *cuts = plan_cuts(traffic);
     return json_pack("{si so ss so so sI sb}", "verdict", RUN_RIGHT, "figures",
                      point_figures(point, hardware, programs), "drawing", drawing_of(arena, longest), "cuts",
-                     packed(cuts), "changes", packed(changes_propose(point->bench->catalogue, traffic, cuts, hardware)),
-                     "memory_need", (json_int_t)memory_need, "uses_free_memory", uses_free_memory);
+                     array_pack(cuts), "changes",
+                     array_pack(changes_propose(point->bench->catalogue, traffic, cuts, hardware)), "memory_need",
+                     (json_int_t)memory_need, "uses_free_memory", uses_free_memory);
 }
 
 /* ---- In the parent ---- */
 
-static GArray *unpacked(Arena *arena, json_t *text, size_t item_bytes) {
+GArray *array_unpack(Arena *arena, json_t *text, size_t item_bytes) {
     gsize size = 0;
     g_autofree guchar *bytes = g_base64_decode(json_string_value(text), &size);
     return g_array_append_vals(arena_array(arena, item_bytes), bytes, (guint)(size / item_bytes));
@@ -129,8 +140,12 @@ RunVerdict trial_read(Point *point, json_t *answer, const char **complaint) {
         .luts = point->luts, .multipliers = multipliers, .brams = point->brams, .mhz = point->mhz};
     point->measures = measures_from(point->cycles, cost, point->machine);
     point->drawing = arena_printf(point->arena, "%s", json_string_value(json_object_get(answer, "drawing")));
-    point->cuts = unpacked(point->arena, json_object_get(answer, "cuts"), sizeof(Cut));
-    point->changes = unpacked(point->arena, json_object_get(answer, "changes"), sizeof(Change));
+    if (point->mesh) {
+        mesh_trial_read(point, answer);
+        return RUN_RIGHT;
+    }
+    point->cuts = array_unpack(point->arena, json_object_get(answer, "cuts"), sizeof(Cut));
+    point->changes = array_unpack(point->arena, json_object_get(answer, "changes"), sizeof(Change));
     point->memory_need = (uint64_t)json_integer_value(json_object_get(answer, "memory_need"));
     point->uses_free_memory = json_is_true(json_object_get(answer, "uses_free_memory"));
     return RUN_RIGHT;

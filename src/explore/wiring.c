@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     double weight;
-    const Hop *hops;
+    const BusHop *hops;
     Seat *seats;
     int count;
 } Load;
@@ -50,7 +50,7 @@ static int sockets_of(const Wiring *wiring, int end, int *sockets) {
 
 /* The buses left to hop `index` by these sockets, given the seats of the others. */
 static BusSet open_buses(const Wiring *wiring, const Load *load, const Seat *seats, int index, int read, int write) {
-    const Hop *hop = &load->hops[index];
+    const BusHop *hop = &load->hops[index];
     BusSet buses = hop->buses & wiring->links[read] & wiring->links[write];
     buses &= hop->is_guarded ? wiring->links[CUT_GUARDS] : UINT64_MAX;
     for (int i = 0; i < load->count && buses; i++) {
@@ -112,7 +112,7 @@ static bool seat_one(Wiring *wiring, const Load *load, Seat *seats, int index) {
 
 /* ---- Loads ---- */
 
-static void add_load(Wiring *wiring, const Hop *hops, int count, double weight) {
+static void add_load(Wiring *wiring, const BusHop *hops, int count, double weight) {
     Load load = {weight, hops, NEW_ARRAY(wiring->arena, Seat, count), count};
     for (int i = 0; i < count; i++)
         load.seats[i].bus = NONE;
@@ -122,10 +122,10 @@ static void add_load(Wiring *wiring, const Hop *hops, int count, double weight) 
 }
 
 static void add_vital(Wiring *wiring, int from, int to, bool is_guarded) {
-    Hop hop = {0, from, to, 0, is_guarded};
+    BusHop hop = {0, from, to, 0, is_guarded};
     for (int bus = 0; bus < wiring->machine->bus_count; bus++)
         hop.buses |= (BusSet)(wiring->machine->buses[bus].bits >= 32) << bus;
-    add_load(wiring, CLONE(wiring->arena, Hop, &hop), 1, VITAL);
+    add_load(wiring, CLONE(wiring->arena, BusHop, &hop), 1, VITAL);
 }
 
 /* So that the machine can run other programs too. */
@@ -151,7 +151,7 @@ static int busiest_first(const void *first, const void *second) {
     const Bundle *a = first, *b = second;
     if (a->cycles != b->cycles)
         return a->cycles < b->cycles ? 1 : -1;
-    return a->count != b->count ? a->count - b->count : memcmp(a->hops, b->hops, sizeof(Hop) * (size_t)a->count);
+    return a->count != b->count ? a->count - b->count : memcmp(a->hops, b->hops, sizeof(BusHop) * (size_t)a->count);
 }
 
 static void add_loads(Wiring *wiring, GHashTable *bundles, int most, double scale) {
@@ -270,7 +270,7 @@ int wiring_gaps(const Machine *machine) {
     return gaps;
 }
 
-GArray *plan_cuts(const Traffic *traffic) {
+GArray *plan_cuts(const CoreTraffic *traffic) {
     Arena *arena = traffic->arena;
     Wiring wiring = wiring_new(arena, traffic->machine);
     add_loads(&wiring, traffic->bundles, MOST_BUNDLES, 1 / traffic->cycles);

@@ -29,7 +29,7 @@ static Machine *load_core(Arena *arena, Diags *diags, const char *target, Loc lo
     return machine_of_document(document, (Entry){0});
 }
 
-static Mesh *mesh_of(Arena *arena, Mesh mesh) {
+Mesh *mesh_of(Arena *arena, Mesh mesh) {
     mesh.cores = NEW_ARRAY(arena, const Machine *, mesh_tiles(&mesh));
     for (int tile = 0; tile < mesh_tiles(&mesh); tile++)
         mesh.cores[tile] = mesh.core;

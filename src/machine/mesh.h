@@ -34,6 +34,8 @@ const Mesh *mesh_parse(Arena *arena, Diags *diags, const Source *source);
 /* A description that gives the same mesh. */
 const char *mesh_to_json(Arena *arena, const Mesh *mesh);
 
+/* A copy in which every tile has `core`. */
+Mesh *mesh_of(Arena *arena, Mesh mesh);
 /* With so many bytes in the first memory of every tile. */
 const Mesh *mesh_with_memory(Arena *arena, const Mesh *mesh, uint64_t bytes);
 
