@@ -175,6 +175,9 @@ if(WEIR_SANITIZE)
     # These spend their time in other compilers, on what the plain build has given them already.
     list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|mpi|pip|portability|rtl_.*|thread_sanitizer)\\.py$")
     list(FILTER python_tests EXCLUDE REGEX "/test_(fir_stop_band|library_chain|linear_precision)\\.py$")
+    # A search compiles a program dozens of times, so only the short ones are made.
+    list(FILTER python_tests EXCLUDE REGEX "/test_explore\\.py$")
+    weir_test(test_explore /usr/bin/python3 -m unittest test_explore.Limits test_explore.Pruning test_explore.Endings)
 endif()
 foreach(path ${python_tests})
     cmake_path(GET path STEM name)

@@ -70,8 +70,9 @@ GPtrArray *arena_list(Arena *arena) {
     return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
 
+/* Its data is never NULL, to which C allows not even 0 to be added. */
 GArray *arena_array(Arena *arena, size_t element_bytes) {
-    return arena_adopt(arena, g_array_new(FALSE, TRUE, (guint)element_bytes), (GDestroyNotify)g_array_unref);
+    return arena_adopt(arena, g_array_sized_new(FALSE, TRUE, (guint)element_bytes, 1), (GDestroyNotify)g_array_unref);
 }
 
 GHashTable *arena_table(Arena *arena, GHashFunc hash, GEqualFunc equal) {

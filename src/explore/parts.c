@@ -60,7 +60,8 @@ static int add_port(Arena *arena, Machine *machine, FunctionUnit *unit, bool is_
 }
 
 int add_unit(Arena *arena, Machine *machine, const char *stem, BusSet buses) {
-    FunctionUnit unit = {unused_name(arena, machine, stem), .memory = NONE};
+    FunctionUnit unit = {unused_name(arena, machine, stem), .operations = NEW_ARRAY(arena, UnitOperation, 0),
+                         .memory = NONE};
     add_port(arena, machine, &unit, true, buses);
     return APPEND(arena, machine->units, machine->unit_count, &unit);
 }
