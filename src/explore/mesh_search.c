@@ -2,7 +2,8 @@
  *
  * A mesh is as slow as its busiest tile, so the others can lose hardware for nothing. Each step sets a limit on the
  * cycles for which a tile may be busy, a little above the last, and each group of tiles is trimmed towards it. A group
- * that overshoots goes back to the core that it had, and is trimmed more gently. */
+ * that overshoots, or whose code grows by more than its core shrank, goes back to the core that it had and is trimmed
+ * more gently. */
 #include "explore/mesh_search.h"
 
 #include "base/bits.h"
@@ -15,7 +16,8 @@ static const struct {
 /* By step, against the busiest of the whole cores. A result is kept if it is within the limit of the step after. */
 static const double limits[] = {1.03, 1.06, 1.1, 1.15, 1.22, 1.3, 1.45, 1.65, 2, 2.5};
 enum { STEPS = G_N_ELEMENTS(limits) - 1 };
-static const double MOST_ALLOWANCE = 0.4, CAUTION = 0.6;
+/* Guesses of changes that are made together fall short. */
+static const double SLACK_SHARE = 0.5, LEAST_ALLOWANCE = 0.035, MOST_ALLOWANCE = 0.3, CAUTION = 0.6;
 static const double LEAST_SPEEDUP = 1.03; /* over a smaller mesh, for one to be worth trimming */
 
 typedef struct {
@@ -90,7 +92,7 @@ static Point *trim_mesh(const MeshSearch *search, const Descent *descent) {
         const TileGroup *group = kept->group;
         const double slack = log(limits[descent->steps] / load_of(descent, group));
         Machine *core = tile_trim(arena, tile_catalogue(arena, group->core), group,
-                                  kept->boldness * CLAMP(slack, 0, MOST_ALLOWANCE));
+                                  kept->boldness * CLAMP(SLACK_SHARE * slack, LEAST_ALLOWANCE, MOST_ALLOWANCE));
         const int first = __builtin_ctzll(group->tiles);
         core->name = arena_printf(arena, "tile_%d_%d", first % mesh->width, first / mesh->width);
         EACH_BIT(tile, group->tiles)
@@ -158,7 +160,7 @@ static void keep_groups(Arena *arena, Descent *descent, const Point *point) {
     EACH_IN(TileGroup, group, point->groups) {
         const Kept *before = kept_for(descent, group->tiles);
         Kept kept = {group, before ? fmin(before->boldness / CAUTION, 1) : 1};
-        if (before && load_of(descent, group) > limits[descent->steps])
+        if (before && (load_of(descent, group) > limits[descent->steps] || group->expense > before->group->expense))
             kept = (Kept){before->group, before->boldness * CAUTION};
         g_ptr_array_add(list, CLONE(arena, Kept, &kept));
     }

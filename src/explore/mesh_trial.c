@@ -44,13 +44,12 @@ static const char *group_key(Arena *arena, const Mesh *mesh, const GPtrArray *ru
 }
 
 /* Freezing has done all that trimming could, but for the memory. */
-static void add_proposals(const CoreTraffic *traffic, const Image *largest, json_t *study) {
+static void add_proposals(const CoreTraffic *traffic, const Hardware *hardware, json_t *study) {
     Arena *arena = traffic->arena;
     GArray *cuts = arena_array(arena, sizeof(Cut)), *changes = arena_array(arena, sizeof(Change));
     if (traffic->cycles > 0) {
         cuts = plan_cuts(traffic);
-        changes = changes_propose(tile_catalogue(arena, traffic->machine), traffic, cuts,
-                                  hardware_new(arena, diags_new(arena), largest, 0));
+        changes = changes_propose(tile_catalogue(arena, traffic->machine), traffic, cuts, hardware);
     }
     json_object_update_new(study, json_pack("{so so}", "cuts", array_pack(cuts), "changes", array_pack(changes)));
 }
@@ -76,9 +75,11 @@ static json_t *study_group(Arena *arena, const Mesh *mesh, const GPtrArray *runs
         }
         g_array_append_val(busy, most);
     }
-    json_t *study =
-        json_pack("{sI so sI}", "tiles", (json_int_t)tiles, "busy", array_pack(busy), "bytes", (json_int_t)bytes);
-    add_proposals(traffic, largest, study);
+    const Hardware *hardware = hardware_new(arena, diags_new(arena), largest, 0);
+    const Measures measures = measures_from(1, hardware_cost(hardware), hardware->machine);
+    json_t *study = json_pack("{sI so sI sf}", "tiles", (json_int_t)tiles, "busy", array_pack(busy), "bytes",
+                              (json_int_t)bytes, "expense", tile_expense(&measures));
+    add_proposals(traffic, hardware, study);
     return study;
 }
 
@@ -147,6 +148,7 @@ void mesh_trial_read(Point *point, json_t *answer) {
                                  point->mesh->cores[__builtin_ctzll(tiles)],
                                  array_unpack(arena, json_object_get(study, "busy"), sizeof(double)),
                                  (uint64_t)json_integer_value(json_object_get(study, "bytes")),
+                                 json_real_value(json_object_get(study, "expense")),
                                  array_unpack(arena, json_object_get(study, "changes"), sizeof(Change)),
                                  array_unpack(arena, json_object_get(study, "cuts"), sizeof(Cut))};
         g_ptr_array_add(point->groups, CLONE(arena, TileGroup, &group));

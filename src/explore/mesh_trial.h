@@ -11,6 +11,7 @@ typedef struct {
     const Machine *core;
     GArray *busy;           /* double, by program: the cycles in which its busiest tile did not wait */
     uint64_t bytes;         /* of data, in its fullest tile */
+    double expense;         /* of one tile */
     GArray *changes, *cuts; /* as a Point's */
 } TileGroup;
 
@@ -23,10 +24,15 @@ void mesh_trial_read(Point *point, json_t *answer);
 
 /* ---- mesh_trim.c ---- */
 
+/* What trimming is to lessen. */
+static inline double tile_expense(const Measures *measures) {
+    return measures->of[LUT_COUNT] + 0.3 * measures->of[BRAM_COUNT] - 0.5 * measures->of[MHZ];
+}
+
 /* For changes to the tiles of a mesh with that core. */
 const Catalogue *tile_catalogue(Arena *arena, const Machine *core);
 /* A copy of the group's core with less hardware, for a guess of at most `allowance` more in the logarithm of its
- * cycles. The changes that may cost cycles are marked as tried, and are less likely to be made again. */
+ * cycles. Its changes are marked as tried, and are less likely to be made again. */
 Machine *tile_trim(Arena *arena, const Catalogue *catalogue, const TileGroup *group, double allowance);
 
 /* ---- mesh_drawing.c ---- */

@@ -4,11 +4,10 @@
  * at that price fit the allowance. */
 #include "explore/mesh_trial.h"
 
-#include "explore/parts.h"
+#include "explore/proposing.h"
 
 enum { MOST_TRIMS = 16, PRICES = 14, LEAST_DATA_BYTES = 2048, SPARE_BYTES = 512 };
 static const double LEAST_PRICE = 0.05, PRICE_STEP = 1.7, LEAST_PROFIT = 0.001;
-static const double BRAM_WEIGHT = 0.2, CLOCK_WEIGHT = 0.5; /* against LUTs */
 
 typedef struct {
     Change *changes[MOST_TRIMS];
@@ -25,13 +24,15 @@ const Catalogue *tile_catalogue(Arena *arena, const Machine *core) {
 /* The long immediates stay, since a tile's program is compiled for a larger memory than it has. */
 static bool is_a_trim(const Machine *core, const Change *change) {
     switch (change->kind) {
+    case CHANGE_DROP_OPERATIONS: /* A unit that is merged leaves its connections behind, and one that is dropped not. */
+        return !(change->topics & TOPIC(TOPIC_UNITS));
     case CHANGE_PRUNE:
-    case CHANGE_DROP_OPERATIONS:
     case CHANGE_MERGE_UNITS:
     case CHANGE_REGISTERS:
     case CHANGE_DROP_PORT:
     case CHANGE_IMMEDIATE:
     case CHANGE_DROP_BUS:
+    case CHANGE_INSTRUCTIONS:
         return change->effect.of[CYCLES] >= 0;
     case CHANGE_DROP_FILE:
         return holds_words(&core->files[change->part]);
@@ -44,13 +45,18 @@ static bool drops_unused(const Change *change) {
     return change->kind == CHANGE_DROP_OPERATIONS && change->part == NONE;
 }
 
+/* Cuts are planned for the buses and units as they are. */
+static uint64_t topics_of(const Change *change) {
+    return change->topics |
+           (change->kind == CHANGE_DROP_BUS || change->kind == CHANGE_MERGE_UNITS ? TOPIC(TOPIC_WIRING) : 0);
+}
+
 static double loss_of(const Change *change) {
     return (change->effect.of[CYCLES] + change->doubt / 2) * (1 + 2 * change->tries);
 }
 
 static double profit_of(const Change *change, double price) {
-    const double *effect = change->effect.of;
-    return CLOCK_WEIGHT * effect[MHZ] - effect[LUT_COUNT] - BRAM_WEIGHT * effect[BRAM_COUNT] - price * loss_of(change);
+    return -tile_expense(&change->effect) - price * loss_of(change);
 }
 
 /* Of those that share none of the topics; or NULL if none pays. */
@@ -58,7 +64,7 @@ static Change *best_trim(const TileGroup *group, uint64_t topics, double price) 
     Change *best = NULL;
     for (guint i = 0; i < group->changes->len; i++) {
         Change *change = &g_array_index(group->changes, Change, i);
-        if (!(change->topics & topics) && is_a_trim(group->core, change) && !drops_unused(change) &&
+        if (!(topics_of(change) & topics) && is_a_trim(group->core, change) && !drops_unused(change) &&
             profit_of(change, price) > (best ? profit_of(best, price) : LEAST_PROFIT))
             best = change;
     }
@@ -73,7 +79,7 @@ static Trims trims_at(const TileGroup *group, double price) {
             trims.changes[trims.count++] = &g_array_index(group->changes, Change, i);
     uint64_t topics = 0;
     for (Change *best; trims.count < MOST_TRIMS && (best = best_trim(group, topics, price));) {
-        topics |= best->topics;
+        topics |= topics_of(best);
         trims.changes[trims.count++] = best;
         trims.loss += loss_of(best);
     }
