@@ -10,6 +10,8 @@
 static const double saturated = 0.75, notable = 0.15;
 /* A job that must stay whole is to blame if it is so many times a tile's fair share of the work. */
 static const double outsized = 1.15;
+/* Times the predicted cycles. */
+static const double surprising = 1.3;
 
 /* A piece; or all those of a feedback loop, which share a tile, named by the dearest. */
 typedef struct {
@@ -55,11 +57,16 @@ static Burden greatest_burden(Arena *arena, const Round *round, int part) {
     return greatest;
 }
 
+/* Of the cycles. */
+static double filter_share(const MeshReport *report, int part) {
+    return busy_share(report, part) * report->uses[part].filtering;
+}
+
 static double fair_share(const MeshReport *report) {
-    double work = 0;
+    double sum = 0;
     for (int part = 0; part < report->round->part_count; part++)
-        work += report->round->parts[part].work;
-    return work / mesh_tiles(report->mesh);
+        sum += filter_share(report, part);
+    return sum / mesh_tiles(report->mesh);
 }
 
 /* "filter 'Fir' at line 3, which is not divided because it keeps state". */
@@ -88,13 +95,13 @@ static const char *tile_trouble(const MeshReport *report, int part, const char *
     if (!burden.actor)
         return ", and it only passes words on";
     const double share = burden.work / report->mapping->cycles[part], fair = fair_share(report);
-    const double work = report->round->parts[part].work, passing = 1 - use->filtering;
+    const double work = filter_share(report, part), passing = 1 - use->filtering;
     const char *blame = arena_printf(arena, "%.0f%% of its time goes to %s", 100 * share, burden_text(report, burden));
     if (use->stalled > use->executing) {
         *kind = "cache";
         return arena_printf(arena, ", but stalled on its cache in %.0f%%; otherwise %s", 100 * use->stalled, blame);
     }
-    if (burden.work > outsized * fair && share >= passing) {
+    if (share * busy_share(report, part) > outsized * fair && share >= passing) {
         *kind = "filter";
         return arena_printf(arena, ": %s", blame);
     }
@@ -112,6 +119,12 @@ static Bottleneck blame_tile(const MeshReport *report, int part) {
     bottleneck.sentence = arena_printf(report->arena, "Tile %s is the bottleneck, busy in %.0f%% of the cycles%s.",
                                        tile_text(report->arena, report->mesh, report->uses[part].tile),
                                        100 * busy_share(report, part), tile_trouble(report, part, &bottleneck.kind));
+    const double overrun = report->uses[part].executing * report->period / report->mapping->cycles[part];
+    if (!report->window.why_unsteady && overrun > surprising)
+        bottleneck.sentence = arena_printf(report->arena,
+                                           "%s It takes %.1f times the cycles that the compiler expected, as when a "
+                                           "filter's time depends on its data.",
+                                           bottleneck.sentence, overrun);
     return bottleneck;
 }
 

@@ -40,7 +40,7 @@ static void write_ports(Arena *arena, GString *dot, const GPtrArray *ports) {
     for (guint i = 0; i < MIN(ports->len, MOST_PORT_BOXES); i++) {
         const char *name = i + 1 == MOST_PORT_BOXES && ports->len > MOST_PORT_BOXES
                                ? arena_printf(arena, "%u more ports", ports->len - i)
-                               : shortened(arena, node_name(((Actor *)ports->pdata[i])->node), MOST_LINE_LENGTH);
+                               : shortened(arena, port_name(arena, ports->pdata[i]), MOST_LINE_LENGTH);
         g_string_append_printf(dot, "t%d [label=%s, class=plumbing];\n", port_box((int)i), dot_quoted(arena, name));
     }
 }
@@ -73,8 +73,9 @@ static const Arrow *find_arrows(Arena *arena, const Round *round, const Teams *t
     return arrows;
 }
 
-/* Past the limit, an arrow is drawn only if it is the heaviest into its box, or out of it. */
-static void write_arrows(Arena *arena, GString *dot, const Arrow *arrows) {
+/* Past the limit, an arrow is drawn only if it is the heaviest into its box, or out of it. Returns how
+ * many are not. */
+static int write_arrows(Arena *arena, GString *dot, const Arrow *arrows) {
     const bool labels = arrows[MOST_LABELLED_ARROWS].words == 0;
     uint64_t sources = 0, sinks = 0;
     int left_out = 0;
@@ -90,20 +91,21 @@ static void write_arrows(Arena *arena, GString *dot, const Arrow *arrows) {
                                0.5 + 2.5 * weight, labels ? "  " : "",
                                labels ? items_text(arena, (double)arrow->words, 0) : "");
     }
-    if (left_out)
-        g_string_append_printf(dot, "label=\"%s left out\";\n", counted(arena, left_out, "lighter arrow"));
+    return left_out;
 }
 
 void write_team_graph(Arena *arena, GString *dot, const Mapping *mapping, const Teams *teams) {
     EACH_IN(Team, team, teams->list)
         write_team(arena, dot, mapping, team);
     write_ports(arena, dot, mapping->round->ports);
-    write_arrows(arena, dot, find_arrows(arena, mapping->round, teams));
+    const int left_out = write_arrows(arena, dot, find_arrows(arena, mapping->round, teams));
+    if (left_out)
+        g_string_append_printf(dot, "note [label=\"%s left out\", class=plumbing];\n",
+                               counted(arena, left_out, "light arrow"));
 }
 
 const char *mesh_dot_cluster(Arena *arena, const Mapping *mapping) {
     GString *dot = g_string_append(arena_string(arena), "  subgraph cluster_tiles {\n    label=\"on tiles\";\n");
-    g_string_append(dot, "subgraph {\n");
     write_team_graph(arena, dot, mapping, teams_of(arena, mapping->round, MOST_DRAWN_TEAMS));
-    return g_string_append(dot, "}\n  }\n")->str;
+    return g_string_append(dot, "  }\n")->str;
 }

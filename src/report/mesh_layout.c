@@ -119,7 +119,7 @@ static void draw_port(const Grid *grid, const Actor *actor, const EdgePort *port
          "transform=\"translate(%.0f %.0f) rotate(%d)\" dy=4>%s</text></g>\n",
          port->network, port_text(arena, actor), end.x, end.y,
          outward == SIDE_EAST || outward == SIDE_NORTH ? "start" : "end", name.x, name.y, is_upright ? -90 : 0,
-         shortened(arena, node_name(actor->node), MOST_PORT_NAME));
+         shortened(arena, port_name(arena, actor), MOST_PORT_NAME));
 }
 
 static void draw_routes(const Grid *grid) {

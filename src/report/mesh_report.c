@@ -90,10 +90,16 @@ static double utilisation(const MeshReport *report) {
 
 /* ---- In words ---- */
 
-const char *port_text(Arena *arena, const Actor *port) {
+const char *port_name(Arena *arena, const Actor *port) {
     const Stream *stream = port->node->stream;
-    return stream ? arena_printf(arena, "the port of '%s'", stream->name)
-                  : arena_printf(arena, "%s port", node_description(arena, port->node));
+    if (!stream || !stream->path)
+        return node_name(port->node);
+    g_autofree char *name = g_path_get_basename(stream->path);
+    return arena_adopt(arena, g_utf8_make_valid(name, -1), g_free);
+}
+
+const char *port_text(Arena *arena, const Actor *port) {
+    return arena_printf(arena, port->node->stream ? "the port of '%s'" : "the %s port", port_name(arena, port));
 }
 
 const char *link_text(const MeshReport *report, const Link *link) {
@@ -119,7 +125,7 @@ static const char *window_text(const MeshReport *report) {
 
 static const char *pace_text(const MeshReport *report) {
     if (report->outputs == 0)
-        return "no figure for";
+        return "n/a";
     const double pace = report->cycles / report->outputs;
     return pace < 1000 ? arena_printf(report->arena, "%.*f", pace < 10 ? 2 : 1, pace)
                        : items_text(report->arena, round(pace), 0);

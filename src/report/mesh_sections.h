@@ -47,7 +47,9 @@ Heading mesh_heading(const MeshReport *report);
 Bottleneck find_bottleneck(const MeshReport *report);
 /* The use of the part whose memory is fullest. */
 const TileUse *fullest_tile(const MeshReport *report);
-/* "the input", "reader 'FileReader'". */
+/* "input", "out.f32". */
+const char *port_name(Arena *arena, const Actor *port);
+/* "the input port", "the port of 'out.f32'". */
 const char *port_text(Arena *arena, const Actor *port);
 /* "network 0 eastward from tile (1, 2)". */
 const char *link_text(const MeshReport *report, const Link *link);
