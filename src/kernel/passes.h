@@ -15,6 +15,12 @@ bool prove_kernel(Arena *arena, Diags *diags, Kernel *kernel, bool apply, int64_
 /* Removes what no output, state or effect depends on. */
 void remove_dead_code(Arena *arena, Kernel *kernel);
 
+/* Makes locals of the fields that carry nothing from one firing to the next. `effort` is in statements run. */
+void localise_scratch_state(Arena *arena, Kernel *kernel, int64_t *effort);
+
+/* Reorders the float sums of short innermost loops, so that a pipelined adder is kept busy. */
+void interleave_sums(Arena *arena, Block *block);
+
 /* Takes the checks that do not change, and the waits that only grow, out of innermost loops. */
 void hoist_checks_and_waits(Arena *arena, Kernel *kernel);
 

@@ -4,6 +4,7 @@
 #include "kernel/alike.h"
 #include "kernel/cost.h"
 #include "kernel/induction.h"
+#include "kernel/passes.h"
 #include "kernel/vectorise.h"
 #include "kernel/walk.h"
 
@@ -76,6 +77,14 @@ static void group_nodes(Plan *plan) {
         task->number = (int)task->code->nodes->len;
         task->state = node_kernel(node) ? state_of(plan->arena, node_kernel(node)) : arena_list(plan->arena);
         g_ptr_array_add(task->code->nodes, node);
+    }
+}
+
+static void hide_latencies(const Plan *plan) {
+    EACH_IN(Node, node, plan->graph->nodes) {
+        Kernel *kernel = node_kernel(node);
+        if (kernel && !kernel_is_dynamic(kernel))
+            interleave_sums(plan->arena, &kernel->work.body);
     }
 }
 
@@ -172,6 +181,8 @@ static void choose_transposes(Plan *plan) {
 
 void choose_forms(Plan *plan, Block *setup) {
     find_cycles(plan);
+    if (plan->target->on_core && !plan->target->soft_floats && plan->target->optimise && !plan->target->exact)
+        hide_latencies(plan);
     group_nodes(plan);
     EACH_IN(Code, code, plan->codes) {
         const Node *first = code->nodes->pdata[0];

@@ -5,13 +5,13 @@
 #include "kernel/trace.h"
 #include "kernel/walk.h"
 
-enum { PROOF_EFFORT = 60 * 1000 * 1000, PREWORK_STEPS = 4 * 1000 * 1000 };
+enum { PROOF_EFFORT = 60 * 1000 * 1000, TRACE_EFFORT = 4 * 1000 * 1000, PREWORK_STEPS = 4 * 1000 * 1000 };
 
 typedef struct {
     Arena *arena;
     Diags *diags;
     const Target *target;
-    int64_t effort;
+    int64_t effort, trace_effort;
     bool sound;
 } Preparer;
 
@@ -25,6 +25,7 @@ static void prepare_kernel(void *context, Stream *stream) {
     p->sound = prove_kernel(p->arena, p->diags, kernel, p->target->optimise, &p->effort);
     if (p->target->optimise) {
         remove_dead_code(p->arena, kernel);
+        localise_scratch_state(p->arena, kernel, &p->trace_effort);
         /* Where it waits decides which of its statements see a change. */
         if (!kernel_is_dynamic(kernel) || !kernel_is_live(kernel))
             hoist_checks_and_waits(p->arena, kernel);
@@ -34,7 +35,7 @@ static void prepare_kernel(void *context, Stream *stream) {
 }
 
 bool prepare_kernels(Arena *arena, Diags *diags, const Target *target, Stream *top) {
-    Preparer preparer = {arena, diags, target, PROOF_EFFORT, true};
+    Preparer preparer = {arena, diags, target, PROOF_EFFORT, TRACE_EFFORT, true};
     stream_walk(top, prepare_kernel, &preparer);
     return preparer.sound;
 }
