@@ -1,11 +1,13 @@
 """Measures stream programs on meshes, and prints a Markdown table of steady-state cycles an output.
 
-Each figure is the difference between a run and one twice as long, so the start-up does not count. Every input, from a
-FileReader or from the top level, is noise. A PROGRAM may be NAME=PATH. Options for weir go after `--`.
+Each figure is the difference between a run and one twice as long, so the start-up does not count. All targets give
+the same outputs. Every input, from a FileReader or from the top level, is noise.
+A PROGRAM may be NAME=PATH. Options for weir go after `--`.
 """
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -17,7 +19,7 @@ from statistics import geometric_mean
 import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
-LEAST_TILE_CYCLES = 30_000_000
+LEAST_TILE_CYCLES = 60_000_000
 FIRST_OUTPUTS = 1024
 INPUT_WORDS = 1 << 24
 
@@ -26,8 +28,6 @@ INPUT_WORDS = 1 << 24
 class Steady:
     cycles: float  # an output
     flops: float  # a cycle
-    tiles: int
-    compile_seconds: float
     tile_cycles_a_second: float
 
 
@@ -58,7 +58,8 @@ class Program:
         path.symlink_to(noise)
 
     def execute(self, command: list[str]) -> str:
-        result = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True)
+        result = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True,
+                                env={**os.environ, "WEIR_CACHE": str(self.folder / "cache")})
         if result.returncode != 0:
             sys.exit(f"{' '.join(command)}\n{result.stderr.decode(errors='replace')}")
         return result.stdout[:4096].decode(errors="replace")
@@ -70,17 +71,19 @@ class Program:
             sys.exit(f"{self.name} ends after {figures['outputs']} outputs")
         return figures
 
-    def steady(self, target: str) -> Steady:
+    def enough_outputs(self, target: str) -> int:
         outputs = FIRST_OUTPUTS
-        first = short = self.run(target, outputs)
-        tiles = int(first.get("tiles", 1))
-        while (work := (short["cycles"] - first["cycles"]) * tiles) < LEAST_TILE_CYCLES / 2:
+        first = latest = self.run(target, outputs)
+        while (work := (latest["cycles"] - first["cycles"]) * first.get("tiles", 1)) < LEAST_TILE_CYCLES / 2:
             outputs *= min(int(LEAST_TILE_CYCLES / (work + 1)) + 1, 16)
-            short = self.run(target, outputs)
-        long = self.run(target, 2 * outputs)
+            latest = self.run(target, outputs)
+        return outputs
+
+    def steady(self, target: str, outputs: int) -> Steady:
+        short, long = self.run(target, outputs), self.run(target, 2 * outputs)
         cycles = long["cycles"] - short["cycles"]
-        return Steady(cycles / outputs, (long["float_operations"] - short["float_operations"]) / cycles, tiles,
-                      first["compile_seconds"], long["cycles"] * tiles / long["simulation_seconds"])
+        return Steady(cycles / outputs, (long["float_operations"] - short["float_operations"]) / cycles,
+                      long["cycles"] * long.get("tiles", 1) / long["simulation_seconds"])
 
 
 def plot(path: Path, targets: list[str], speed_ups: dict[str, list[float]]) -> None:
@@ -104,6 +107,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser.add_argument("programs", nargs="+", metavar="PROGRAM")
     parser.add_argument("--weir", type=Path, default=ROOT / "build" / "weir")
     parser.add_argument("--targets", default="mesh1x1,mesh4x4", help="the first is the baseline")
+    parser.add_argument("--outputs", type=int, help="of the shorter run; by default enough for many rounds")
     parser.add_argument("--plot", type=Path, help="draw the speed-ups to this SVG file")
     return parser.parse_args(words)
 
@@ -118,10 +122,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="weir-bench-") as folder:
         for text in arguments.programs:
             program = Program(text, arguments.weir.resolve(), sys.argv[split + 1:], Path(folder))
-            base, *others = results = [program.steady(target) for target in targets]
+            seconds = program.run(targets[-1], 1)["compile_seconds"]
+            outputs = arguments.outputs or program.enough_outputs(targets[-1])
+            base, *others = results = [program.steady(target, outputs) for target in targets]
             speed_ups[program.name] = [base.cycles / result.cycles for result in results]
             cells = [f"{base.cycles:.4g}", *(f"{r.cycles:.4g} ({base.cycles / r.cycles:.1f}x)" for r in others),
-                     f"{results[-1].flops:.1f}", f"{results[-1].compile_seconds:.1f}",
+                     f"{results[-1].flops:.1f}", f"{seconds:.1f}",
                      " and ".join(f"{result.tile_cycles_a_second / 1e6:.0f}" for result in (base, results[-1]))]
             print(f"| {program.name} |", " | ".join(cells), "|", flush=True)
     means = [f"{geometric_mean(column):.1f}x" for column in zip(*speed_ups.values())]

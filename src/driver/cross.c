@@ -225,23 +225,24 @@ static int64_t stream_budget(const Machine *machine) {
     return bytes - MIN(bytes / 4, MOST_RESERVED_BYTES);
 }
 
-static Target stream_target(const Cross *cross, int tiles) {
+static Target stream_target(const Cross *cross, int tile_cells) {
     Target target = cross->compilation->options.target;
     target.lanes = 1;
     target.registers = SCALAR_REGISTERS;
     target.library = target.on_core = true;
     target.memory_budget = MIN(target.memory_budget ? target.memory_budget : INT64_MAX, stream_budget(cross->machine));
     target.soft_floats = !machine_latency(cross->machine, OPCODE_ADDF) || !machine_latency(cross->machine, OPCODE_MULF);
-    target.tiles = tiles;
-    if (!tiles && target.memory_budget >= ROUTINE_BYTES && cross->machine->instructions >= ROUTINE_INSTRUCTIONS)
+    target.tiles = tile_cells ? mesh_tiles(cross->mesh) : 0;
+    target.tile_cells = tile_cells;
+    if (!tile_cells && target.memory_budget >= ROUTINE_BYTES && cross->machine->instructions >= ROUTINE_INSTRUCTIONS)
         target.routine_lanes = ROUTINE_LANES;
     return target;
 }
 
-const Plan *cross_plan(Cross *cross, int tiles) {
+const Plan *cross_plan(Cross *cross, int tile_cells) {
     Compilation *compilation = cross->compilation;
     Program *program = compile_to_program(compilation);
-    const Target target = stream_target(cross, tiles);
+    const Target target = stream_target(cross, tile_cells);
     return cross->plan = program ? plan_program(compilation->arena, compilation->diags, program, &target) : NULL;
 }
 

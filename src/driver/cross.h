@@ -43,8 +43,8 @@ const Mesh *cross_mesh(Compilation *compilation);
 Cross *cross_new(Compilation *compilation);
 /* Likewise for a core that has been read. */
 Cross *cross_on(Compilation *compilation, const Machine *machine);
-/* Loads and plans a stream program. `tiles` is as in a Target. */
-const Plan *cross_plan(Cross *cross, int tiles);
+/* Loads and plans a stream program. `tile_cells` is as in a Target, or 0 for a lone core. */
+const Plan *cross_plan(Cross *cross, int tile_cells);
 /* As cross_on, but it also runs the front end, for cross_retarget to share. */
 Cross *cross_model(Compilation *compilation, const Machine *machine);
 /* The model's program for another machine. It returns NULL, and reports nothing, if that needs another model. */

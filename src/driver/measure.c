@@ -96,7 +96,7 @@ void measure_actors(const Cast *cast, const Mesh *mesh, const TileProgram *progr
     Arena *arena = arena_new();
     const Machine *core = program->image->machine;
     const Mesh one = {mesh->name, 1, 1, core, &core, mesh->queue_words, MAX_SWITCH_STEPS};
-    const Scheme *scheme = scheme_new(arena, cast, 1, GROUP_ALL, 0);
+    const Scheme *scheme = scheme_new(arena, cast, 1, (SchemeOptions){0});
     const int64_t repeats = (int64_t)fmin(ceil(ROUND_CYCLES / scheme_period(scheme, 2) * 2), MOST_REPEATS);
     const Mapping mapping =
         mapping_try(arena, scheme, repeats, &one, (Overhead){.bytes = image_static_bytes(program->image)});

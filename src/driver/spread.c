@@ -12,6 +12,8 @@
 enum {
     LIKELY_OVERHEAD = 4096,
     LEAST_OVERHEAD = 256,
+    COARSE_CELLS = 512,
+    FINE_CELLS = 64,
 };
 
 /* Programs of their own must make a mesh so much quicker, to be worth the time to compile them. */
@@ -157,18 +159,42 @@ static Spread spread_cast(Spreader *spreader) {
     return spread;
 }
 
+/* Returns false, having reported why, if the program has an error. */
+static bool plan_and_spread(Cross *cross, int tile_cells, Spread *spread) {
+    Arena *arena = cross->compilation->arena;
+    *spread = (Spread){0};
+    if (!cross_plan(cross, tile_cells))
+        return false;
+    Spreader spreader = {cross, arena, cast_of(arena, cross->plan, &spread->mapping.obstacle),
+                         arena_table(arena, g_str_hash, g_str_equal), false};
+    if (spreader.cast)
+        *spread = spread_cast(&spreader);
+    return !spreader.failed;
+}
+
+/* Large fused filters are quickest, but have large tables and buffers. */
+static bool spread_within_memory(Cross *cross, Spread *spread) {
+    Compilation *compilation = cross->compilation;
+    if (!plan_and_spread(cross, COARSE_CELLS, spread))
+        return false;
+    if (spread->mapping.layout || spread->mapping.obstacle || !compilation->options.target.optimise)
+        return true;
+    Cross again = *cross;
+    again.compilation = compilation_new(compilation->arena, diags_new(compilation->arena), &compilation->options);
+    Spread finer;
+    if (plan_and_spread(&again, FINE_CELLS, &finer) && finer.mapping.layout) {
+        cross->plan = again.plan;
+        *spread = finer;
+    }
+    return true;
+}
+
 Cross *cross_for_mesh(Compilation *compilation, const Mesh *mesh) {
     Arena *arena = compilation->arena;
     const gint64 start = g_get_monotonic_time();
     Cross *cross = CLONE(arena, Cross, &((Cross){compilation, mesh->core, .mesh = mesh}));
-    if (!cross_plan(cross, mesh_tiles(mesh)))
-        return NULL;
-    Spread spread = {0};
-    Spreader spreader = {cross, arena, cast_of(arena, cross->plan, &spread.mapping.obstacle),
-                         arena_table(arena, g_str_hash, g_str_equal), false};
-    if (spreader.cast)
-        spread = spread_cast(&spreader);
-    if (spreader.failed)
+    Spread spread;
+    if (!spread_within_memory(cross, &spread))
         return NULL;
     if (spread.mapping.layout)
         cross->spread = CLONE(arena, Spread, &spread);

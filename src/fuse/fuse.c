@@ -22,7 +22,6 @@ enum {
     CELL_BUDGET = 20 * 1000 * 1000,
     MOST_TAPE_CELLS = 4096, /* at either end of a fused filter; a vector of them should stay in the cache */
     MOST_SCALAR_MODE_CELLS = 64,
-    MOST_TILE_CELLS = 512,
     FUSED_BUDGET = 8000, /* a fused filter has its own copy of the code of each part */
     SHORT_CODE = 700,    /* what one may have once that is spent */
     LONGEST_RUN = 512,
@@ -67,7 +66,7 @@ static GPtrArray *stages_of(Fuser *fuser, Stream *pipeline) {
 
 static bool fits_tapes(const Fuser *fuser, Load load) {
     const Target *target = fuser->target;
-    const int most = target->tiles ? MOST_TILE_CELLS : target->lanes == 1 ? MOST_SCALAR_MODE_CELLS : MOST_TAPE_CELLS;
+    const int most = target->tiles ? target->tile_cells : target->lanes == 1 ? MOST_SCALAR_MODE_CELLS : MOST_TAPE_CELLS;
     return fmax(load.pop, load.push) <= most;
 }
 

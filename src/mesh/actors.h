@@ -58,8 +58,9 @@ static inline bool actor_is_port(const Actor *actor) {
     return actor->node->kind != NODE_FILTER;
 }
 
-static inline int64_t actor_item_words(const Actor *port) {
-    return port->pop * port->input_words + port->push * port->output_words;
+/* That a firing pops and pushes. */
+static inline int64_t actor_item_words(const Actor *actor) {
+    return actor->pop * actor->input_words + actor->push * actor->output_words;
 }
 
 /* Whether the host must know how far it has got. */

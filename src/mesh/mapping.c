@@ -6,10 +6,16 @@
 
 #include <math.h>
 
-enum { MOST_ROUND_CELLS = 1 << 21, CELL_BUDGET = 1 << 23, CELLS_A_TRY = 1 << 16, MOST_SCHEMES = GROUPINGS + 3 };
+enum {
+    MOST_ROUND_CELLS = 1 << 21,
+    CELL_BUDGET = 1 << 23,
+    CELLS_A_TRY = 1 << 16,
+    REFINEMENTS = 3,
+    MOST_SCHEMES = GROUPINGS + 3 + REFINEMENTS
+};
 
-/* A round of 10,000 cycles must be 3% quicker than a short one. */
-static const double delay_penalty = 3e-6;
+/* A round of 10,000 cycles must be 1% quicker than a short one. */
+static const double delay_penalty = 1e-6;
 
 typedef struct {
     int scheme;
@@ -24,7 +30,8 @@ typedef struct {
     int64_t steady_cells;
     const Scheme *schemes[MOST_SCHEMES];
     int64_t too_many[MOST_SCHEMES]; /* repeats that are known not to fit; 0 for none */
-    int scheme_count;
+    SchemeOptions options[MOST_SCHEMES];
+    int scheme_count, best_scheme;
     Mapping best;
     Arena *kept; /* holds `best` */
 } Search;
@@ -162,6 +169,7 @@ static void try_candidate(Search *search, Candidate candidate) {
     arena_free(search->kept);
     search->kept = arena;
     search->best = mapping;
+    search->best_scheme = candidate.scheme;
 }
 
 static void try_schemes(Search *search, int first) {
@@ -182,12 +190,24 @@ static void try_schemes(Search *search, int first) {
     }
 }
 
-static void add_scheme(Arena *arena, Search *search, Grouping grouping, double memory_weight) {
-    const Scheme *scheme = scheme_new(arena, search->cast, mesh_tiles(search->mesh), grouping, memory_weight);
-    const bool is_new = search->scheme_count == 0 || memory_weight > 0 ||
+static void add_scheme(Arena *arena, Search *search, SchemeOptions options) {
+    const Scheme *scheme = scheme_new(arena, search->cast, mesh_tiles(search->mesh), options);
+    search->options[search->scheme_count] = options;
+    const bool is_new = search->scheme_count == 0 || options.memory_weight > 0 || options.handling ||
                         scheme_jobs(scheme) != scheme_jobs(search->schemes[search->scheme_count - 1]);
     if (is_new)
         search->schemes[search->scheme_count++] = scheme;
+}
+
+/* What it takes to move cells about shows only once they have their places. */
+static void refine(Arena *arena, Search *search) {
+    const int before = search->scheme_count;
+    for (int i = 0; i < REFINEMENTS && (i == 0 || search->best_scheme == before + i - 1); i++) {
+        SchemeOptions options = search->options[search->best_scheme];
+        options.handling = table_handling(arena, search->best.round);
+        add_scheme(arena, search, options);
+        try_schemes(search, search->scheme_count - 1);
+    }
 }
 
 Mapping mapping_search(Arena *arena, const Cast *cast, const Mesh *mesh, Overhead overhead) {
@@ -196,12 +216,14 @@ Mapping mapping_search(Arena *arena, const Cast *cast, const Mesh *mesh, Overhea
     EACH_IN(Actor, actor, cast->actors)
         search.steady_cells += actor->steady * actor->pop;
     for (Grouping grouping = 0; grouping < (mesh_tiles(mesh) > 1 ? GROUPINGS : 1); grouping++)
-        add_scheme(arena, &search, grouping, 0);
+        add_scheme(arena, &search, (SchemeOptions){.grouping = grouping});
     try_schemes(&search, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(memory_weights) && !search.best.layout && mesh_tiles(mesh) > 1; i++) {
-        add_scheme(arena, &search, GROUP_NONE, memory_weights[i]);
+        add_scheme(arena, &search, (SchemeOptions){GROUP_NONE, memory_weights[i], NULL});
         try_schemes(&search, search.scheme_count - 1);
     }
+    if (search.best.layout && mesh_tiles(mesh) > 1)
+        refine(arena, &search);
     arena_adopt(arena, search.kept, (GDestroyNotify)arena_free);
     Mapping best = search.best;
     const Layout *better =

@@ -50,8 +50,8 @@ static int *find_leaders(Arena *arena, const Cast *cast, Grouping grouping) {
     return leaders;
 }
 
-static void find_groups(Arena *arena, Scheme *scheme, Grouping grouping) {
-    int *leaders = find_leaders(arena, scheme->cast, grouping);
+static void find_groups(Arena *arena, Scheme *scheme, SchemeOptions options) {
+    int *leaders = find_leaders(arena, scheme->cast, options.grouping);
     EACH_IN(Actor, actor, scheme->cast->actors) {
         const int leader = leader_of(leaders, actor->index);
         int *number = &scheme->group_of[actor->index];
@@ -64,7 +64,7 @@ static void find_groups(Arena *arena, Scheme *scheme, Grouping grouping) {
         if (leader == actor->index)
             *group = (Group){arena_list(arena), .divisible = actor->divisible};
         g_ptr_array_add(group->actors, actor);
-        group->work += (double)actor->steady * actor->cycles;
+        group->work += (double)actor->steady * actor->cycles + (options.handling ? options.handling[actor->index] : 0);
         group->overhead += FIRE_CYCLES + (double)halo_words(actor) * MOVE_CYCLES;
         group->units = greatest_common_divisor(actor->steady, group->units);
     }
@@ -140,13 +140,13 @@ static void charge_edges(const Scheme *scheme) {
     }
 }
 
-const Scheme *scheme_new(Arena *arena, const Cast *cast, int tiles, Grouping grouping, double memory_weight) {
+const Scheme *scheme_new(Arena *arena, const Cast *cast, int tiles, SchemeOptions options) {
     Scheme *scheme =
         CLONE(arena, Scheme, &((Scheme){cast, tiles, .groups = NEW_ARRAY(arena, Group, cast->actors->len)}));
     scheme->group_of = NEW_ARRAY(arena, int, cast->actors->len);
-    find_groups(arena, scheme, grouping);
+    find_groups(arena, scheme, options);
     if (scheme->group_count > 0)
-        find_homes(arena, scheme, memory_weight);
+        find_homes(arena, scheme, options.memory_weight);
     charge_edges(scheme);
     return scheme;
 }

@@ -12,8 +12,13 @@ typedef enum { GROUP_ALL, GROUP_UNLESS_PEEKING, GROUP_NONE, GROUPINGS } Grouping
 
 typedef struct Scheme Scheme;
 
-/* `memory_weight`, from 0 to 1, is how much it matters to even out bytes, and not cycles. */
-const Scheme *scheme_new(Arena *arena, const Cast *cast, int tiles, Grouping grouping, double memory_weight);
+typedef struct {
+    Grouping grouping;
+    double memory_weight;   /* from 0 to 1: how much it matters to even out bytes, and not cycles */
+    const double *handling; /* by actor: more cycles in a steady state, as table_handling gives them; or NULL */
+} SchemeOptions;
+
+const Scheme *scheme_new(Arena *arena, const Cast *cast, int tiles, SchemeOptions options);
 int scheme_jobs(const Scheme *scheme);
 /* The cycles of the busiest tile in a round of so many steady states, if it never waits. */
 double scheme_period(const Scheme *scheme, int64_t repeats);

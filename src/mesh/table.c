@@ -153,6 +153,34 @@ TableCost table_cost(const Round *round, int part) {
     return (TableCost){writer.end, writer.steps.cycles};
 }
 
+static double copy_cycles(uint32_t kind, const GArray *copies) {
+    g_autoptr(GArray) words = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    StepTable table = {words, 0, 0};
+    table_add_copies(&table, kind, copies, kind == WEIR_MOVE);
+    return table.cycles;
+}
+
+static double words_of(const Piece *piece) {
+    return (double)(piece->count * actor_item_words(piece->actor));
+}
+
+const double *table_handling(Arena *arena, const Round *round) {
+    double *handling = NEW_ARRAY(arena, double, round->cast->actors->len);
+    for (int part = 0; part < round->part_count; part++) {
+        double excess = 0, words = 1;
+        for (guint i = 0; i < round->duties[part]->len; i++) {
+            const Duty *duty = &g_array_index(round->duties[part], Duty, i);
+            excess += copy_cycles(duty->puts ? WEIR_PUT : WEIR_GET, duty->copies) - duty->copies->len * WORD_CYCLES;
+        }
+        EACH_IN(Piece, piece, round->parts[part].pieces)
+            words += words_of(piece);
+        EACH_IN(Piece, piece, round->parts[part].pieces)
+            handling[piece->actor->index] +=
+                (copy_cycles(WEIR_MOVE, piece->gathers) + excess * words_of(piece) / words) / (double)round->repeats;
+    }
+    return handling;
+}
+
 uint32_t image_static_bytes(const Image *image) {
     uint32_t end;
     memcpy(&end, image->contents->bytes + HEAP_START_ADDRESS, sizeof end);

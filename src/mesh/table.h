@@ -17,6 +17,8 @@ typedef struct {
 } TileProgram;
 
 TableCost table_cost(const Round *round, int part);
+/* By actor: the cycles in a steady state that go on gathering its input, and on transfers with uneven addresses. */
+const double *table_handling(Arena *arena, const Round *round);
 /* The first address past a program's own data. */
 uint32_t image_static_bytes(const Image *image);
 /* For each memory of the tile, at reset. They may be more than the first one holds. */

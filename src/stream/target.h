@@ -20,6 +20,7 @@ typedef struct {
     bool soft_floats;      /* which has no unit for them */
     int routine_lanes;     /* and there an FFT may use vectors of so many, a lane at a time; 0 for no FFT */
     int tiles;             /* of a mesh that runs it in static rounds; otherwise 0 */
+    int tile_cells;        /* and the most cells at either end of a filter that is fused for it */
     CostGoal goal;
     int threads; /* the most that a built program uses by default; 0 for the cores that it finds */
 } Target;
