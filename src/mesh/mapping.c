@@ -9,7 +9,7 @@
 enum {
     MOST_ROUND_CELLS = 1 << 21,
     CELL_BUDGET = 1 << 23,
-    CELLS_A_TRY = 1 << 16,
+    CELLS_A_TRY = 1 << 18,
     REFINEMENTS = 3,
     MOST_SCHEMES = GROUPINGS + 3 + REFINEMENTS
 };

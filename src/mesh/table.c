@@ -164,14 +164,21 @@ static double words_of(const Piece *piece) {
     return (double)(piece->count * actor_item_words(piece->actor));
 }
 
+/* A part is held for the whole of a transfer that goes round several, a few words at a time. */
+static double duty_excess(const Round *round, const Duty *duty) {
+    const GArray *bursts = g_array_index(round->traffic.transfers, Transfer, duty->transfer).bursts;
+    double words = 0;
+    for (guint i = 0; i < bursts->len; i++)
+        words += (double)g_array_index(bursts, Burst, i).words;
+    return MAX(copy_cycles(duty->puts ? WEIR_PUT : WEIR_GET, duty->copies), words) - duty->copies->len * WORD_CYCLES;
+}
+
 const double *table_handling(Arena *arena, const Round *round) {
     double *handling = NEW_ARRAY(arena, double, round->cast->actors->len);
     for (int part = 0; part < round->part_count; part++) {
         double excess = 0, words = 1;
-        for (guint i = 0; i < round->duties[part]->len; i++) {
-            const Duty *duty = &g_array_index(round->duties[part], Duty, i);
-            excess += copy_cycles(duty->puts ? WEIR_PUT : WEIR_GET, duty->copies) - duty->copies->len * WORD_CYCLES;
-        }
+        for (guint i = 0; i < round->duties[part]->len; i++)
+            excess += duty_excess(round, &g_array_index(round->duties[part], Duty, i));
         EACH_IN(Piece, piece, round->parts[part].pieces)
             words += words_of(piece);
         EACH_IN(Piece, piece, round->parts[part].pieces)
