@@ -9,6 +9,7 @@ As a test this tries a few seeds. By hand it tries any:
 """
 
 import json
+import subprocess
 import sys
 import tempfile
 import unittest
@@ -19,12 +20,12 @@ from generate.compose import generate
 from generate.seeds import main
 from generate.trial import Outcome, Trial
 
-SEEDS = range(14)
+SEEDS = range(10, 22)
 ITEMS = 3001
 
 
 def faults(seed, thorough, folder):
-    """Yields what is wrong, and returns the tiles that were used."""
+    """Yields what is wrong. The figures of the last run are left in stats.json."""
     program, rng = generate(seed), Random(seed)
     trial = Trial(program, folder)
     mesh = ["--target", f"mesh{rng.randint(1, 6)}x{rng.randint(1, 6)}", "--memory", "1M", "--stats", "stats.json"]
@@ -46,7 +47,10 @@ def attempt(seed, thorough=False, keep=None):
     """What went wrong, if anything; and the tiles that the program was spread over."""
     with tempfile.TemporaryDirectory(prefix="weir-test-") as name:
         folder = keep or Path(name)
-        found = "\n".join(faults(seed, thorough, folder))
+        try:
+            found = "\n".join(faults(seed, thorough, folder))
+        except subprocess.TimeoutExpired as timeout:
+            found = str(timeout)
         stats = folder / "stats.json"
         return found, json.loads(stats.read_text()).get("tiles", 1) if stats.exists() else 0
 

@@ -144,10 +144,10 @@ static uint64_t next_horizon(const MeshSim *sim) {
 MeshState mesh_sim_advance(MeshSim *sim) {
     if (sim->state == MESH_ENDED || sim->state == MESH_FAULT)
         return sim->state;
-    ask_host_again(sim);
-    /* While the host has no room, calls must not pile up. */
+    /* While the host has no room, calls must not pile up. A port that it starves must not hold the others back. */
     if (!sim->was_refused)
         sim->horizon = next_horizon(sim);
+    ask_host_again(sim);
     uint64_t last_cycle = 0;
     CallsResult result = CALLS_WOKE;
     while (result == CALLS_WOKE) {
