@@ -73,7 +73,8 @@ const Source *machine_source(Arena *arena, Diags *diags, const char *target, Loc
         return NULL;
     }
     suggestion_offer(&near, "native");
-    suggestion_offer(&near, "mesh4x4");
+    const char *lower = arena_adopt(arena, g_ascii_strdown(target, -1), g_free);
+    suggestion_offer(&near, is_mesh_name(lower) ? lower : "mesh4x4");
     diag_error(diags, loc, "unknown target '%s'%s", target, suggestion_text(arena, &near));
     diag_note(diags, loc,
               "a target is native, tiny, tta, wide, tile, mesh1x1 to mesh8x8, or a machine file that ends in .json or "
