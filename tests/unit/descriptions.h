@@ -4,6 +4,8 @@
 
 #include "machine/machine.h"
 
+#include <string.h>
+
 static inline const Machine *must_parse(Arena *arena, const char *path, const char *text) {
     Diags *diags = diags_new(arena);
     const Machine *machine = machine_parse(arena, diags, &(Source){path, text});
@@ -16,6 +18,19 @@ static inline const Machine *must_load(Arena *arena, const char *target) {
     const Machine *machine = machine_load(arena, diags, target);
     g_assert_cmpstr(diags->text->str, ==, "");
     return machine;
+}
+
+/* The text of the manual's examples that are whole descriptions: of meshes, or else of cores. */
+static inline GPtrArray *manual_examples(Arena *arena, bool meshes) {
+    g_autofree char *manual = NULL;
+    g_assert_true(g_file_get_contents("../docs/machines.md", &manual, NULL, NULL));
+    g_auto(GStrv) pieces = g_strsplit(manual, "```", -1);
+    GPtrArray *examples = arena_list(arena);
+    for (char **piece = pieces; *piece; piece++)
+        if (g_str_has_prefix(*piece, "json\n{") && (strstr(*piece, "\"mesh\":") != NULL) == meshes)
+            g_ptr_array_add(examples, arena_printf(arena, "%s", *piece + sizeof "json"));
+    g_assert_cmpuint(examples->len, >, 0);
+    return examples;
 }
 
 /* The shipped ones, those of tests/machines, and some random ones. */

@@ -2,6 +2,7 @@
 #include "ir/front.h"
 
 #include "ir/ir.h"
+#include "tta/host_calls.h"
 
 #include <glib/gstdio.h>
 #include <llvm-c/Analysis.h>
@@ -65,7 +66,7 @@ static void test_whole_program(Fixture *fixture, G_GNUC_UNUSED const void *data)
     const char *caller = "main() { if (twice(2) != 4) never_defined(); return rand() + twice(N); }";
     const char *callees = "int twice(int x) { return 2 * x; } int rand(void) { return 1000; }";
     compile(fixture, caller, callees, "-DN=117");
-    g_assert_true(has_text(fixture, "i32 1234"));
+    g_assert_true(has_text(fixture, arena_printf(fixture->arena, "i32 %d ", HOST_EXITED | (1234 & UINT8_MAX))));
     g_assert_nonnull(strstr(fixture->diags->text->str, "first.c:1:1: warning:"));
     compile(fixture, "int twice(int); int main(void) { return twice(2); }", callees, "-O0");
     g_assert_true(has_text(fixture, "@twice"));

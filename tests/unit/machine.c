@@ -76,17 +76,10 @@ static void test_every_key(void) {
     arena_free(arena);
 }
 
-/* The examples in the manual that are whole machines. */
 static void test_manual(void) {
     Arena *arena = arena_new();
-    g_autofree char *manual = NULL;
-    g_assert_true(g_file_get_contents("../docs/machines.md", &manual, NULL, NULL));
-    g_auto(GStrv) pieces = g_strsplit(manual, "```", -1);
-    int examples = 0;
-    for (char **piece = pieces; *piece; piece++)
-        if (g_str_has_prefix(*piece, "json\n{"))
-            examples += must_parse(arena, "example.json", *piece + sizeof "json") != NULL;
-    g_assert_cmpint(examples, >, 0);
+    EACH_IN(char, text, manual_examples(arena, false))
+        g_assert_nonnull(must_parse(arena, "example.json", text));
     arena_free(arena);
 }
 

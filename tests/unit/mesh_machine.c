@@ -1,4 +1,5 @@
 /* mesh_machine.c: the shipped meshes, and descriptions of others, good and bad. */
+#include "descriptions.h"
 #include "machine/definition.h"
 #include "machine/mesh.h"
 
@@ -86,6 +87,15 @@ DESK_TEST(each_tile_may_have_its_own_core) {
     g_assert_true(!network_unit(wide) && network_unit(again->cores[2]));
 }
 
+DESK_TEST(the_manuals_meshes_load) {
+    write_file(desk, "fft_core.json", machine_to_json(desk->arena, must_load(desk->arena, "wide")));
+    EACH_IN(char, text, manual_examples(desk->arena, true)) {
+        const Mesh *mesh = mesh_load(desk->arena, desk->diags, write_file(desk, "example.json", text));
+        g_assert_cmpstr(desk->diags->text->str, ==, "");
+        g_assert_nonnull(mesh);
+    }
+}
+
 DESK_TEST(bad_meshes_are_refused) {
     static const char *const cases[][2] = {
         {"'width': 2", "'height'"},
@@ -126,6 +136,7 @@ int main(int argc, char **argv) {
     ADD_DESK_TEST(shipped_meshes_are_like_raw);
     ADD_DESK_TEST(targets_are_told_apart);
     ADD_DESK_TEST(each_tile_may_have_its_own_core);
+    ADD_DESK_TEST(the_manuals_meshes_load);
     ADD_DESK_TEST(bad_meshes_are_refused);
     ADD_DESK_TEST(the_network_is_one_unit);
     return g_test_run();
