@@ -87,6 +87,13 @@ class Front(ExploreTest):
         self.assertTrue(self.machine(points[0])["operations"], "the fastest has mined operations")
         self.assertLess(min(point["luts"] for point in points), start["luts"] / 4)
 
+    def test_arithmetic_in_software_suits_each_machine(self):
+        self.write("hash.c", HASH.replace("return 3;", "volatile long long a = 3 << 15; return a * a >> 32 | 1;"))
+        points = self.explore(4, "hash.c")
+        self.assertIn(0, [point["multipliers"] for point in points])
+        for point in points:
+            self.assertEqual(self.run_hash(f"out/{point['machine']}")[1], figures_of(point))
+
     def test_each_point_of_the_plot_shows_its_machine(self):
         points = self.explore(8, self.write("<b>&.c", HASH).name)
         seen = look_at(self, "out/index.html", self.CLICK_EACH_POINT)

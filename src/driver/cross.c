@@ -339,12 +339,15 @@ static bool plans_alike(const Cross *first, const Cross *second) {
 }
 
 Cross *cross_retarget(const Cross *model, Compilation *compilation, const Machine *machine) {
-    const Cross cross = {compilation, machine, model->plan, model->source, model->files, .program = model->program};
+    Cross cross = {compilation, machine, model->plan, model->source, model->files, .program = NULL};
     if (machine->instructions != model->machine->instructions || (model->plan && !plans_alike(model, &cross)))
         return NULL;
     for (Opcode code = 0; code < OPCODE_CUSTOM; code++)
         if (g_hash_table_contains(model->program->operations_asked, base_operations[code].name) &&
             !machine_latency(machine, code) != !machine_latency(model->machine, code))
             return NULL;
+    /* The helpers for arithmetic are made later, to suit the operations of the request. */
+    cross.program = CLONE(compilation->arena, CProgram, model->program);
+    cross.program->request = cross_front_request(&cross, false);
     return CLONE(compilation->arena, Cross, &cross);
 }
