@@ -7,10 +7,11 @@
 //     +tileN=FILE     likewise for the `receive` of tile N
 //     +outputs=N      stops after so many words, or after the few more of the same cycle
 //     +max_cycles=N   stops after so many cycles
-//     +quiet=N        stops when no word has come in or gone out for so many cycles; by default 10,000
+//     +quiet=N        stops when no word has come in or gone out for so many cycles; by default QUIET
 //     +stalls         makes every stream wait at random
 module weir_mesh_bench;
     localparam INPUTS = 1, OUTPUTS = 1, TILES = 1;
+    localparam [63:0] QUIET = 64'd10000;
     localparam SOURCES = TILES + INPUTS, SINKS = TILES + OUTPUTS;
 
     reg clk = 1'b0;
@@ -57,7 +58,7 @@ module weir_mesh_bench;
         if (!$value$plusargs("outputs=%d", max_outputs))
             max_outputs = ~64'd0;
         if (!$value$plusargs("quiet=%d", quiet))
-            quiet = 10000;
+            quiet = QUIET;
         for (i = 0; i < SOURCES; i = i + 1) begin
             files[i] = 0;
             $sformat(option, "%0s%0d=%%s", i < TILES ? "tile" : "input", i < TILES ? i : i - TILES);

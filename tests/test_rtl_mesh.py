@@ -139,6 +139,13 @@ class Programs(MachineTest):
         self.assertEqual(ending, f"stopped after {figures['cycles']} cycles")
         self.assertLess(figures["luts"], self.figures("run", program, *options[:2], stdin=words(*KEYS))[1]["luts"])
 
+    def test_the_bench_waits_for_a_long_round(self):
+        program = self.write("slow.str", ECHOES.replace("i < 12", "i < 9000"))
+        options = program, "--top", "Mix", "--set", "seed=1", "--target", "mesh2x1"
+        self.weir("build", *options, "--emit", "verilog", "-o", "design")
+        quiet = re.search(r"QUIET = 64'd(\d+);", (self.folder / "design/sim/mesh2x1_bench.v").read_text())
+        self.assertGreater(int(quiet[1]), self.figures("run", *options, "-n", 1, stdin=words(*KEYS))[1]["cycles"])
+
     def test_a_listing_and_no_image(self):
         self.weir("build", SORT, "--target", "mesh2x2", "--emit", "asm", "-o", "sort.asm")
         listing = (self.folder / "sort.asm").read_text()

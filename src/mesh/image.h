@@ -34,6 +34,7 @@ typedef struct {
     const Mesh *mesh;
     TileImage *tiles;
     GArray *inputs, *outputs; /* EdgePort */
+    double round_cycles;      /* as predicted, or 0 */
 } MeshImage;
 
 #endif

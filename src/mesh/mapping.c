@@ -236,7 +236,8 @@ MeshImage *mapping_image(Arena *arena, const Mapping *mapping) {
     const Round *round = mapping->round;
     const Mesh *mesh = round->traffic.mesh;
     MeshImage image = {mesh, arena_copy(arena, mapping->layout->switches, sizeof(TileImage) * (size_t)mesh_tiles(mesh)),
-                       arena_array(arena, sizeof(EdgePort)), arena_array(arena, sizeof(EdgePort))};
+                       arena_array(arena, sizeof(EdgePort)), arena_array(arena, sizeof(EdgePort)),
+                       mapping->layout->period};
     const Plan *plan = round->cast->plan;
     g_array_set_size(image.inputs, plan->inputs->len);
     g_array_set_size(image.outputs, plan->outputs->len);

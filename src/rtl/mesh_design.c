@@ -4,6 +4,9 @@
 #include "rtl/design_writer.h"
 #include "rtl/mesh_module.h"
 
+/* The bench's patience. Words may pass the edges only once in a round, whose length is a guess. */
+enum { QUIET_CYCLES = 10000, QUIET_ROUNDS = 4 };
+
 static GPtrArray *machines_of(Arena *arena, const MeshHardware *hardware) {
     GPtrArray *machines = arena_list(arena);
     for (int i = 0; i < mesh_tiles(hardware->mesh); i++)
@@ -33,6 +36,8 @@ static void add_bench(DesignWriter *writer, const MeshHardware *hardware, const 
         "INPUTS = 1, OUTPUTS = 1, TILES = 1;",
         arena_printf(writer->arena, "INPUTS = %u, OUTPUTS = %u, TILES = %d;", MAX(hardware->inputs->len, 1),
                      MAX(hardware->outputs->len, 1), mesh_tiles(hardware->mesh)),
+        "QUIET = 64'd10000;",
+        arena_printf(writer->arena, "QUIET = 64'd%.0f;", QUIET_CYCLES + QUIET_ROUNDS * hardware->image->round_cycles),
         NULL,
     };
     design_add_adapted(writer, arena_printf(writer->arena, "sim/%s", name), "rtl/weir_mesh_bench.v", changes);
