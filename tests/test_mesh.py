@@ -22,6 +22,10 @@ int->int filter Late {
     work pop 1 push 1 { push(pop() + 1); }
 }
 int->int filter Divide { work pop 1 push 1 { push(1000000 / pop()); } }
+int->int filter Collatz {
+    work pop 1 push 1 { int n = 0; for (int x = pop(); x != 1; n++) x = x % 2 == 0 ? x / 2 : 3 * x + 1; push(n); }
+}
+int->int filter Dwindle { int n = 1002; work pop 1 push 1 { n--; push(pop() / n); } }
 int->int filter Mix { work pop 2 push 1 { push(pop() * 3 + pop()); } }
 int->int feedbackloop Echo {
     join roundrobin; body pipeline { add Mix(); add Hash(9); }; loop Hash(9); split duplicate;
@@ -74,7 +78,7 @@ class MeshTest(MachineTest):
         got, figures = self.figures("run", "p.str", "-i", "in.i32", "--target", target, *options, status=status)
         self.assertTrue(written.stdout or len(self.items) == 0)
         self.assertEqual((got.stdout, got.stderr), (written.stdout, written.stderr))
-        return figures.get("tiles", 1)
+        return figures["tiles"]
 
 
 class Outputs(MeshTest):
@@ -93,12 +97,17 @@ class Outputs(MeshTest):
         self.program("add Hash(40); add Tell();", "void")
         self.assertEqual(self.assert_same("-n", 777), 4)
 
-    def test_a_failure_comes_after_the_same_outputs_and_padding_causes_none(self):
+    def test_a_failure_comes_after_the_same_outputs(self):
         self.program("add Divide(); add Hash(40);")
         self.assertEqual(self.assert_same(), 4)
         self.items[600] = 0
         self.assert_same(status=1)
         self.assert_same("-n", 600)
+
+    def test_padding_keeps_no_loop_going_and_its_errors_are_dropped(self):
+        self.program("add Collatz(); add Dwindle(); add Hash(40);")
+        self.assertEqual(self.assert_same(), 4)
+        self.weir("run", "p.str", "-i", "in.i32", "--target", "mesh2x2", "--max-cycles", 10**7)
 
     def test_each_channel_gets_a_mesh(self):
         self.program("add Running(5); add Hash(20);")

@@ -1,4 +1,6 @@
-/* mesh_link.c: feeds a mesh its input, and then zeros until the last output is through. */
+/* mesh_link.c: feeds a mesh its input, and then padding until the last output is through.
+ *
+ * The padding repeats the last item, which the program has been seen to take. Zeros can keep a loop going for ever. */
 #include "driver/mesh_link.h"
 
 #include "driver/outlet.h"
@@ -8,8 +10,9 @@
 enum { BLOCK_WORDS = 4096 };
 
 typedef struct {
-    GArray *words; /* uint32_t */
-    guint taken;
+    GArray *words;      /* uint32_t */
+    uint32_t *last;     /* item; zeros before the first */
+    guint width, taken; /* in words */
     bool ended;
 } Inlet;
 
@@ -24,17 +27,23 @@ typedef struct {
     const char *error;
 } MeshLink;
 
+static Inlet inlet_new(Arena *arena, const Cast *cast, int port) {
+    const guint width = (guint)actor_item_words(cast->of_node[((Node *)cast->plan->inputs->pdata[port])->index]);
+    return (Inlet){arena_array(arena, sizeof(uint32_t)), NEW_ARRAY(arena, uint32_t, width), .width = width};
+}
+
 static size_t fetch(MeshLink *link, int port, bool wait) {
-    const Cast *cast = link->proxy->cross->spread->cast;
-    const size_t width = (size_t)actor_item_words(cast->of_node[((Node *)cast->plan->inputs->pdata[port])->index]);
     Inlet *inlet = &link->inlets[port];
+    const size_t width = inlet->width;
     const size_t asked = BLOCK_WORDS / width + 1;
     void *cells = g_array_set_size(inlet->words, (guint)(asked * width))->data;
     const size_t items = link->io->read(link->io->context, port, cells, asked, wait);
     g_array_set_size(inlet->words, (guint)(items * width));
     inlet->taken = 0;
-    if (items > 0)
+    if (items > 0) {
+        memcpy(inlet->last, (uint32_t *)cells + (items - 1) * width, width * sizeof(uint32_t));
         outlet_note_input(link->outlet, port, items);
+    }
     return items;
 }
 
@@ -45,7 +54,8 @@ static SimPortAnswer on_read(void *context, int port, uint32_t *word) {
         link->starved = port;
         return SIM_PORT_NOT_YET;
     }
-    *word = inlet->ended ? 0 : g_array_index(inlet->words, uint32_t, inlet->taken++);
+    *word = inlet->ended ? inlet->last[inlet->taken] : g_array_index(inlet->words, uint32_t, inlet->taken);
+    inlet->taken = inlet->ended ? (inlet->taken + 1) % inlet->width : inlet->taken + 1;
     return SIM_PORT_DONE;
 }
 
@@ -69,7 +79,7 @@ static void *init(const weir_program *program, void *memory, G_GNUC_UNUSED const
     *link = (MeshLink){proxy, .outlet = outlet_new(arena, cross->spread, proxy->options.max_rounds),
                        .inlets = NEW_ARRAY(arena, Inlet, program->input_count)};
     for (int port = 0; port < program->input_count; port++)
-        link->inlets[port].words = arena_array(arena, sizeof(uint32_t));
+        link->inlets[port] = inlet_new(arena, cross->spread->cast, port);
     return link;
 }
 

@@ -143,6 +143,8 @@ void simulation_figures(const Simulation *simulation, json_t *figures) {
         figures_add(figures, "operations", counts.operations);
         figures_add(figures, "float_operations", counts.float_operations);
     }
+    if (cross->why_one_tile)
+        json_object_update_new(figures, json_pack("{s:i,s:i}", "tiles", 1, "blocked_cycles", 0));
     const double before = json_real_value(json_object_get(figures, "simulation_seconds"));
     json_object_update_new(figures, json_pack("{s:f,s:f}", "compile_seconds", cross->seconds, "simulation_seconds",
                                               before + simulation->seconds));

@@ -1,6 +1,6 @@
 /* tally.h: how far a graph gets when its input ends or a filter fails.
  *
- * A mesh goes on regardless, on zeros. This tells its host which outputs the program would have given. */
+ * A mesh goes on regardless, on padding. This tells its host which outputs the program would have given. */
 #ifndef WEIR_MESH_TALLY_H
 #define WEIR_MESH_TALLY_H
 
