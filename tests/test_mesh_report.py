@@ -93,6 +93,12 @@ class Bottlenecks(MeshReportTest):
                 outputs = mesh["round_steady_states"] * (2 if output == "void" else 1)
                 self.assertAlmostEqual(mesh["cycles_per_output"] * outputs, mesh["round_cycles"], 3)
 
+    def test_shares_are_called_guesses_if_the_input_is_unlike_noise(self) -> None:
+        self.program("add float->float filter { work pop 1 push 1 { float s = pop(); "
+                     "if (s != 0) for (int i = 0; i < 100; i++) s = s * s + 0.1; push(s); } }; add Churn(10);")
+        self.assertNotIn("guesses", self.explain("mesh1x1"))
+        self.assertIn("shares are only guesses", self.explain("mesh1x1", "-i", "-", stdin=bytes(10**6)))
+
     def test_a_port(self) -> None:
         self.program("add float->float filter { work pop 16 push 1 { push(abs(pop())); "
                      "for (int i = 1; i < 16; i++) pop(); } };")

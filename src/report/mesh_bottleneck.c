@@ -120,11 +120,12 @@ static Bottleneck blame_tile(const MeshReport *report, int part) {
                                        tile_text(report->arena, report->mesh, report->uses[part].tile),
                                        100 * busy_share(report, part), tile_trouble(report, part, &bottleneck.kind));
     const double overrun = report->uses[part].executing * report->period / report->mapping->cycles[part];
-    if (!report->window.why_unsteady && overrun > surprising)
-        bottleneck.sentence = arena_printf(report->arena,
-                                           "%s It takes %.1f times the cycles that the compiler expected, as when a "
-                                           "filter's time depends on its data.",
-                                           bottleneck.sentence, overrun);
+    if (!report->window.why_unsteady && (overrun > surprising || overrun < 1 / surprising))
+        bottleneck.sentence =
+            arena_printf(report->arena,
+                         "%s It takes %.1f times the cycles that the compiler expected, as when a "
+                         "filter's time depends on its data, so the filters' shares are only guesses.",
+                         bottleneck.sentence, overrun);
     return bottleneck;
 }
 
