@@ -36,7 +36,7 @@ static inline MeshImage *empty_mesh(const Bench *bench, int width, int height, i
     Arena *arena = bench->arena;
     const Mesh mesh = {"test", width, height, bench->machine, .queue_words = queue_words};
     MeshImage image = {CLONE(arena, Mesh, &mesh), NEW_ARRAY(arena, TileImage, width * height),
-                       arena_array(arena, sizeof(EdgePort)), arena_array(arena, sizeof(EdgePort))};
+                       arena_array(arena, sizeof(EdgePort)), arena_array(arena, sizeof(EdgePort)), 0};
     for (int tile = 0; tile < width * height; tile++)
         for (int network = 0; network < MESH_NETWORKS; network++)
             image.tiles[tile].switches[network] = arena_array(arena, sizeof(SwitchStep));
