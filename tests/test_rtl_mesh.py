@@ -15,7 +15,7 @@ from unittest import mock
 
 from support import ROOT, WEIR
 from test_rtl_core import checked, compile_bench, emit, path_without, words
-from tta_support import MachineTest
+from tta_support import MachineTest, shipped
 
 sys.path.append(str(ROOT / "bench"))
 import fpga  # noqa: E402
@@ -138,6 +138,18 @@ class Programs(MachineTest):
         self.assertEqual(words(*(word for _, word, _ in given)), result.stdout)
         self.assertEqual(ending, f"stopped after {figures['cycles']} cycles")
         self.assertLess(figures["luts"], self.figures("run", program, *options[:2], stdin=words(*KEYS))[1]["luts"])
+
+    def test_a_word_passes_before_the_cache_miss_of_its_cycle(self):
+        cache = {"lines": 1, "line_bytes": 4, "miss_cycles": 2}
+        core = shipped("tile") | {"memories": [{"name": "data", "bytes": 1024, "cache": cache}]}
+        mesh = self.write_machine({"version": 1, "mesh": {"width": 1, "height": 1, "core": core}})
+        program = self.write("p.str", "int->int filter Top { work pop 1 push 1 { push(pop() * 3); } }")
+        options = program, "--target", mesh
+        design = emit(self.folder, *options, "--frozen")
+        given, _ = played(design, f"+input0={self.write('keys', words(*KEYS))}", "+outputs=6")
+        for count in (5, 6):
+            figures = self.figures("run", *options, "--frozen", "-n", count, stdin=words(*KEYS))[1]
+            self.assertEqual(figures["cycles"], given[count - 1][2] + 1)
 
     def test_the_bench_waits_for_a_long_round(self):
         program = self.write("slow.str", ECHOES.replace("i < 12", "i < 9000"))

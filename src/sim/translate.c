@@ -280,8 +280,9 @@ static void trigger(Translator *t, const Transport *transport) {
     }
 }
 
-/* What may wait goes first, and a send before a receive, so that two cores can swap items. The host sees all stores. */
-typedef enum { TURN_SEND, TURN_RECEIVE, TURN_OTHERS, TURN_STORE, TURN_HOST, NO_TURN } Turn;
+/* What may wait goes first, and a send before a receive, so that two cores can swap items. A cache miss comes after
+ * any wait, as in hardware. The host sees all stores. */
+typedef enum { TURN_SEND, TURN_RECEIVE, TURN_NETWORK, TURN_OTHERS, TURN_STORE, TURN_HOST, NO_TURN } Turn;
 
 static bool calls_host(const Translator *t, const Transport *store, const Definition *definition) {
     DefinedNode address = {.kind = DEFINED_INPUT};
@@ -298,6 +299,8 @@ static Turn turn_of(const Translator *t, const Transport *transport) {
     if (triggered->operation->flags & OP_STORES)
         return calls_host(t, transport, triggered->operation->definition) ? TURN_HOST : TURN_STORE;
     Opcode code = triggered->operation->code;
+    if (opcode_uses_network(code))
+        return TURN_NETWORK;
     return code == OPCODE_SEND ? TURN_SEND : code == OPCODE_RECEIVE ? TURN_RECEIVE : TURN_OTHERS;
 }
 
