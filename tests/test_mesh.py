@@ -165,6 +165,14 @@ class Refusals(MeshTest):
             got = self.weir("run", "p.str", "-i", "in.i32", "--target", advice[1], *advice[2].split())
             self.assertEqual(got.stdout, self.weir("run", "p.str", "-i", "in.i32", "-O0").stdout)
 
+    def test_a_tile_that_reaches_only_one_network(self):
+        core = shipped("tiny")
+        core["units"].append({"name": "half", "operations": ["get0", "put0"]})
+        mesh = {"width": 2, "height": 1, "tiles": [{"x": 1, "y": 0, "core": core}]}
+        self.program("add Hash(30);")
+        self.assert_fails(f"run p.str --target {self.write_machine({'version': 1, 'mesh': mesh})}",
+                          "needs 'get1', which the unit 'half' of tile (1, 0) lacks")
+
     def test_a_cycle_limit(self):
         self.program("add Hash(30);")
         self.write("in.i32", self.items.tobytes())

@@ -189,12 +189,26 @@ static bool spread_within_memory(Cross *cross, Spread *spread) {
     return true;
 }
 
+static bool reaches_networks(Diags *diags, const Mesh *mesh) {
+    for (int tile = 0; tile < mesh_tiles(mesh); tile++) {
+        const FunctionUnit *unit = network_unit(mesh->cores[tile]);
+        for (Opcode code = OPCODE_GET0; unit && code <= OPCODE_PUT1; code++) {
+            if (machine_unit_operation(unit, code))
+                continue;
+            diag_error(diags, (Loc){0}, "a stream program needs '%s', which the unit '%s' of tile (%d, %d) lacks",
+                       base_operations[code].name, unit->name, tile % mesh->width, tile / mesh->width);
+            return false;
+        }
+    }
+    return true;
+}
+
 Cross *cross_for_mesh(Compilation *compilation, const Mesh *mesh) {
     Arena *arena = compilation->arena;
     const gint64 start = g_get_monotonic_time();
     Cross *cross = CLONE(arena, Cross, &((Cross){compilation, mesh->core, .mesh = mesh}));
     Spread spread;
-    if (!spread_within_memory(cross, &spread))
+    if (!reaches_networks(compilation->diags, mesh) || !spread_within_memory(cross, &spread))
         return NULL;
     if (spread.mapping.layout)
         cross->spread = CLONE(arena, Spread, &spread);
