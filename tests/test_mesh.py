@@ -2,9 +2,14 @@
 
 import json
 import re
+import signal
+import subprocess
+import time
+from pathlib import Path
 
 import numpy as np
 
+from support import WEIR
 from tta_support import MachineTest, shipped
 
 FILTERS = """int->int filter Hash(int n) {
@@ -108,6 +113,20 @@ class Outputs(MeshTest):
         self.program("add Collatz(); add Dwindle(); add Hash(40);")
         self.assertEqual(self.assert_same(), 4)
         self.weir("run", "p.str", "-i", "in.i32", "--target", "mesh2x2", "--max-cycles", 10**7)
+
+    def test_an_interrupt_lets_out_what_has_been_read(self):
+        self.program("add Running(9); add Hash(20);")
+        data = np.resize(self.items, 15000).tobytes()
+        wanted = self.weir("run", "p.str", "-O0", stdin=data).stdout
+        with subprocess.Popen([WEIR, "run", "p.str", "--target", "mesh2x1", "--memory", "16K"], cwd=self.folder,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+            process.stdin.write(data)
+            got = process.stdout.read(4)
+            while Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[0] == "R":
+                time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            got += process.stdout.readall()
+        self.assertEqual((got, process.returncode), (wanted, -signal.SIGINT))
 
     def test_each_channel_gets_a_mesh(self):
         self.program("add Running(5); add Hash(20);")

@@ -7,7 +7,8 @@
 #include "driver/verilator.h"
 #include "rtl/mesh_cost.h"
 
-enum { BLOCK_WORDS = 4096 };
+/* Ctrl-C ends a waiting input. What has been read then gets so many advances, or about a second, to come out. */
+enum { BLOCK_WORDS = 4096, DRAINING_ADVANCES = 500 };
 
 typedef struct {
     GArray *words;      /* uint32_t */
@@ -24,6 +25,7 @@ typedef struct {
     Outlet *outlet;
     Inlet *inlets;
     int starved; /* the port that last had nothing */
+    int grace;   /* the advances for which an interrupt is put off */
     const char *error;
 } MeshLink;
 
@@ -126,6 +128,7 @@ static bool await_input(MeshLink *link) {
     if (link->io->goes_on)
         return false;
     link->inlets[link->starved].ended = true;
+    link->grace = DRAINING_ADVANCES;
     outlet_note_input(link->outlet, link->starved, 0);
     outlet_release(link->outlet);
     return true;
@@ -138,7 +141,7 @@ static weir_status run(void *instance, const weir_io *io) {
     if (!link->trial && !link->error)
         start(link);
     while (!outlet_ending(link->outlet) && !link->error) {
-        if (io->interrupted && io->interrupted(io->context))
+        if (io->interrupted && io->interrupted(io->context) && link->grace-- <= 0)
             return WEIR_STOPPED;
         const MeshState state = advance(link);
         if (state == MESH_WAITING && !outlet_ending(link->outlet) && !await_input(link))
