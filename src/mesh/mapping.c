@@ -210,6 +210,10 @@ static void refine(Arena *arena, Search *search) {
     }
 }
 
+static void free_kept(void *arena) {
+    arena_free(arena);
+}
+
 Mapping mapping_search(Arena *arena, const Cast *cast, const Mesh *mesh, Overhead overhead) {
     static const double memory_weights[] = {0.5, 0.9, 1};
     Search search = {cast, mesh, overhead, .steady_cells = 1, .kept = arena_new()};
@@ -224,7 +228,7 @@ Mapping mapping_search(Arena *arena, const Cast *cast, const Mesh *mesh, Overhea
     }
     if (search.best.layout && mesh_tiles(mesh) > 1)
         refine(arena, &search);
-    arena_adopt(arena, search.kept, (GDestroyNotify)arena_free);
+    arena_adopt(arena, search.kept, free_kept);
     Mapping best = search.best;
     const Layout *better =
         best.layout ? mesh_lay_out(arena, &best.round->traffic, LAYOUT_THOROUGH, &best.obstacle) : NULL;

@@ -274,8 +274,12 @@ static const char *unique_name(Arena *arena, GHashTable *names, const char *stem
     return name;
 }
 
+static void release(void *json) {
+    json_decref(json);
+}
+
 static json_t *list_new(Arena *arena) {
-    return arena_adopt(arena, json_array(), (GDestroyNotify)json_decref);
+    return arena_adopt(arena, json_array(), release);
 }
 
 static MinedPattern *describe_trial(Arena *arena, const Trial *trial, GHashTable *names) {
