@@ -16,8 +16,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-SOURCES = ["CMakeLists.txt", "LICENSE", "README.md", "machines", "pyproject.toml", "python", "runtime", "setup", "src",
-           "stdlib", "templates"]
+SOURCES = ["CMakeLists.txt", "LICENSE", "README.md", "machines", "pyproject.toml", "python", "rtl", "runtime", "setup",
+           "src", "stdlib", "templates"]
 PLATFORM = re.sub("[-.]", "_", sysconfig.get_platform())
 TAG = f"cp39-abi3-{PLATFORM}"
 WHEEL = f"Wheel-Version: 1.0\nGenerator: weir\nRoot-Is-Purelib: false\nTag: {TAG}\n"

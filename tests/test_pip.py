@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from support import ROOT, WeirTest
+from support import ROOT, WEIR, WeirTest
 
 sys.path.insert(0, str(ROOT / "python"))
 from backend import SOURCES  # noqa: E402
@@ -25,13 +25,17 @@ class PipTest(WeirTest):
     def test_the_wheel_carries_the_compiler(self):
         for command in ["init"], ["add", "."], ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "All"]:
             self.execute("git", "-C", "checkout", *command)
-        self.install(f"git+file://{self.folder}/checkout", CMAKE_ARGS="-DCMAKE_BUILD_TYPE=None")
+        self.install(f"git+file://{self.folder}/checkout", CMAKE_ARGS="-DCMAKE_BUILD_TYPE=None",
+                     CMAKE_C_COMPILER_LAUNCHER=str(ROOT / "tests/borrowing_cc"), WEIR_TEST_BUILD=str(WEIR.parent))
         shutil.rmtree(self.folder / "checkout")
         self.write("twice.str", "int->int filter Twice { work pop 1 push 1 { push(2 * pop()); } }")
         result = self.execute(self.python, "-c", "import weir; print(weir.compile('twice.str')([1, 2]))")
         self.assertEqual(result.stdout, b"[2 4]\n")
         self.assertIn(b"Twice", self.execute("venv/bin/weir", "explain", "twice.str").stdout)
         self.assertEqual(len(list(self.folder.glob("venv/lib/*/site-packages/weir/py.typed"))), 1)
+        self.write("five.c", "int main(void) { return 5; }")
+        self.execute("venv/bin/weir", "build", "five.c", "--target", "tiny", "--emit", "verilog", "-o", "design")
+        self.execute("verilator", "--lint-only", *self.folder.glob("design/*.v"))
 
     def test_missing_libraries_are_named(self):
         result = self.install("./checkout", status=1, PKG_CONFIG_LIBDIR=str(self.folder))
