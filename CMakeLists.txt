@@ -31,7 +31,7 @@ set(algebra_libraries ${LAPACKE_LIBRARY} ${lapack_LIBRARY} ${blas_LIBRARY} -l:li
 add_library(sanitizers INTERFACE)
 if(WEIR_SANITIZE)
     set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    target_compile_options(sanitizers INTERFACE ${sanitizer_flags} -O1)
+    target_compile_options(sanitizers INTERFACE ${sanitizer_flags} -O1 -gline-tables-only)
     target_link_options(sanitizers INTERFACE ${sanitizer_flags})
 endif()
 
@@ -100,7 +100,8 @@ function(lazy_library library package prefix folders)
     add_custom_command(OUTPUT ${stubs} DEPENDS src/base/lazy_stubs.py VERBATIM
         COMMAND Python3::Interpreter ${CMAKE_SOURCE_DIR}/src/base/lazy_stubs.py ${stubs} ${CMAKE_MATCH_1} ${package}
             ${prefix} ${headers} ${CMAKE_C_COMPILER} ${folders})
-    set_source_files_properties(${stubs} PROPERTIES COMPILE_OPTIONS "-w;-O0;-g0;-fno-sanitize=all")
+    set_source_files_properties(${stubs} PROPERTIES COMPILE_OPTIONS "-w;-O0;-g0;-fno-sanitize=all"
+        SKIP_PRECOMPILE_HEADERS ON)
     target_sources(weir_compiler PRIVATE ${stubs})
 endfunction()
 
@@ -117,6 +118,11 @@ lazy_library(${LLVM_LIBRARY} libllvm19 LLVM "${llvm_headers}" llvm-c/Analysis.h 
 lazy_library(${XML_LIBRARY} libxml2 xml "${XML_INCLUDE_DIRS}" libxml/parser.h)
 target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES
     ${algebra_libraries} ${CMAKE_DL_LIBS})
+
+# Reading these is much of the time of a build. The plain one does without, so that a missing #include shows there.
+if(WEIR_SANITIZE)
+    target_precompile_headers(weir_compiler PRIVATE <glib.h>)
+endif()
 
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
@@ -138,15 +144,30 @@ endforeach()
 enable_testing()
 
 # A sanitizer's finding must not pass for one of weir's own errors, whose status is 1.
-set(WEIR_TEST_SHARED ${CMAKE_BINARY_DIR} CACHE PATH "Where the tests keep what clang has compiled for any build of weir")
+set(WEIR_TEST_SHARED ${CMAKE_BINARY_DIR} CACHE PATH "Where the tests keep the C library, for any build of weir")
 set(test_environment WEIR=${CMAKE_BINARY_DIR}/weir WEIR_CACHE=${CMAKE_BINARY_DIR}/cache PYTHONDONTWRITEBYTECODE=1
     ASAN_OPTIONS=exitcode=70 UBSAN_OPTIONS=exitcode=70:print_stacktrace=1 G_SLICE=always-malloc
-    WEIR_LIBC_CACHE=${WEIR_TEST_SHARED}/libc WEIR_TEST_OBJECTS=${WEIR_TEST_SHARED}/objects
-    "WEIR_CC='${CMAKE_SOURCE_DIR}/tests/remembering_cc'")
+    WEIR_LIBC_CACHE=${WEIR_TEST_SHARED}/libc)
+
+# `./setup test` runs each test once, in the build that its label names. That is the sanitizer build, but for these.
+# They spend their time in other tools, or in searches that are three times as slow there, and that other tests reach.
+set(plain_tests "^test_(gnuradio|mpi|pip|portability|rtl_.*|thread_sanitizer|fir_stop_band|library_chain)$"
+    "^test_(linear_precision|explore|mesh_properties|tta_routes|tta_streams)$")
+# These start first, so that no core is left idle at the end.
+set(long_tests "properties$|^programs/|^test_(linear_precision|library|live|portability|stdlib|threads)$"
+    "^test_(mesh.*|mining|rtl_core|rtl_mesh|tta_programs|tta_streams)$")
+list(JOIN plain_tests | plain_tests)
+list(JOIN long_tests | long_tests)
 
 function(weir_test name)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${test_environment}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${test_environment}" LABELS sanitized)
+    if(name MATCHES "${plain_tests}")
+        set_tests_properties(${name} PROPERTIES LABELS plain)
+    endif()
+    if(name MATCHES "${long_tests}")
+        set_tests_properties(${name} PROPERTIES COST 100)
+    endif()
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.c)
@@ -172,12 +193,8 @@ endif()
 
 file(GLOB python_tests CONFIGURE_DEPENDS tests/test_*.py)
 if(WEIR_SANITIZE)
-    # These spend their time in other compilers, on what the plain build has given them already.
-    list(FILTER python_tests EXCLUDE REGEX "/test_(gnuradio|mpi|pip|portability|rtl_.*|thread_sanitizer)\\.py$")
-    list(FILTER python_tests EXCLUDE REGEX "/test_(fir_stop_band|library_chain|linear_precision)\\.py$")
-    # A search compiles a program dozens of times, so only the short ones are made.
-    list(FILTER python_tests EXCLUDE REGEX "/test_explore\\.py$")
-    weir_test(test_explore /usr/bin/python3 -m unittest test_explore.Limits test_explore.Pruning test_explore.Endings)
+    # A search compiles a program dozens of times, so only the short ones are made here.
+    weir_test(short_searches /usr/bin/python3 -m unittest test_explore.Limits test_explore.Pruning test_explore.Endings)
 endif()
 foreach(path ${python_tests})
     cmake_path(GET path STEM name)

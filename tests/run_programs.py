@@ -25,6 +25,8 @@ from support import WEIR, execute
 DIRECTIVE = re.compile(r"// (args|expect(?: \w+)?): ?(.*)")
 MAX_FILE_BYTES = 64 << 20  # ends a program that prints for ever
 MAX_SHOWN_LINES = 40
+# With -O0, clang does not optimise either. That takes a third of the time, and the C must be right both ways.
+UNOPTIMISING = {"WEIR_CC": "env 'CCC_OVERRIDE_OPTIONS=#O0' clang-19"}
 
 # The options that `weir explain` shares with `weir run`, and how many words each takes.
 COMPILE_OPTIONS = {"--top": 2, "--set": 2, "--cost": 2, "--memory": 2, "--exact": 1, "--no-linear": 1, "--scalar": 1}
@@ -58,9 +60,8 @@ def limit_output() -> None:
 
 def run_weir(command: str, program: Path, arguments: list[str]) -> tuple[int, str, str]:
     with tempfile.TemporaryFile() as output:
-        result = execute(
-            WEIR, command, program.name, *arguments, cwd=program.parent, stdout=output, preexec_fn=limit_output
-        )
+        result = execute(WEIR, command, program.name, *arguments, cwd=program.parent, stdout=output,
+                         preexec_fn=limit_output, env=UNOPTIMISING if "-O0" in arguments else {})
         output.seek(0)
         return result.returncode, output.read().decode(errors="replace"), result.stderr.decode(errors="replace")
 

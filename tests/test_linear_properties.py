@@ -37,16 +37,23 @@ ALLOWANCE_DB = 6
 SANE_DB = 70
 
 generate = lru_cache(len(SEEDS))(linear.generate)
+libraries = {}  # by compiler and text, since different options often give the same C
+
+
+def succeed(*command):
+    result = execute(*command)
+    assert result.returncode == 0, f"{result.args} ended with {result.returncode}: {result.stderr.decode()[:2000]}"
 
 
 def build_library(source, options, compiler="clang-19"):
-    """`source` is a path to an fm.str. The C and the library go in a folder beside it, named after the options."""
+    """`source` is a path to an fm.str. The C goes in a folder beside it, named after the options."""
     folder = source.parent / "_".join(["build", *options])
-    for command in [[WEIR, "build", source, "--emit", "c", "-o", folder, *options],
-                    [compiler, *STRICT, *NATIVE, "-shared", "-fPIC", folder / "fm.c", "-lm", "-o", folder / "fm.so"]]:
-        result = execute(*command)
-        assert result.returncode == 0, f"{result.args} ended with {result.returncode}: {result.stderr.decode()[:2000]}"
-    return ctypes.CDLL(str(folder / "fm.so"))
+    succeed(WEIR, "build", source, "--emit", "c", "-o", folder, *options)
+    key = compiler, (folder / "fm.h").read_bytes(), (folder / "fm.c").read_bytes()
+    if key not in libraries:
+        succeed(compiler, *STRICT, *NATIVE, "-shared", "-fPIC", folder / "fm.c", "-lm", "-o", folder / "fm.so")
+        libraries[key] = ctypes.CDLL(str(folder / "fm.so"))
+    return libraries[key]
 
 
 def snr_db(got, reference):
