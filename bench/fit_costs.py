@@ -1,7 +1,7 @@
 """Fits the cost model to Yosys and nextpnr, rewrites src/rtl/cost_table.def, and prints its errors.
 
 weir counts the terms of each design, and this only weighs them. Every third machine, and the shipped ones, are
-held out of the fit. Build weir again afterwards.
+held out of the fit. Build weir again afterwards. With --check, it only prints the errors of the table as it stands.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -32,7 +32,8 @@ EXPLORED = PROGRAM.with_name("fit_explored.jsonl")  # from fronts that `weir exp
 ROW = re.compile(r"^TERM\((\w+), (\w+), ([^,]+), ([^)]+)\)", re.MULTILINE)
 KERNELS = [1, 2, 35, 4, 6, 39, 15, 23]
 PULL = 0.06  # doubling a weight costs the fit as much as an error of 4% on one machine
-SMALL_LUTS, LARGE_LUTS = 2200, 6000  # routing a large design takes minutes, so few are routed
+SMALL_LUTS, LARGE_LUTS = 3500, 6000  # routing a large design takes minutes, so few are routed
+SOFTNESS = 0.5  # of the maximum over paths, in nanoseconds, as in src/rtl/cost.c
 LEAST_SIZE = 1  # for a relative error: a count may be 0
 
 # Assumed, at the 1.1 V of an ECP5's core. No power was measured.
@@ -59,7 +60,7 @@ class Sample:
     name: str
     kind: str
     held_out: bool
-    sums: list[Terms]  # each figure is the greatest of these, weighted; they differ only in their paths
+    sums: list[Terms]  # the counts, with those of each path in turn
     measured: Terms  # by figure
 
 
@@ -70,11 +71,14 @@ def plan_of(kind: str, number: int, machine: str) -> Plan:
                 most_routed_luts=LARGE_LUTS if held_out or number % 4 == 1 else SMALL_LUTS)
 
 
+def seeded_plan(seed: int) -> Plan:
+    connected = seed % 4 == 1
+    return plan_of("connected" if connected else "sparse", seed, json.dumps(seeded_machine(seed, connected)))
+
+
 def plans(count: int) -> list[Plan]:
     made = [plan_of("explored", line, machine) for line, machine in enumerate(EXPLORED.read_text().splitlines())]
-    for seed in range(count):
-        connected = seed % 4 == 1
-        made.append(plan_of("connected" if connected else "sparse", seed, json.dumps(seeded_machine(seed, connected))))
+    made += map(seeded_plan, range(count))
     return made + [Plan(name, "connected", (ROOT / "machines" / f"{name}.json").read_text(), ("-DKERNELS=7",),
                         held_out=True, most_routed_luts=math.inf, switched=True) for name in ("tiny", "tta")]
 
@@ -107,13 +111,14 @@ def measure(weir: Path, plan: Plan, seeds: int) -> Sample:
     return Sample(plan.name, plan.kind, plan.held_out, sums_of(figures), measured)
 
 
-def predict(sample: Sample, weights: Terms) -> float:
-    return max(sum(terms.get(name, 0) * weight for name, weight in weights.items()) for terms in sample.sums)
+def predict(sample: Sample, figure: str, weights: Terms) -> float:
+    totals = np.array([sum(terms.get(name, 0) * weight for name, weight in weights.items()) for terms in sample.sums])
+    return float(SOFTNESS * np.logaddexp.reduce(totals / SOFTNESS) if figure == "NANOSECONDS" else totals[0])
 
 
 def error(sample: Sample, figure: str, weights: Terms) -> float:
     """Relative, and of the clock's frequency, not its period."""
-    predicted, measured = predict(sample, weights), sample.measured[figure]
+    predicted, measured = predict(sample, figure, weights), sample.measured[figure]
     return measured / predicted - 1 if figure == "NANOSECONDS" else (predicted - measured) / max(measured, LEAST_SIZE)
 
 
@@ -155,6 +160,15 @@ def refit(table: str, samples: Sequence[Sample]) -> str:
     return ROW.sub(lambda row: f"TERM({row[1]}, {row[2]}, {row[3]}, {weights[row[2]]:g})", table)
 
 
+def check(table: str, samples: Sequence[Sample]) -> None:
+    rows, report = ROW.findall(table), []
+    for figure in dict.fromkeys(row[0] for row in rows):
+        weights = {name: float(weight) for kind, name, _, weight in rows if kind == figure}
+        measured = [sample for sample in samples if figure in sample.measured]
+        report.append([figure.lower(), *error_row(measured, figure, weights)])
+    print_table(["figure", "machines", "mean error", "worst"], report)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weir", type=Path, default=ROOT / "build" / "weir")
@@ -162,13 +176,19 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1, help="placements of a routed machine, to take the median of")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--table", type=Path, default=TABLE, help="the file to rewrite")
+    parser.add_argument("--check", metavar="SEED", type=int, help="fit nothing, and try the machines from this seed on")
     options = parser.parse_args()
+    chosen = plans(options.machines) if options.check is None else [
+        replace(seeded_plan(options.check + number), most_routed_luts=SMALL_LUTS) for number in range(options.machines)]
     try:
         with ThreadPoolExecutor(options.jobs) as pool:
-            samples = list(pool.map(lambda plan: measure(options.weir, plan, options.seeds), plans(options.machines)))
+            samples = list(pool.map(lambda plan: measure(options.weir, plan, options.seeds), chosen))
     except FlowError as failure:
         sys.exit(str(failure))
-    options.table.write_text(refit(options.table.read_text(), samples))
+    if options.check is None:
+        options.table.write_text(refit(options.table.read_text(), samples))
+    else:
+        check(options.table.read_text(), samples)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 import random
 import sys
 from typing import Any
@@ -45,6 +46,17 @@ class Figures(MachineTest):
         for slower in tiny | {"delay_slots": 0}, with_unit(tiny, "mul", latency=1):
             self.assertLess(self.cost(slower)["mhz"], usual)
 
+    def test_paths_through_a_unit_say_what_they_are_made_of(self) -> None:
+        def paths(latency: int) -> list[dict[str, float]]:
+            figures = self.cost(with_unit(shipped("tiny"), "lsu", latency=latency), "--cost-terms")
+            return [path for path in figures["cost_paths"] if "BUS_DELAY" in path]
+
+        # The memory is read straight onto a bus only at latency 1, and addressed from one only below latency 3.
+        self.assertEqual([any("BLOCK_READ_DELAY" in path for path in paths(latency)) for latency in (1, 2)],
+                         [True, False])
+        self.assertEqual([any("BLOCK_SETUP_DELAY" in path for path in paths(latency)) for latency in (2, 3)],
+                         [True, False])
+
     def test_block_ram_holds_instructions_and_data(self) -> None:
         def brams(instructions: int, data_bytes: int) -> int:
             memories = [{"name": "data", "bytes": data_bytes}]
@@ -59,7 +71,7 @@ class Figures(MachineTest):
             files = [first | {"registers": registers, "reads": 2, "writes": 1}, *others]
             return self.cost(shipped("tiny") | {"register_files": files, "delay_slots": delay_slots})
 
-        # Each read port takes a copy. With no delay slot, there is no register for the block RAM to take its index from.
+        # Each read port takes a copy. With no delay slot, the index is in no register, as block RAM needs.
         self.assertEqual(cost(48, 2)["brams"] - cost(32, 2)["brams"], 2)
         self.assertEqual(cost(48, 0)["brams"], cost(32, 0)["brams"])
 
@@ -83,8 +95,8 @@ class Figures(MachineTest):
         figures = self.cost(shipped("tta"), "--cost-terms")
         sample = fit_costs.Sample("tta", "shipped", False, fit_costs.sums_of(figures), {})
         rows = fit_costs.ROW.findall(fit_costs.TABLE.read_text())
-        totals = {figure: fit_costs.predict(sample, {name: float(weight) for kind, name, _, weight in rows
-                                                     if kind == figure}) for figure, *_ in rows}
+        totals = {figure: fit_costs.predict(sample, figure, {name: float(weight) for kind, name, _, weight in rows
+                                                             if kind == figure}) for figure, *_ in rows}
         for name in "luts", "flip_flops", "brams", "multipliers":
             self.assertEqual(round(totals[name.upper()]), figures[name])
         self.assertAlmostEqual(1000 / totals["NANOSECONDS"], figures["mhz"], delta=0.051)
@@ -96,9 +108,16 @@ class Figures(MachineTest):
         for index in range(200):
             a, b = chance.uniform(1, 9), chance.uniform(1, 9)
             held_out = index % 4 == 0
-            period = max(3 * a, 2 * b) * (10 if held_out else 1)
+            period = math.log(math.exp(6 * a) + math.exp(4 * b)) / 2 * (10 if held_out else 1)
             samples.append(fit_costs.Sample(str(index), "odd", held_out, [{"A": a}, {"B": b}], {"NANOSECONDS": period}))
         with contextlib.redirect_stdout(io.StringIO()) as report:
             table = fit_costs.refit("/* Kept. */\nTERM(NANOSECONDS, A, 2, 9)\nTERM(NANOSECONDS, B, 2.5, 9)\n", samples)
         self.assertEqual(table, "/* Kept. */\nTERM(NANOSECONDS, A, 2, 3)\nTERM(NANOSECONDS, B, 2.5, 2)\n")
         self.assertIn("| 50 | 900.0% |", report.getvalue())
+
+    def test_a_check_uses_the_table_as_it_stands(self) -> None:
+        samples = [fit_costs.Sample(name, "odd", True, [{"A": 10}], {"LUTS": luts})
+                   for name, luts in (("near", 30), ("far", 20))]
+        with contextlib.redirect_stdout(io.StringIO()) as report:
+            fit_costs.check("TERM(LUTS, A, 2, 3)\n", samples)
+        self.assertIn("| luts | 2 | 25.0% | +50.0% (far) |", report.getvalue())

@@ -11,6 +11,10 @@ static const struct {
 #undef TERM
 };
 
+double term_weight(CostTerm term) {
+    return terms[term].weight;
+}
+
 double tally_total(const Tally *tally, CostFigure figure) {
     double total = 0;
     for (int term = 0; term < TERM_COUNT; term++)
@@ -39,25 +43,33 @@ static Tally whole_tally(const Survey *survey) {
     return tally;
 }
 
-static void keep_longest(const TimingPath *path, void *context) {
-    TimingPath *longest = context;
-    if (tally_total(&path->delays, NANOSECONDS) > tally_total(&longest->delays, NANOSECONDS))
-        *longest = *path;
+/* The placer can favour one slow path but not many, so the period is a soft maximum of their delays. */
+typedef struct {
+    double period, longest;
+    const char *from, *to; /* of the longest */
+} Timing;
+
+static void add_path(const TimingPath *path, void *context) {
+    static const double SOFTNESS = 0.5; /* in nanoseconds; bench/fit_costs.py has it too */
+    Timing *timing = context;
+    const double delay = tally_total(&path->delays, NANOSECONDS);
+    timing->period = fmax(timing->period, delay) + SOFTNESS * log1p(exp(-fabs(timing->period - delay) / SOFTNESS));
+    if (delay > timing->longest)
+        *timing = (Timing){timing->period, delay, path->from, path->to};
 }
 
 HardwareCost hardware_cost_with(const Hardware *hardware, UnitCosts *known) {
     const Survey survey = survey_of(hardware, known);
-    Tally tally = whole_tally(&survey);
-    TimingPath longest = {0};
-    survey_paths(&survey, keep_longest, &longest);
-    tally_add(&tally, &longest.delays);
+    const Tally tally = whole_tally(&survey);
+    Timing timing = {.period = -INFINITY};
+    survey_paths(&survey, add_path, &timing);
     HardwareCost cost = {.luts = tally_total(&tally, LUTS),
                          .flip_flops = tally_total(&tally, FLIP_FLOPS),
                          .multipliers = tally_total(&tally, MULTIPLIERS),
                          .brams = tally_total(&tally, BRAMS),
-                         .mhz = 1000 / tally_total(&tally, NANOSECONDS),
-                         .path_from = longest.from,
-                         .path_to = longest.to};
+                         .mhz = 1000 / (tally_total(&tally, NANOSECONDS) + timing.period),
+                         .path_from = timing.from,
+                         .path_to = timing.to};
     for (int part = 0; part < HARDWARE_PARTS; part++)
         cost.part_luts[part] = tally_total(&survey.areas[part], LUTS);
     return cost;

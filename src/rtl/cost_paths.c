@@ -38,14 +38,14 @@ static Tally block_reach(BlockLayout layout) {
 }
 
 static Tally block_read(BlockLayout layout) {
-    return (Tally){.of = {[TERM_BLOCK_REACH_DELAY] = sqrt(layout.blocks), [TERM_ROW_DELAY] = log2(layout.rows)}};
+    return (Tally){.of = {[TERM_BLOCK_READ_DELAY] = layout.blocks > 0,
+                          [TERM_BLOCK_REACH_DELAY] = sqrt(layout.blocks),
+                          [TERM_ROW_DELAY] = log2(layout.rows)}};
 }
 
 /* From the instruction memory to the decoder. */
 static Tally fetch_delays(const Hardware *hardware) {
-    const BlockLayout layout = instruction_blocks(hardware);
-    Tally delays = block_read(layout);
-    delays.of[TERM_BLOCK_READ_DELAY] = layout.blocks > 0;
+    Tally delays = block_read(instruction_blocks(hardware));
     delays.of[TERM_TABLE_DELAY] = hardware->rom ? hardware->rom->index_bits : 0;
     return delays;
 }
@@ -65,6 +65,22 @@ static Tally decode_delays(const Hardware *hardware) {
     return delays;
 }
 
+/* Those inside the unit, and those of its memory at either end. */
+static Tally unit_delays(const Survey *survey, int index, StageStart start, StageEnd end) {
+    const int memory = survey->machine->units[index].memory;
+    Tally delays = stage_delays(&survey->units[index].between[start][end]);
+    if (start == FROM_MEMORY) {
+        Tally read = block_read(data_blocks(survey->hardware, memory));
+        read.of[TERM_PORT_PAIR_DELAY] = memory_port_count(survey->machine, memory) > 1;
+        tally_add(&delays, &read);
+    }
+    if (end == TO_MEMORY) {
+        const Tally reach = block_reach(data_blocks(survey->hardware, memory));
+        tally_add(&delays, &reach);
+    }
+    return delays;
+}
+
 static void add_source(const Survey *survey, Terminal source, PathEnd *ends) {
     const Machine *machine = survey->machine;
     if (source.kind == TERMINAL_REGISTER) {
@@ -73,8 +89,13 @@ static void add_source(const Survey *survey, Terminal source, PathEnd *ends) {
             hardware_file_is_ram(survey->hardware, source.owner);
         keep_slower(&ends[END_FILE], &delays, machine->files[source.owner].name);
     } else if (source.kind == TERMINAL_PORT) {
-        const Tally delays = {.of[TERM_OUTPUT_DELAY] = survey->units[source.owner].output_time};
-        keep_slower(&ends[END_UNIT], &delays, machine->units[source.owner].name);
+        const char *name = machine->units[source.owner].name;
+        Tally delays = unit_delays(survey, source.owner, FROM_REGISTER, TO_BUS);
+        keep_slower(&ends[END_UNIT], &delays, name);
+        if (survey->units[source.owner].between[FROM_MEMORY][TO_BUS].exists) {
+            delays = unit_delays(survey, source.owner, FROM_MEMORY, TO_BUS);
+            keep_slower(&ends[END_MEMORY], &delays, name);
+        }
     }
 }
 
@@ -82,21 +103,24 @@ static void add_destination(const Survey *survey, Terminal destination, PathEnd 
     const Machine *machine = survey->machine;
     const double levels = log2(__builtin_popcountll(machine->sockets[destination.socket].buses));
     if (destination.kind == TERMINAL_REGISTER) {
-        keep_slower(&ends[END_FILE], &(Tally){.of[TERM_SOCKET_DELAY] = levels}, machine->files[destination.owner].name);
+        const Tally delays = {
+            .of = {[TERM_SOCKET_DELAY] = levels,
+                   [TERM_BLOCK_SETUP_DELAY] = file_is_in_blocks(survey->hardware, destination.owner)}};
+        keep_slower(&ends[END_FILE], &delays, machine->files[destination.owner].name);
         return;
     }
-    const FunctionUnit *unit = &machine->units[destination.owner];
+    const char *name = machine->units[destination.owner].name;
     const bool fetches =
         destination.owner == machine->control && machine->delay_slots < hardware_fetch_stages(survey->hardware);
-    Tally delays = fetches                ? address_delays(survey->hardware)
-                   : unit->memory != NONE ? block_reach(data_blocks(survey->hardware, unit->memory))
-                                          : (Tally){0};
+    Tally delays =
+        fetches ? address_delays(survey->hardware) : unit_delays(survey, destination.owner, FROM_BUS, TO_REGISTER);
     delays.of[TERM_SOCKET_DELAY] = levels;
-    delays.of[TERM_INPUT_DELAY] = survey->units[destination.owner].input_time;
-    keep_slower(&ends[fetches                ? END_FETCH
-                      : unit->memory != NONE ? END_MEMORY
-                                             : END_UNIT],
-                &delays, fetches ? INSTRUCTIONS : unit->name);
+    keep_slower(&ends[fetches ? END_FETCH : END_UNIT], &delays, fetches ? INSTRUCTIONS : name);
+    if (survey->units[destination.owner].between[FROM_BUS][TO_MEMORY].exists) {
+        delays = unit_delays(survey, destination.owner, FROM_BUS, TO_MEMORY);
+        delays.of[TERM_SOCKET_DELAY] = levels;
+        keep_slower(&ends[END_MEMORY], &delays, name);
+    }
 }
 
 static void walk_bus(const Walk *walk, int bus) {
@@ -113,6 +137,7 @@ static void walk_bus(const Walk *walk, int bus) {
         keep_slower(&sources[END_FETCH], &delays, INSTRUCTIONS);
     }
     for (PathEnd *from = sources; from < sources + END_KINDS; from++) {
+        from->delays.of[TERM_MOVE_DELAY] = 1;
         from->delays.of[TERM_BUS_DELAY] = log2(MAX(slot->source.range_count, 1));
         from->delays.of[TERM_LOAD_DELAY] = log2(MAX(slot->destination.range_count, 1));
         for (const PathEnd *to = destinations; from->name && to < destinations + END_KINDS; to++)
@@ -122,15 +147,15 @@ static void walk_bus(const Walk *walk, int bus) {
 }
 
 static void walk_unit(const Walk *walk, int index) {
-    const Survey *survey = walk->survey;
-    const FunctionUnit *unit = &survey->machine->units[index];
-    Tally memory = {0};
-    if (unit->memory != NONE) {
-        memory = block_read(data_blocks(survey->hardware, unit->memory));
-        memory.of[TERM_PORT_PAIR_DELAY] = memory_port_count(survey->machine, unit->memory) > 1;
+    const char *name = walk->survey->machine->units[index].name;
+    for (StageStart start = FROM_REGISTER; start < STAGE_STARTS; start++) {
+        for (StageEnd end = TO_REGISTER; end < STAGE_ENDS; end++) {
+            if (!walk->survey->units[index].between[start][end].exists)
+                continue;
+            const Tally delays = unit_delays(walk->survey, index, start, end);
+            visit_path(walk, &delays, &(Tally){0}, name, name);
+        }
     }
-    visit_path(walk, &memory, &(Tally){.of[TERM_INNER_DELAY] = survey->units[index].inner_time}, unit->name,
-               unit->name);
 }
 
 void survey_paths(const Survey *survey, void (*visit)(const TimingPath *path, void *context), void *context) {

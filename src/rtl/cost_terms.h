@@ -19,14 +19,41 @@ typedef struct {
     double of[TERM_COUNT];
 } Tally;
 
+double term_weight(CostTerm term);
 double tally_total(const Tally *tally, CostFigure figure);
 void tally_add(Tally *tally, const Tally *more);
+
+/* ---- cost_stages.c ---- */
+
+typedef enum { DELAY_LOGIC, DELAY_CHOICE, DELAY_CARRY, DELAY_PRODUCT, DELAY_FLOAT, DELAY_OWN, DELAY_KINDS } DelayKind;
+typedef enum { FROM_BUS, FROM_REGISTER, FROM_MEMORY, STAGE_STARTS } StageStart;
+typedef enum { TO_BUS, TO_REGISTER, TO_MEMORY, STAGE_ENDS } StageEnd;
+
+/* Within one unit and one cycle. */
+typedef struct {
+    double of[DELAY_KINDS]; /* in nanoseconds, as the generator takes them */
+    bool exists;
+} StagePath;
+
+typedef struct {
+    StagePath between[STAGE_STARTS][STAGE_ENDS];
+} UnitPaths;
+
+typedef struct {
+    UnitCost area;
+    UnitPaths paths;
+} UnitStudy;
+
+UnitStudy study_unit(const FunctionUnit *unit, int access_delay);
+Tally stage_delays(const StagePath *path);
+
+/* ---- cost.c ---- */
 
 /* Hardware whose costs are being counted. */
 typedef struct {
     const Hardware *hardware;
     const Machine *machine;
-    UnitCost units[MAX_UNITS];
+    UnitPaths units[MAX_UNITS];
     Tally areas[HARDWARE_PARTS];
 } Survey;
 

@@ -13,9 +13,9 @@ static void append_numbers(GString *key, const int *numbers, int count) {
 }
 
 /* All that its logic depends on. */
-static GBytes *unit_key(const FunctionUnit *unit) {
+static GBytes *unit_key(const FunctionUnit *unit, int access_delay) {
     GString *key = g_string_new(NULL);
-    append_numbers(key, (int[]){unit->trigger, unit->port_count}, 2);
+    append_numbers(key, (int[]){unit->trigger, unit->port_count, access_delay}, 3);
     for (int i = 0; i < unit->port_count; i++)
         append_numbers(key, &unit->ports[i].bits, 1);
     for (const UnitOperation *use = unit->operations; use < unit->operations + unit->operation_count; use++) {
@@ -29,14 +29,14 @@ static GBytes *unit_key(const FunctionUnit *unit) {
     return g_string_free_to_bytes(key);
 }
 
-static UnitCost remembered_cost(const FunctionUnit *unit, UnitCosts *known) {
-    g_autoptr(GBytes) key = unit_key(unit);
-    const UnitCost *found = g_hash_table_lookup(known, key);
+static UnitStudy remembered_study(const FunctionUnit *unit, int access_delay, UnitCosts *known) {
+    g_autoptr(GBytes) key = unit_key(unit, access_delay);
+    const UnitStudy *found = g_hash_table_lookup(known, key);
     if (found)
         return *found;
-    const UnitCost cost = unit_cost(unit, 0);
-    g_hash_table_insert(known, g_bytes_ref(key), g_memdup2(&cost, sizeof cost));
-    return cost;
+    const UnitStudy study = study_unit(unit, access_delay);
+    g_hash_table_insert(known, g_bytes_ref(key), g_memdup2(&study, sizeof study));
+    return study;
 }
 
 static void tally_unit(Tally *tally, const UnitCost *cost, bool has_floats) {
@@ -57,8 +57,10 @@ void survey_units(Survey *survey, UnitCosts *known) {
         unsigned flags = 0;
         for (int use = 0; use < unit->operation_count; use++)
             flags |= unit->operations[use].operation->flags;
-        survey->units[i] = known ? remembered_cost(unit, known) : unit_cost(unit, 0);
-        tally_unit(&survey->areas[AREA_UNITS], &survey->units[i], flags & OP_FLOAT);
+        const int delay = unit->memory == NONE ? 0 : unit_access_delay(machine, unit->memory);
+        const UnitStudy study = known ? remembered_study(unit, delay, known) : study_unit(unit, delay);
+        survey->units[i] = study.paths;
+        tally_unit(&survey->areas[AREA_UNITS], &study.area, flags & OP_FLOAT);
     }
 }
 
@@ -66,8 +68,9 @@ LogicCost operation_cost(const Operation *operation) {
     const OwnOperation *own = own_operation(operation);
     if (own)
         return (LogicCost){own->luts, own->multipliers, own->nanoseconds * own->latency};
-    const UnitCost cost = unit_logic_cost(operation);
-    Tally tally = {.of[TERM_INNER_DELAY] = cost.inner_time};
+    double nanoseconds;
+    const UnitCost cost = unit_logic_cost(operation, &nanoseconds);
+    Tally tally = {0};
     tally_unit(&tally, &cost, operation->flags & OP_FLOAT);
-    return (LogicCost){tally_total(&tally, LUTS), cost.multipliers, tally_total(&tally, NANOSECONDS)};
+    return (LogicCost){tally_total(&tally, LUTS), cost.multipliers, nanoseconds};
 }

@@ -49,19 +49,14 @@ static inline int unit_operation_bits(const FunctionUnit *unit) {
 /* 1 if the memory's loads are slow enough for addresses to come from registers, which is faster; else 0. */
 int unit_access_delay(const Machine *machine, int memory);
 
-/* Counted from the very datapath that unit_module writes, for an ECP5. Times are in nanoseconds. */
+/* Counted from the very datapath that unit_module writes, for an ECP5. */
 typedef struct {
     double logic_luts, carry_luts, multiplexer_luts, control_luts;
     double flip_flops, multipliers;
-    double input_time;  /* the longest path from the data of an input port to a register or the memory */
-    double inner_time;  /* from a register or the memory to a register */
-    double output_time; /* from a register or the memory to an output port */
 } UnitCost;
 
-UnitCost unit_cost(const FunctionUnit *unit, int access_delay);
-
-/* Of one operation's logic with no ports or registers, whose whole delay is `inner_time`. */
-UnitCost unit_logic_cost(const Operation *operation);
+/* Of one operation's logic with no ports or registers, whose whole delay is `nanoseconds`. */
+UnitCost unit_logic_cost(const Operation *operation, double *nanoseconds);
 
 /* The least latency at which the operation leaves the clock to a plain ALU and its buses. */
 int unit_natural_latency(const Operation *operation);

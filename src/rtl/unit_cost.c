@@ -1,4 +1,4 @@
-/* unit_cost.c: the area and the longest paths of a datapath. */
+/* unit_cost.c: the area of a datapath, and the times by which its cells are shared. */
 #include "rtl/unit.h"
 
 #include "machine/own.h"
@@ -8,7 +8,7 @@
 /* ---- Time ---- */
 
 /* Modes come from registers, so only the choices among data count. */
-static int multiplexer_time(const Cell *cell) {
+int cell_multiplexer_time(const Cell *cell) {
     int most = 0;
     for (const CellInput *input = cell->inputs; input < cell->inputs + cell->input_count; input++) {
         int ways = 0;
@@ -24,7 +24,7 @@ static int time_of_inputs(const Cell *cell) {
     int time = 0;
     EACH_IN(Cell, source, cell->sources)
         time = MAX(time, source->arrival);
-    return time + multiplexer_time(cell);
+    return time + cell_multiplexer_time(cell);
 }
 
 static void find_arrival(Datapath *datapath, Cell *cell, GPtrArray *order) {
@@ -48,24 +48,10 @@ void datapath_time(Datapath *datapath) {
         find_arrival(datapath, cell, order);
     for (int i = (int)order->len - 1; i >= 0; i--) {
         const Cell *cell = order->pdata[i];
-        int onward = cell->departure + cell->time + multiplexer_time(cell);
+        int onward = cell->departure + cell->time + cell_multiplexer_time(cell);
         EACH_IN(Cell, source, cell->sources)
             source->departure = MAX(source->departure, onward);
     }
-}
-
-static void count_time(UnitCost *cost, const Cell *cell) {
-    if (part_is_source(cell->kind))
-        return;
-    double end = (cell->cycles ? time_of_inputs(cell) : cell->arrival) / 10.0;
-    if (cell_use(cell->uses, 0).stage == 0)
-        cost->input_time = MAX(cost->input_time, end - ARRIVAL_TIME / 10.0);
-    else
-        cost->inner_time = MAX(cost->inner_time, end);
-    if (cell->kind == PART_LATE_RESULT)
-        cost->output_time = MAX(cost->output_time, end);
-    if (cell->cycles)
-        cost->inner_time = MAX(cost->inner_time, cell->time / 10.0);
 }
 
 /* ---- Area ---- */
@@ -146,21 +132,17 @@ static void count_cell(UnitCost *cost, const Datapath *datapath, const Cell *cel
         }
     }
     count_part(cost, datapath->unit, cell->kind, cell->detail, &operand);
-    count_time(cost, cell);
 }
 
-UnitCost unit_cost(const FunctionUnit *unit, int access_delay) {
-    Arena *arena = arena_new();
-    const Datapath *datapath = datapath_new(arena, unit, access_delay);
+UnitCost datapath_cost(const Datapath *datapath) {
     UnitCost cost = {0};
     EACH_IN(Cell, cell, datapath->cells)
         count_cell(&cost, datapath, cell);
-    int operation_bits = unit_operation_bits(unit);
+    int operation_bits = unit_operation_bits(datapath->unit);
     EACH_IN(Tracker, tracker, datapath->trackers) {
         cost.flip_flops += tracker->depth;
         cost.control_luts += luts_for(operation_bits + tracker->is_exact) * (operation_bits > 6 ? 2 : 1);
     }
-    arena_free(arena);
     return cost;
 }
 
@@ -180,10 +162,11 @@ static const Net *lone_net(Arena *arena, const Operation *operation, int latency
     return nets_new(arena, CLONE(arena, FunctionUnit, &unit));
 }
 
-UnitCost unit_logic_cost(const Operation *operation) {
+UnitCost unit_logic_cost(const Operation *operation, double *nanoseconds) {
     Arena *arena = arena_new();
     const Net *net = lone_net(arena, operation, MAX_LATENCY);
-    UnitCost cost = {.inner_time = net_time(net) / 10.0};
+    UnitCost cost = {0};
+    *nanoseconds = net_time(net) / 10.0;
     EACH_IN(NetNode, node, net->nodes)
         if (node && !part_is_source(node->kind))
             count_part(&cost, net->unit, node->kind, node->detail, node->inputs);

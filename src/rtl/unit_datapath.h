@@ -2,6 +2,7 @@
 #ifndef WEIR_RTL_UNIT_DATAPATH_H
 #define WEIR_RTL_UNIT_DATAPATH_H
 
+#include "rtl/unit.h"
 #include "rtl/unit_net.h"
 
 /* An operation of the unit, in one of its stages. */
@@ -91,6 +92,10 @@ Cell *datapath_find(const Datapath *datapath, PartKind kind, int detail);
 /* The steps of datapath_new, after the cells are made: conditions and spans, and then `arrival` and `departure`. */
 void datapath_connect(Datapath *datapath);
 void datapath_time(Datapath *datapath);
+
+UnitCost datapath_cost(const Datapath *datapath);
+/* Of the choices in front of its inputs. */
+int cell_multiplexer_time(const Cell *cell);
 
 /* LUTs of one part, whose first input is `operand`. */
 double part_luts(PartKind kind, const Wires *operand, double *carry_luts);
