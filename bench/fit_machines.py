@@ -13,7 +13,8 @@ ALU_EXTRAS = [["ne"], ["@rotates"], ["@extensions"], ["@min_max"], ["shl1add", "
 FLOAT_GROUPS = [["addf", "subf"], ["mulf"], ["@float_tests"], ["@float_conversions"], ["divf"], ["sqrtf"]]
 PRODUCTS: list[list[str]] = [[], [], ["mul"], ["mul"], ["mul", "mac"], ["@multiplies"]]
 SUB_WORDS = [["ldu8", "st8"], ["ld8"], ["ld16", "st16"], ["ldu16"]]
-CACHES: list[Part] = [{}] * 9 + [{"cache": {"lines": 32, "line_bytes": 16, "miss_cycles": 4}}]
+NO_CACHE: Part = {}
+CACHES: list[Part] = [NO_CACHE] * 9 + [{"cache": {"lines": 32, "line_bytes": 16, "miss_cycles": 4}}]
 MERGEABLE = {"mul", "lsu", "console", "mined"}
 
 # The steps of a defined operation, and about how many cycles each takes.

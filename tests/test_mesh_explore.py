@@ -25,7 +25,8 @@ def figures_of(point):
 
 
 def operations_of(core):
-    return {entry if isinstance(entry, str) else entry["name"] for unit in core["units"] for entry in unit["operations"]}
+    return {entry if isinstance(entry, str) else entry["name"]
+            for unit in core["units"] for entry in unit["operations"]}
 
 
 class MeshExploration(MachineTest):
@@ -57,7 +58,8 @@ class MeshExploration(MachineTest):
         self.assertLess(pair["luts"], 0.6 * whole["luts"])
         self.assertLess(pair["brams"], whole["brams"])
         self.assertLess(pair["cycles"], 1.15 * whole["cycles"])
-        cores = [tile["core"] for tile in json.loads((self.folder / "out" / pair["machine"]).read_text())["mesh"]["tiles"]]
+        mesh = json.loads((self.folder / "out" / pair["machine"]).read_text())["mesh"]
+        cores = [tile["core"] for tile in mesh["tiles"]]
         self.assertEqual(sorted("mulf" in operations_of(core) for core in cores), [False, True])
 
         seen = look_at(self, "out/index.html", """
