@@ -31,7 +31,8 @@ PROGRAM = Path(__file__).resolve().with_name("fit_program.c")
 EXPLORED = PROGRAM.with_name("fit_explored.jsonl")  # from fronts that `weir explore` found, a machine to a line
 ROW = re.compile(r"^TERM\((\w+), (\w+), ([^,]+), ([^)]+)\)", re.MULTILINE)
 KERNELS = [1, 2, 35, 4, 6, 39, 15, 23]
-PULL = 0.06  # doubling a weight costs the fit as much as an error of 4% on one machine
+PULL = 0.15  # doubling a weight costs the fit as much as an error of 10% on one machine
+KNOWN = {"BLOCK_READ_DELAY"}  # from nextpnr's reports; left free, it trades against the delays that come with it
 SMALL_LUTS, LARGE_LUTS = 3500, 6000  # routing a large design takes minutes, so few are routed
 SOFTNESS = 0.5  # of the maximum over paths, in nanoseconds, as in src/rtl/cost.c
 LEAST_SIZE = 1  # for a relative error: a count may be 0
@@ -125,7 +126,8 @@ def error(sample: Sample, figure: str, weights: Terms) -> float:
 def fit(samples: Sequence[Sample], figure: str, guesses: Terms) -> Terms:
     """Least squares on the logarithms of the weights, which keeps them positive."""
     def weights(logarithms: Sequence[float]) -> Terms:
-        return {name: guess * float(np.exp(scale)) for (name, guess), scale in zip(guesses.items(), logarithms)}
+        return {name: guess * (1 if name in KNOWN else float(np.exp(scale)))
+                for (name, guess), scale in zip(guesses.items(), logarithms)}
 
     def residuals(logarithms: Sequence[float]) -> list[float]:
         tried = weights(logarithms)
