@@ -58,7 +58,7 @@ static void report_lone_tile(const Cross *cross, const Machine *core, const char
     uint64_t enough = KIBIBYTE;
     while (enough <= core->memories->bytes || (int64_t)enough < need.bytes)
         enough *= 2;
-    for (; enough <= ROOMY_BYTES; enough *= 4) {
+    for (; need.node && enough <= ROOMY_BYTES; enough *= 4) {
         if (try_core(compilation, machine_with_memory(arena, core, enough), diags_new(arena))) {
             report_need(cross, need, arena_printf(arena, "all filters must share one tile, since %s", obstacle),
                         (int64_t)enough);

@@ -17,7 +17,7 @@ void outlet_connect(Outlet *outlet, const weir_io *io);
 void outlet_note_input(Outlet *outlet, int port, size_t items);
 /* A word from an output port, and one from a tile's own port. */
 void outlet_take_output(Outlet *outlet, int port, uint32_t word);
-void outlet_take_saying(Outlet *outlet, int tile, uint32_t word);
+void outlet_take_saying(Outlet *outlet, int number, uint32_t word);
 void outlet_release(Outlet *outlet);
 /* Whole rounds of output so far, which leaves out those that fill the pipeline. */
 int64_t outlet_rounds(const Outlet *outlet);

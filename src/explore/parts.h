@@ -33,7 +33,7 @@ void strike_file(Machine *machine, int file, bool folds);
 
 /* The first of the largest general files of words, through which any value can go. */
 int hub_file(const Machine *machine);
-BusSet file_buses(const Machine *machine, int file, bool for_writing);
+BusSet file_buses(const Machine *machine, int index, bool for_writing);
 
 static inline bool holds_words(const RegisterFile *file) {
     return file->kind == FILE_GENERAL && file->bits == 32;

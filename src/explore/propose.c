@@ -155,7 +155,8 @@ static void propose_buses(const Proposing *proposing) {
     if (count < MOST_BUSES)
         propose(proposing, (Change){CHANGE_ADD_BUS, busiest, .topics = topics, .grows = true},
                 -(0.05 + 0.7 * full) / count, "add a bus");
-    const int idlest = idlest_bus(proposing, UINT64_MAX), next = idlest_bus(proposing, ~((BusSet)1 << idlest));
+    const int idlest = idlest_bus(proposing, UINT64_MAX);
+    const int next = idlest == NONE ? NONE : idlest_bus(proposing, ~((BusSet)1 << idlest));
     if (next != NONE)
         propose(proposing, (Change){CHANGE_DROP_BUS, idlest, next, .topics = topics}, (0.03 + 0.7 * full) / (count - 1),
                 "drop a bus");

@@ -182,8 +182,8 @@ static SubjectRun run_stream(const Subject *subject, Cross *cross, SimulationOpt
     const Simulation *simulation = cross->spread ? NULL : proxy->simulations->pdata[0];
     const MeshTrial *mesh = cross->spread ? proxy->meshes->pdata[0] : NULL;
     const bool gave_up = recording->ending == END_SILENT ||
-                         (simulation ? simulation->core && core_cycles(simulation->core) == options.max_cycles
-                                     : options.max_cycles && mesh_sim_cycles(mesh->sim) >= options.max_cycles);
+                         (simulation && simulation->core && core_cycles(simulation->core) == options.max_cycles) ||
+                         (mesh && options.max_cycles && mesh_sim_cycles(mesh->sim) >= options.max_cycles);
     return (SubjectRun){verdict.passed ? RUN_RIGHT
                         : gave_up      ? RUN_FAILED
                                        : RUN_WRONG,

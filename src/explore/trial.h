@@ -46,7 +46,7 @@ static inline double point_figure(const Point *point, const char *name) {
 }
 
 /* A Work, on a Point: compiles and runs every program, and studies the runs. */
-json_t *trial_run(const void *point);
+json_t *trial_run(const void *context); /* a Point */
 /* Fills the point in. Unless that gives RUN_RIGHT, `complaint` says why, and lasts as long as the answer. */
 RunVerdict trial_read(Point *point, json_t *answer, const char **complaint);
 
@@ -61,7 +61,7 @@ GArray *array_unpack(Arena *arena, json_t *text, size_t item_bytes);
 /* ---- survey.c ---- */
 
 /* A Work, on a Point whose machine has every operation: counts those that run, and mines patterns. */
-json_t *survey_run(const void *point);
+json_t *survey_run(const void *context); /* a Point */
 void survey_read(Catalogue *catalogue, json_t *answer);
 /* Sequential: each program as the scheduler would get it, with measured frequencies. NULL if one cannot be run. */
 GPtrArray *profiled_programs(Arena *arena, const Bench *bench, const Machine *machine);

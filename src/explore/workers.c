@@ -109,13 +109,14 @@ bool workers_wait(Workers *workers, FinishedJob *finished) {
     if (take_finished(workers, finished))
         return true;
     const guint count = workers->jobs->len;
-    g_autofree struct pollfd *pipes = g_new0(struct pollfd, count + 1);
+    struct pollfd *pipes = g_new0(struct pollfd, count + 1);
     for (guint i = 0; i < count; i++)
         pipes[i] = (struct pollfd){g_array_index(workers->jobs, Job, i).pipe, POLLIN, 0};
     poll(pipes, count, POLL_MILLISECONDS);
     for (guint i = 0; i < count; i++)
         if (pipes[i].revents)
             read_some(&g_array_index(workers->jobs, Job, i));
+    g_free(pipes);
     return take_finished(workers, finished);
 }
 
