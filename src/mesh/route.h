@@ -6,6 +6,7 @@
 #include "mesh/layout.h"
 
 static inline TileSet set_of(int member) {
+    g_assert(member >= 0);
     return (TileSet)1 << member;
 }
 

@@ -73,7 +73,7 @@ BlockLayout instruction_blocks(const Hardware *hardware);
 BlockLayout data_blocks(const Hardware *hardware, int memory);
 bool file_is_in_blocks(const Hardware *hardware, int file);
 /* The words that a read port chooses among: those of RAMs, or registers. */
-int file_banks(const Hardware *hardware, int file);
+int file_banks(const Hardware *hardware, int index);
 void survey_area(Survey *survey);
 
 /* ---- cost_paths.c ---- */
