@@ -51,11 +51,11 @@ class Figures(MachineTest):
             figures = self.cost(with_unit(shipped("tiny"), "lsu", latency=latency), "--cost-terms")
             return [path for path in figures["cost_paths"] if "BUS_DELAY" in path]
 
-        # The memory is read straight onto a bus only at latency 1, and addressed from one only below latency 3.
+        # The memory is read straight onto a bus only at latency 1, and is addressed from one at any latency.
         self.assertEqual([any("BLOCK_READ_DELAY" in path for path in paths(latency)) for latency in (1, 2)],
                          [True, False])
-        self.assertEqual([any("BLOCK_SETUP_DELAY" in path for path in paths(latency)) for latency in (2, 3)],
-                         [True, False])
+        for latency in 2, 3:
+            self.assertTrue(any("BLOCK_SETUP_DELAY" in path for path in paths(latency)))
 
     def test_block_ram_holds_instructions_and_data(self) -> None:
         def brams(instructions: int, data_bytes: int) -> int:

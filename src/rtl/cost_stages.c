@@ -102,9 +102,9 @@ static UnitPaths datapath_paths(const Datapath *datapath) {
     return paths;
 }
 
-UnitStudy study_unit(const FunctionUnit *unit, int access_delay) {
+UnitStudy study_unit(const FunctionUnit *unit) {
     Arena *arena = arena_new();
-    const Datapath *datapath = datapath_new(arena, unit, access_delay);
+    const Datapath *datapath = datapath_new(arena, unit, 0);
     const UnitStudy study = {datapath_cost(datapath), datapath_paths(datapath)};
     arena_free(arena);
     return study;

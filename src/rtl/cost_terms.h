@@ -44,7 +44,7 @@ typedef struct {
     UnitPaths paths;
 } UnitStudy;
 
-UnitStudy study_unit(const FunctionUnit *unit, int access_delay);
+UnitStudy study_unit(const FunctionUnit *unit);
 Tally stage_delays(const StagePath *path);
 
 /* ---- cost.c ---- */

@@ -13,9 +13,9 @@ static void append_numbers(GString *key, const int *numbers, int count) {
 }
 
 /* All that its logic depends on. */
-static GBytes *unit_key(const FunctionUnit *unit, int access_delay) {
+static GBytes *unit_key(const FunctionUnit *unit) {
     GString *key = g_string_new(NULL);
-    append_numbers(key, (int[]){unit->trigger, unit->port_count, access_delay}, 3);
+    append_numbers(key, (int[]){unit->trigger, unit->port_count}, 2);
     for (int i = 0; i < unit->port_count; i++)
         append_numbers(key, &unit->ports[i].bits, 1);
     for (const UnitOperation *use = unit->operations; use < unit->operations + unit->operation_count; use++) {
@@ -29,12 +29,12 @@ static GBytes *unit_key(const FunctionUnit *unit, int access_delay) {
     return g_string_free_to_bytes(key);
 }
 
-static UnitStudy remembered_study(const FunctionUnit *unit, int access_delay, UnitCosts *known) {
-    g_autoptr(GBytes) key = unit_key(unit, access_delay);
+static UnitStudy remembered_study(const FunctionUnit *unit, UnitCosts *known) {
+    g_autoptr(GBytes) key = unit_key(unit);
     const UnitStudy *found = g_hash_table_lookup(known, key);
     if (found)
         return *found;
-    const UnitStudy study = study_unit(unit, access_delay);
+    const UnitStudy study = study_unit(unit);
     g_hash_table_insert(known, g_bytes_ref(key), g_memdup2(&study, sizeof study));
     return study;
 }
@@ -57,8 +57,7 @@ void survey_units(Survey *survey, UnitCosts *known) {
         unsigned flags = 0;
         for (int use = 0; use < unit->operation_count; use++)
             flags |= unit->operations[use].operation->flags;
-        const int delay = unit->memory == NONE ? 0 : unit_access_delay(machine, unit->memory);
-        const UnitStudy study = known ? remembered_study(unit, delay, known) : study_unit(unit, delay);
+        const UnitStudy study = known ? remembered_study(unit, known) : study_unit(unit);
         survey->units[i] = study.paths;
         tally_unit(&survey->areas[AREA_UNITS], &study.area, flags & OP_FLOAT);
     }
