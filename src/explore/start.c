@@ -12,6 +12,7 @@ enum {
     TRIAL_PATIENCE = 12,     /* or so many times what the starting machine took */
     MOST_SLOWDOWN = 400,     /* in cycles, against that machine */
     SPILL_BYTES = 1024,      /* for a machine with fewer registers */
+    FIRST_PRUNINGS = 3,      /* of the start itself, in case it cannot spare the ports that the seeds lack */
 };
 static const double PRUNING_ALLOWANCE = 0.05, MEMORY_HEADROOM = 0.25;
 static const double SURVEY_SHARE = 0.3; /* of the budget, at most */
@@ -41,7 +42,8 @@ static bool accept_start(Exploration *run, Point *point, const FinishedJob *job)
         run->ranking.most_cycles = floor(point->cycles * (1 + PRUNING_ALLOWANCE));
     Point *copy = start_point(run);
     trial_read(copy, job->answer, &complaint);
-    learn_from(run, &(Candidate){copy, NONE, .steps_owed = 0}, true);
+    const int steps = run->ranking.by_connections ? FIRST_PRUNINGS : 0;
+    learn_from(run, &(Candidate){copy, NONE, .steps_owed = steps}, true);
     run->has_news = true;
     return true;
 }
