@@ -88,7 +88,7 @@ static void end_paths(UnitPaths *paths, const Arrival *arrival, StageEnd end) {
 }
 
 static UnitPaths datapath_paths(const Datapath *datapath) {
-    g_autofree Arrival *arrivals = g_new0(Arrival, datapath->cells->len);
+    Arrival *arrivals = NEW_ARRAY(datapath->arena, Arrival, datapath->cells->len);
     UnitPaths paths = {0};
     EACH_IN(Cell, cell, datapath->cells) {
         if (part_is_source(cell->kind))
