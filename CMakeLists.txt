@@ -45,10 +45,24 @@ foreach(library weir_host weir_shipped_host weir_tsan_host)
     target_compile_definitions(${library} PRIVATE WEIR_SAME_BITS)
     target_link_libraries(${library} PUBLIC PkgConfig::HOST_LIBRARIES m)
 endforeach()
+file(GLOB survey_sources CONFIGURE_DEPENDS runtime/loops/survey*.c)
+target_sources(weir_host PRIVATE ${survey_sources})
 target_link_libraries(weir_host PUBLIC sanitizers)
 target_compile_options(weir_shipped_host PRIVATE -g0)
 target_compile_options(weir_tsan_host PRIVATE -fsanitize=thread -O1)
 set_target_properties(weir_shipped_host weir_tsan_host PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# ---- The runtime of parallel loops: one object for `weir cc` to link, which needs only libc and shows few names ----
+
+file(GLOB loop_sources CONFIGURE_DEPENDS runtime/loops/*.c)
+add_library(weir_loop_parts OBJECT ${loop_sources} runtime/parallel/pool.c)
+target_include_directories(weir_loop_parts PRIVATE runtime)
+target_compile_options(weir_loop_parts PRIVATE -O2 -g0 -fvisibility=hidden)
+add_custom_command(OUTPUT weir_loops.o DEPENDS weir_loop_parts $<TARGET_OBJECTS:weir_loop_parts>
+    COMMAND ${CMAKE_LINKER} -r -o weir_loops.o $<TARGET_OBJECTS:weir_loop_parts>
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=weir_loop_* --remove-section=.llvm_addrsig weir_loops.o
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(weir_loops DEPENDS weir_loops.o)
 
 # ---- The binding that the Python package and every generated Python module share ----
 
@@ -63,7 +77,8 @@ set_target_properties(weir_binding PROPERTIES PREFIX "" OUTPUT_NAME _binding SUF
 
 file(GLOB embedded_files CONFIGURE_DEPENDS runtime/*.h runtime/*.c stdlib/*.str templates/*
     python/weir/_binding.pyi python/weir/_stream.py python/weir/py.typed)
-list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a ${CMAKE_BINARY_DIR}/_binding.abi3.so)
+list(APPEND embedded_files ${CMAKE_BINARY_DIR}/libweir_shipped_host.a ${CMAKE_BINARY_DIR}/_binding.abi3.so
+    ${CMAKE_BINARY_DIR}/weir_loops.o)
 file(GLOB_RECURSE embedded_trees CONFIGURE_DEPENDS runtime/tta/* machines/*.json rtl/*)
 list(APPEND embedded_files ${embedded_trees})
 foreach(path ${embedded_files})
@@ -110,7 +125,7 @@ endfunction()
 file(GLOB compiler_sources CONFIGURE_DEPENDS src/*/*.c)
 list(REMOVE_ITEM compiler_sources ${CMAKE_SOURCE_DIR}/src/cli/main.c)
 add_library(weir_compiler STATIC ${compiler_sources})
-add_dependencies(weir_compiler weir_shipped_host weir_binding)
+add_dependencies(weir_compiler weir_shipped_host weir_binding weir_loops)
 target_include_directories(weir_compiler PUBLIC src)
 target_include_directories(weir_compiler SYSTEM PUBLIC ${llvm_headers} ${XML_INCLUDE_DIRS})
 lazy_library(${LLVM_LIBRARY} libllvm19 LLVM "${llvm_headers}" llvm-c/Analysis.h llvm-c/BitReader.h llvm-c/BitWriter.h

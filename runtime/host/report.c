@@ -37,18 +37,18 @@ void host_note(const char *format, ...) {
     va_end(arguments);
 }
 
-static void *or_exit(void *memory) {
+void *host_or_exit(void *memory) {
     if (!memory)
         exit(host_error("out of memory"));
     return memory;
 }
 
 void *host_allocate(size_t size) {
-    return or_exit(calloc(1, size ? size : 1));
+    return host_or_exit(calloc(1, size ? size : 1));
 }
 
 void *host_resize(void *memory, size_t size) {
-    return or_exit(realloc(memory, size));
+    return host_or_exit(realloc(memory, size));
 }
 
 char *host_string(const char *format, ...) {
@@ -57,11 +57,11 @@ char *host_string(const char *format, ...) {
     char *text = NULL;
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return or_exit(length < 0 ? NULL : text);
+    return host_or_exit(length < 0 ? NULL : text);
 }
 
 double host_scan_number(const char *text, const char **end, weir_cell cell) {
-    locale_t plain = or_exit(newlocale(LC_ALL_MASK, "C", NULL));
+    locale_t plain = host_or_exit(newlocale(LC_ALL_MASK, "C", NULL));
     char *rest = NULL;
     double number = cell == WEIR_FLOAT ? strtof_l(text, &rest, plain) : strtod_l(text, &rest, plain);
     int cause = errno;

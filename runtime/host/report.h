@@ -11,7 +11,8 @@ int host_error(const char *format, ...) HOST_PRINTF(1);
 int host_usage_error(const char *format, ...) HOST_PRINTF(1);
 void host_note(const char *format, ...) HOST_PRINTF(1);
 
-/* These three end the process if memory runs out. New memory from `host_allocate` is zeroed. */
+/* These four end the process if memory runs out. New memory from `host_allocate` is zeroed. */
+void *host_or_exit(void *memory);
 void *host_allocate(size_t size);
 void *host_resize(void *memory, size_t size);
 char *host_string(const char *format, ...) HOST_PRINTF(1);

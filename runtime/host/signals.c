@@ -1,6 +1,8 @@
 /* signals.c: the first SIGINT, SIGTERM or SIGHUP asks the run to stop, and a second one kills it. */
 #include "host/signals.h"
 
+#include "parallel/pool.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stddef.h>
@@ -19,9 +21,7 @@ static volatile struct {
 } caught;
 
 double host_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return pool_seconds();
 }
 
 static void die_by(int number) {

@@ -112,7 +112,8 @@ static Crew *crew_new(const Yard *yard, const Layout *layout, Bytes *parcels) {
     const int rank = yard->network ? yard->network->rank : 0, size = crew_size(layout, rank);
     Crew *crew = host_allocate(sizeof *crew);
     Wiring *wiring = &crew->wiring;
-    *wiring = (Wiring){.layout = layout, .network = yard->network, .pool = pool_new(size), .part_count = size};
+    Pool *pool = host_or_exit(pool_new(size));
+    *wiring = (Wiring){.layout = layout, .network = yard->network, .pool = pool, .part_count = size};
     wiring->first_part = rank * layout->parts_per_site;
     wiring->parts = host_allocate((size_t)size * sizeof(Part));
     crew->io = *yard->io;

@@ -1,11 +1,9 @@
-/* pool.c: a lock is taken only to sleep, and to wake a member that may be asleep. */
+/* pool.c: a lock is taken only to sleep, and to wake a member that may be asleep.
+ * The runtime of parallel loops has it too, so it may need nothing but libc. */
 #include "parallel/pool.h"
 
-#include "host/report.h"
-#include "host/signals.h"
 #include "network.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -13,7 +11,7 @@
 #include <time.h>
 
 /* Recursive StreamIt functions count on more than a small `ulimit -s` would give. */
-enum { STACK_BYTES = 2 << 20 };
+enum { STACK_BYTES = 2 << 20, GUARD_BYTES = 1 << 20 };
 
 /* Waking a thread costs its waker more than a batch of a quick program does. */
 static const double spin_seconds = 100e-6;
@@ -34,6 +32,7 @@ struct Pool {
     void *context;
     pthread_mutex_t lock;
     cpu_set_t allowed;
+    size_t stack_bytes;
     bool complete;
     int count, started, sleepers; /* member 0 is not among the sleepers */
     Member members[];
@@ -45,7 +44,10 @@ int weir_host_cores(void) {
 }
 
 Pool *pool_new(int members) {
-    Pool *pool = host_allocate(sizeof *pool + (size_t)members * sizeof(Member));
+    Pool *pool = calloc(1, sizeof *pool + (size_t)members * sizeof(Member));
+    if (!pool)
+        return NULL;
+    pool->stack_bytes = STACK_BYTES;
     pool->count = members;
     pool->started = 1;
     pthread_mutex_init(&pool->lock, NULL);
@@ -61,6 +63,11 @@ void pool_free(Pool *pool) {
         pthread_cond_destroy(&pool->members[i].bell);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
+}
+
+void pool_widen_stacks(Pool *pool, size_t bytes) {
+    if (bytes > pool->stack_bytes)
+        pool->stack_bytes = bytes;
 }
 
 static void *run_member(void *argument) {
@@ -92,7 +99,8 @@ bool pool_start(Pool *pool, PoolWork *work, void *context) {
     pthread_sigmask(SIG_SETMASK, &all, &usual);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, pool->stack_bytes);
+    pthread_attr_setguardsize(&attributes, GUARD_BYTES);
     start_elsewhere(pool, &attributes);
     pthread_mutex_lock(&pool->lock);
     for (; pool->started < pool->count; pool->started++) {
@@ -112,8 +120,9 @@ bool pool_start(Pool *pool, PoolWork *work, void *context) {
 static struct timespec time_after(double seconds) {
     struct timespec time;
     clock_gettime(CLOCK_REALTIME, &time);
-    double whole = 0, fraction = modf((double)time.tv_nsec * 1e-9 + seconds, &whole);
-    return (struct timespec){time.tv_sec + (time_t)whole, (long)(fraction * 1e9)};
+    const double later = (double)time.tv_nsec * 1e-9 + seconds;
+    const time_t whole = (time_t)later;
+    return (struct timespec){time.tv_sec + whole, (long)((later - (double)whole) * 1e9)};
 }
 
 bool pool_join(Pool *pool, double seconds) {
@@ -126,8 +135,14 @@ bool pool_join(Pool *pool, double seconds) {
     return true;
 }
 
+double pool_seconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
 bool pool_spin(double *since) {
-    const double now = host_seconds();
+    const double now = pool_seconds();
     *since = *since > 0 ? *since : now;
     return now - *since < spin_seconds && sched_yield() == 0;
 }

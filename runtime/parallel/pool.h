@@ -3,14 +3,18 @@
 #define WEIR_PARALLEL_POOL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { MOST_THREADS = 256 };
 
 typedef struct Pool Pool;
 typedef void PoolWork(void *context, int member);
 
+/* Returns NULL if memory is refused. */
 Pool *pool_new(int members);
 void pool_free(Pool *pool);
+/* Before `pool_start`, for stacks larger than the usual. */
+void pool_widen_stacks(Pool *pool, size_t bytes);
 
 /* Starts `work` for each member but 0, with signals blocked. If the system refuses a thread, it starts none and
  * returns false. */
@@ -19,6 +23,8 @@ bool pool_start(Pool *pool, PoolWork *work, void *context);
  * that `work` touches, must then stay as they are. */
 bool pool_join(Pool *pool, double seconds);
 
+/* A steady clock. */
+double pool_seconds(void);
 /* For a member with nothing to do since `*since`, which is 0 at first. For a short while it lets other threads have
  * the core and returns true; after that the member should sleep. */
 bool pool_spin(double *since);

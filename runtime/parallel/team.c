@@ -52,7 +52,7 @@ static void serve(void *context, int member) {
 
 Team *team_new(int threads) {
     Team *team = host_allocate(sizeof *team);
-    team->pool = pool_new(threads);
+    team->pool = host_or_exit(pool_new(threads));
     pool_start(team->pool, serve, team);
     return team;
 }
