@@ -129,7 +129,8 @@ add_dependencies(weir_compiler weir_shipped_host weir_binding weir_loops)
 target_include_directories(weir_compiler PUBLIC src)
 target_include_directories(weir_compiler SYSTEM PUBLIC ${llvm_headers} ${XML_INCLUDE_DIRS})
 lazy_library(${LLVM_LIBRARY} libllvm19 LLVM "${llvm_headers}" llvm-c/Analysis.h llvm-c/BitReader.h llvm-c/BitWriter.h
-    llvm-c/Core.h llvm-c/DebugInfo.h llvm-c/IRReader.h llvm-c/Linker.h llvm-c/Support.h llvm-c/Transforms/PassBuilder.h)
+    llvm-c/Comdat.h llvm-c/Core.h llvm-c/DebugInfo.h llvm-c/IRReader.h llvm-c/Linker.h llvm-c/Support.h
+    llvm-c/Transforms/PassBuilder.h)
 lazy_library(${XML_LIBRARY} libxml2 xml "${XML_INCLUDE_DIRS}" libxml/parser.h)
 target_link_libraries(weir_compiler PUBLIC weir_host PkgConfig::COMPILER_LIBRARIES
     ${algebra_libraries} ${CMAKE_DL_LIBS})
@@ -142,6 +143,9 @@ endif()
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weir PRIVATE weir_compiler)
+if(NOT EXISTS ${CMAKE_SOURCE_DIR}/src/loops/parallelise.c)
+    set_source_files_properties(src/cc/link.c PROPERTIES COMPILE_DEFINITIONS WEIR_LACKS_PARALLELISER)
+endif()
 
 # ---- The Python package: installed for python/backend.py, and as links in python/ here, for PYTHONPATH ----
 

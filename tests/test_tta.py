@@ -153,7 +153,7 @@ class RunTest(SumTest):
             "run sum.c -fplugin=x": "has no option '-fplugin'",
             "build sum.c --emit asm -o a": "needs a machine",
             "build sum.c --emit c -o a": "is for a StreamIt program",
-            "explain sum.c": "only for a machine",
+            "explain sum.c --dump": "only for a machine",
             "check sum.c": "only for a machine",
         }.items():
             with self.subTest(arguments):

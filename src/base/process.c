@@ -82,12 +82,16 @@ static void restore_mask(void *mask) {
     interrupts_release(mask);
 }
 
-static bool start(const Workspace *workspace, const GPtrArray *arguments, const char *log_path, GPid *child) {
-    int log = open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, FILE_MODE_PRIVATE);
-    if (log < 0) {
-        diag_error(workspace->diags, (Loc){0}, "cannot write '%s': %s", log_path, g_strerror(errno));
-        return false;
-    }
+static int open_log(const Workspace *workspace, const char *path) {
+    const int log = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, FILE_MODE_PRIVATE);
+    if (log < 0)
+        diag_error(workspace->diags, (Loc){0}, "cannot write '%s': %s", path, g_strerror(errno));
+    return log;
+}
+
+/* A descriptor of -1 leaves the child weir's own. */
+static bool spawn(const Workspace *workspace, const GPtrArray *arguments, GSpawnFlags flags, int output, int errors,
+                  GPid *child) {
     char **vector = NEW_ARRAY(workspace->arena, char *, arguments->len + 1);
     for (guint i = 0; i < arguments->len; i++)
         vector[i] = g_ptr_array_index(arguments, i);
@@ -96,11 +100,20 @@ static bool start(const Workspace *workspace, const GPtrArray *arguments, const 
     sigset_t mask = workspace->mask_before;
     /* If weir inherited SIGCHLD ignored, the child's status would be thrown away. */
     signal(SIGCHLD, SIG_DFL);
-    bool started = g_spawn_async_with_fds(NULL, vector, environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH,
-                                          restore_mask, &mask, child, -1, log, log, &error);
+    flags |= G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH;
+    if (g_spawn_async_with_fds(NULL, vector, environment, flags, restore_mask, &mask, child, -1, output, errors,
+                               &error))
+        return true;
+    diag_error(workspace->diags, (Loc){0}, "%s", error->message);
+    return false;
+}
+
+static bool start(const Workspace *workspace, const GPtrArray *arguments, const char *log_path, GPid *child) {
+    const int log = open_log(workspace, log_path);
+    if (log < 0)
+        return false;
+    const bool started = spawn(workspace, arguments, G_SPAWN_DEFAULT, log, log, child);
     close(log);
-    if (!started)
-        diag_error(workspace->diags, (Loc){0}, "%s", error->message);
     return started;
 }
 
@@ -172,4 +185,45 @@ const ProcessResult *workspace_run(const Workspace *workspace, const GPtrArray *
     GPtrArray *commands = arena_list(workspace->arena);
     g_ptr_array_add(commands, (void *)arguments);
     return workspace_run_all(workspace, commands);
+}
+
+/* Returns its wait status. An interrupt is left pending again. */
+static int await_child(GPid child) {
+    Job job = {NULL, child, -1};
+    int interrupt = 0;
+    while (!reap(&job, 1))
+        interrupt = await_signal(&job, 1, interrupt);
+    if (interrupt)
+        raise(interrupt);
+    return job.status;
+}
+
+int workspace_call(const Workspace *workspace, const GPtrArray *arguments, const char *output, const char *errors) {
+    const sigset_t before = interrupts_hold(); /* they are not held under `workspace_fork` */
+    const int logs[] = {output ? open_log(workspace, output) : -1, errors ? open_log(workspace, errors) : -1};
+    GPid child;
+    const bool started = (!output || logs[0] >= 0) && (!errors || logs[1] >= 0) && !interrupt_is_pending() &&
+                         spawn(workspace, arguments, G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                               logs[0], logs[1], &child);
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
+        if (logs[i] >= 0)
+            close(logs[i]);
+    const int status = started ? await_child(child) : 0;
+    if (WIFSIGNALED(status) && !interrupt_is_pending())
+        diag_error(workspace->diags, (Loc){0}, "'%s' was ended by a signal: %s", (char *)arguments->pdata[0],
+                   g_strsignal(WTERMSIG(status)));
+    interrupts_release(&before);
+    return started && WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
+bool workspace_fork(const Workspace *workspace, void (*work)(void *context), void *context) {
+    signal(SIGCHLD, SIG_DFL);
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        interrupts_release(&workspace->mask_before);
+        work(context);
+        _exit(0);
+    }
+    return child > 0 && await_child(child) == 0;
 }

@@ -30,5 +30,10 @@ typedef struct {
 const ProcessResult *workspace_run(const Workspace *workspace, const GPtrArray *arguments);
 /* The same for a list of such lists, as many at once as there are cores. Returns a result for each. */
 const ProcessResult *workspace_run_all(const Workspace *workspace, const GPtrArray *commands);
+/* Runs `arguments` on weir's own stdin and other open files. Its stdout and stderr go to the files named, or with NULL
+ * to weir's. Returns its exit status; or 1, having reported why unless an interrupt came, if it has none. */
+int workspace_call(const Workspace *workspace, const GPtrArray *arguments, const char *output, const char *errors);
+/* Calls `work` in a copy of this process, which an interrupt ends at once. Returns whether `work` returned. */
+bool workspace_fork(const Workspace *workspace, void (*work)(void *context), void *context);
 
 #endif

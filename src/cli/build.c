@@ -13,7 +13,7 @@
 
 static int build_executable(const Request *request, Compilation *compilation) {
     GBytes *executable = request->compile.load.path ? compile_to_binary(compilation, CC_EXECUTABLE)
-                                                    : compile_c_to_executable(compilation);
+                                                    : c_program_build(compilation, trial_arguments(request), NULL);
     if (!executable || !outputs_spare_sources(request, compilation) ||
         !file_write(request->diags, request->host.output, g_bytes_get_data(executable, NULL),
                     g_bytes_get_size(executable), FILE_MODE_PROGRAM))

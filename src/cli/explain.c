@@ -147,6 +147,14 @@ static int explain_for_machine(const Request *request) {
     return write_figures(request, cross->plan, NULL);
 }
 
+static int explain_native_c(const Request *request) {
+    if (request->dump)
+        return usage_error(request->diags, "--dump takes a C program only for a machine, such as --target tta");
+    Compilation *compilation = compilation_new(request->arena, request->diags, &request->compile);
+    const int status = request->html ? check_page_files(request, compilation, NULL) : WEIR_EXIT_OK;
+    return status == WEIR_EXIT_OK ? explain_loops(request, compilation) : status;
+}
+
 static int explain(Request *request) {
     if (request->dot + request->dump + request->dump_c + (request->html != NULL) > 1)
         return usage_error(request->diags, "choose one of --html, --dot, --dump and --dump-c");
@@ -155,7 +163,7 @@ static int explain(Request *request) {
     if (request->compile.machine)
         return explain_for_machine(request);
     if (!request->compile.load.path)
-        return usage_error(request->diags, "'weir explain' takes a C program only for a machine, such as --target tta");
+        return explain_native_c(request);
     if (!request->html && has_input_options(&request->host))
         return usage_error(request->diags, "-i, --rate and the other input options have a use only with --html");
     if (request->host.limited)
@@ -181,6 +189,7 @@ const Command explain_command = {
     .examples = "  weir explain radio.str --cpu avx2\n"
                 "  weir explain radio.str --html radio.html --rate 2.4M\n"
                 "  weir explain radio.str --dot | dot -Tsvg > radio.svg\n"
+                "  weir explain trace.c --profile --html trace.html -- scene.txt\n"
                 "  weir explain crc.c --target tta --html crc.html\n"
                 "  weir explain radar.str --target mesh4x4 --html radar.html\n",
     .host_options =

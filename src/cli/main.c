@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
-static const Command *const commands[] = {&run_command, &build_command, &explain_command, &check_command,
-                                          &explore_command};
+static const Command *const commands[] = {&run_command,   &build_command,   &explain_command,
+                                          &check_command, &explore_command, &cc_command};
 
 static void print_usage(FILE *file) {
     fputs("Usage: weir COMMAND PROGRAM... [OPTION...] [-- ARGUMENT...]\n\n"

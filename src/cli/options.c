@@ -261,6 +261,10 @@ static const Option own_options[] = {
      &build_command, set_emit, 0},
     {{"mpi", 0, NULL, "make an executable for mpirun, which spreads it over several machines"},
      &build_command, set_mpi, NATIVE_STREAM},
+    {{"profile", 0, NULL, "let a trial run guide a machine's schedule, or the choice of a C program's loops"},
+     &build_command, set_profile, NEEDS_C_OR_MACHINE},
+    {{"profile", 0, NULL, "let a trial run guide a machine's schedule, or the choice of a C program's loops"},
+     &explain_command, set_profile, NEEDS_C_OR_MACHINE},
     {{"html", 0, "FILE", "run the program, and write a page of drawings and plots"}, &explain_command, set_html, 0},
     {{"dot", 0, NULL, "print the graph for Graphviz"}, &explain_command, set_dot, NEEDS_STREAM},
     {{"dump", 0, NULL, "print the stream tree and each filter's IR, or a machine's sequential code"},
@@ -331,7 +335,10 @@ GArray *options_of(Arena *arena, const Command *command) {
     for (const weir_host_option *text = weir_host_option_table; text->name; text++) {
         bool at_compile_time = g_str_equal(text->name, "set"), for_all = g_str_equal(text->name, "threads");
         const bool needs_nothing = g_str_equal(text->name, "stats") || (for_all && command == &explore_command);
-        const unsigned needs = needs_nothing ? 0 : for_all ? NATIVE_STREAM : NEEDS_STREAM;
+        const unsigned needs = needs_nothing             ? 0
+                               : !for_all                ? NEEDS_STREAM
+                               : command == &run_command ? NEEDS_NATIVE
+                                                         : NATIVE_STREAM;
         if (!at_compile_time &&
             (for_all || !command->host_options || g_strv_contains(command->host_options, text->name)))
             g_array_append_vals(options, &(Option){.text = *text, .needs = needs}, 1);

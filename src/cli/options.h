@@ -5,7 +5,14 @@
 #include "cli/request.h"
 
 /* What an option needs to be of use. */
-enum { NEEDS_STREAM = 1, NEEDS_C = 2, NEEDS_NATIVE = 4, NEEDS_MACHINE = 8, NEEDS_STREAM_OR_MACHINE = 16 };
+enum {
+    NEEDS_STREAM = 1,
+    NEEDS_C = 2,
+    NEEDS_NATIVE = 4,
+    NEEDS_MACHINE = 8,
+    NEEDS_STREAM_OR_MACHINE = 16,
+    NEEDS_C_OR_MACHINE = 32,
+};
 
 typedef struct {
     weir_host_option text;  /* a NULL `argument` means that it takes no value */

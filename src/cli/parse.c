@@ -2,7 +2,10 @@
 #include "cli/options.h"
 
 #include "base/suggest.h"
+#include "cc/words.h"
 #include "ir/front.h"
+
+static const char native_c_flags[] = "-ffast-math -fno-math-errno -march=* -pthread";
 
 /* An option as it was given. */
 typedef struct {
@@ -84,6 +87,10 @@ static bool has_letter(const Parser *parser, const char *word) {
     return word[1] && find_option(parser, word);
 }
 
+static bool is_c_flag(const Parser *parser, const char *word) {
+    return word[0] == '-' && word[1] != '-' && !has_letter(parser, word) && front_takes_flag(word);
+}
+
 static bool value_follows(const Parser *parser, const char *word) {
     const Option *option = word[0] == '-' && word[1] && (word[1] == '-' || !word[2]) ? find_option(parser, word) : NULL;
     return option && option->text.argument;
@@ -97,8 +104,8 @@ static char **option_words(const Parser *parser, char ***arguments) {
     for (; *at && !g_str_equal(*at, "--"); at++) {
         if (has_value_attached(*at)) {
             g_strv_builder_add_many(words, (char[]){'-', (*at)[1], 0}, *at + 2, NULL);
-        } else if (**at == '-' && (*at)[1] != '-' && !has_letter(parser, *at) && front_takes_flag(*at)) {
-            g_array_append_vals(parser->uses, &(Use){*at, NEEDS_C}, 1);
+        } else if (is_c_flag(parser, *at) || word_is(*at, native_c_flags)) {
+            g_array_append_vals(parser->uses, &(Use){*at, NEEDS_C | (front_takes_flag(*at) ? 0 : NEEDS_NATIVE)}, 1);
             g_ptr_array_add(parser->request->compile.c.flags, *at);
         } else if (**at == '-' && (*at)[1] && (*at)[1] != '-' && (*at)[2]) {
             report_unknown(parser, *at); /* GLib would take it letter by letter */
@@ -152,17 +159,19 @@ static bool options_have_uses(const Parser *parser) {
     const bool has_machine = request->compile.machine || parser->command == &explore_command;
     const unsigned facts = (request->compile.load.path ? NEEDS_STREAM : NEEDS_C) |
                            (has_machine ? NEEDS_MACHINE : NEEDS_NATIVE) |
-                           (request->compile.load.path || has_machine ? NEEDS_STREAM_OR_MACHINE : 0);
+                           (request->compile.load.path || has_machine ? NEEDS_STREAM_OR_MACHINE : 0) |
+                           (!request->compile.load.path || has_machine ? NEEDS_C_OR_MACHINE : 0);
     for (guint i = 0; i < parser->uses->len; i++) {
         const Use *use = &g_array_index(parser->uses, Use, i);
         const unsigned lacks = use->needs & ~facts;
         if (lacks)
             return !usage_error(request->diags, "%s has a use only with %s", use->spelling,
-                                lacks & NEEDS_STREAM    ? "a StreamIt program"
-                                : lacks & NEEDS_C       ? "a C program"
-                                : lacks & NEEDS_NATIVE  ? "--target native"
-                                : lacks & NEEDS_MACHINE ? "a machine, such as --target tta"
-                                                        : "a StreamIt program or a machine");
+                                lacks & NEEDS_STREAM         ? "a StreamIt program"
+                                : lacks & NEEDS_C            ? "a C program"
+                                : lacks & NEEDS_NATIVE       ? "--target native"
+                                : lacks & NEEDS_MACHINE      ? "a machine, such as --target tta"
+                                : lacks & NEEDS_C_OR_MACHINE ? "a C program or a machine, such as --target tta"
+                                                             : "a StreamIt program or a machine");
     }
     return true;
 }
@@ -189,7 +198,22 @@ static char **split_set(Request *request, char **arguments) {
     return memcpy((void *)NEW_ARRAY(request->arena, char *, count + 1), (void *)arguments, count * sizeof(char *));
 }
 
+/* Its words are for clang, unless they only ask for help. */
+static bool parse_cc(Request *request, char **arguments) {
+    request->arguments = arguments;
+    request->help = arguments[0] && !arguments[1] && g_str_equal(arguments[0], "--help");
+    if (request->help)
+        printf("Usage: weir cc %s\n\n%c%s.\n\nOptions:\n"
+               "  --explain    say what becomes of the loops of each program that is linked\n"
+               "  All others are clang's; 'clang-19 --help' lists them.\n\nExamples:\n%s",
+               cc_command.operands, g_ascii_toupper(cc_command.summary[0]), cc_command.summary + 1,
+               cc_command.examples);
+    return true;
+}
+
 bool request_parse(Request *request, const Command *command, char **arguments) {
+    if (command == &cc_command)
+        return parse_cc(request, arguments);
     request->compile.cpu = "native";
     request->compile.target.optimise = request->compile.target.linear = true;
     arguments = command == &explore_command ? split_set(request, arguments) : arguments;

@@ -18,6 +18,10 @@ const char *const *program_arguments(const Request *request) {
     return arguments;
 }
 
+const char *const *trial_arguments(const Request *request) {
+    return request->simulation.profile ? program_arguments(request) : NULL;
+}
+
 int usage_error(Diags *diags, const char *format, ...) {
     va_list values;
     va_start(values, format);

@@ -2,6 +2,7 @@
 #ifndef WEIR_CLI_REQUEST_H
 #define WEIR_CLI_REQUEST_H
 
+#include "cc/program.h"
 #include "check/record.h"
 #include "driver/simulation.h"
 #include "explore/explore.h"
@@ -34,7 +35,7 @@ typedef struct {
     int (*carry_out)(Request *request); /* returns the exit status */
 } Command;
 
-extern const Command run_command, build_command, explain_command, check_command, explore_command;
+extern const Command run_command, build_command, explain_command, check_command, explore_command, cc_command;
 
 /* Fills the request from the arguments after the command's name. Returns false, having reported why. If they ask for
  * help, it prints that and sets `help`. */
@@ -44,6 +45,8 @@ bool request_parse(Request *request, const Command *command, char **arguments);
 void show_diagnostics(Diags *diags);
 /* A C program's argv. Its name is that of its first file, without ".c". */
 const char *const *program_arguments(const Request *request);
+/* The same if --profile asks for a trial run, and otherwise NULL. */
+const char *const *trial_arguments(const Request *request);
 /* Reports it, and returns its exit status. */
 int usage_error(Diags *diags, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The exit status of a compilation that failed. */
@@ -54,6 +57,8 @@ bool outputs_spare_sources(const Request *request, const Compilation *compilatio
 bool write_stats(const Request *request, json_t *figures);
 /* What `weir explain --stats` says of any plan. */
 json_t *plan_figures(const Plan *plan);
+/* `weir explain` of a native C program. Returns the exit status. */
+int explain_loops(const Request *request, Compilation *compilation);
 
 /* Returns the exit status, having reported it if -i has no use or --stats would destroy an input. */
 int check_inputs(const Request *request, const weir_program *program);

@@ -14,7 +14,10 @@ static int run_native_stream(const Request *request) {
 static int run_native_c(const Request *request) {
     if (request->host.stats)
         return usage_error(request->diags, "a C program has figures for --stats only on a machine");
-    GBytes *executable = compile_c_to_executable(compilation_new(request->arena, request->diags, &request->compile));
+    GBytes *executable =
+        c_program_build(compilation_new(request->arena, request->diags, &request->compile), NULL, NULL);
+    if (request->host.threads)
+        g_setenv("WEIR_THREADS", arena_printf(request->arena, "%d", request->host.threads), TRUE);
     show_diagnostics(request->diags);
     if (executable)
         become_executable(request->arena, request->diags, executable, program_arguments(request));

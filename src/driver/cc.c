@@ -136,21 +136,3 @@ GBytes *cc_build(Arena *arena, Diags *diags, const char *source, const char *con
     workspace_close(workspace);
     return built;
 }
-
-GBytes *cc_build_files(Arena *arena, Diags *diags, const GPtrArray *words) {
-    GPtrArray *command = find_compiler(arena, diags);
-    Workspace *workspace = command ? workspace_open(arena, diags) : NULL;
-    if (!workspace)
-        return NULL;
-    const char *output = workspace_path(workspace, "program");
-    g_ptr_array_extend(command, (GPtrArray *)words, NULL, NULL);
-    add_arguments(command, (const char *const[]){"-lm", "-o", output, NULL});
-    const ProcessResult *result = workspace_run(workspace, command);
-    if (result)
-        g_string_append(diags->text, result->output);
-    if (result && !result->succeeded)
-        diag_error(diags, (Loc){0}, "the C compiler '%s' failed", command_text());
-    GBytes *built = result && result->succeeded ? file_read(arena, diags, output) : NULL;
-    workspace_close(workspace);
-    return built;
-}

@@ -17,8 +17,4 @@ const char *cc_macros(Arena *arena, Diags *diags, const char *march);
  * Returns NULL, having reported why. */
 GBytes *cc_build(Arena *arena, Diags *diags, const char *source, const char *const *flags, CcProduct product);
 
-/* An executable from a user's own C. `words` are the files and flags. The compiler's warnings and errors go to `diags`
- * as they are. */
-GBytes *cc_build_files(Arena *arena, Diags *diags, const GPtrArray *words);
-
 #endif

@@ -59,21 +59,6 @@ GBytes *compile_to_binary(Compilation *compilation, CcProduct product) {
     return cc_build(compilation->arena, compilation->diags, source, cpu.flags, product);
 }
 
-GBytes *compile_c_to_executable(Compilation *compilation) {
-    Arena *arena = compilation->arena;
-    const CSources *c = &compilation->options.c;
-    GPtrArray *words = arena_list(arena);
-    g_ptr_array_add(words, compilation->options.target.optimise ? "-O2" : "-O0");
-    g_ptr_array_extend(words, c->flags, NULL, NULL);
-    EACH_IN(char, path, c->sources) {
-        /* The compiler would take these for an option, and for a file of options. */
-        g_ptr_array_add(words, strchr("-@", *path) ? arena_printf(arena, "./%s", path) : path);
-        g_ptr_array_add(compilation->dependencies, CLONE(arena, Dependency, &((Dependency){path, NULL})));
-    }
-    g_ptr_array_extend(words, c->libraries, NULL, NULL);
-    return cc_build_files(arena, compilation->diags, words);
-}
-
 bool compilation_spares(const Compilation *compilation, const char *path) {
     EACH_IN(Dependency, dependency, compilation->dependencies) {
         if (file_same(path, dependency->path)) {

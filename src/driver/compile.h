@@ -40,7 +40,6 @@ Compilation *compilation_new(Arena *arena, Diags *diags, const CompileOptions *o
 Program *compile_to_program(Compilation *compilation);
 Plan *compile_to_plan(Compilation *compilation);
 GBytes *compile_to_binary(Compilation *compilation, CcProduct product);
-GBytes *compile_c_to_executable(Compilation *compilation);
 
 /* Returns false, having reported it, if writing `path` would destroy a file that the program is made from. */
 bool compilation_spares(const Compilation *compilation, const char *path);
