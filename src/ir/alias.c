@@ -6,31 +6,7 @@
 #include "ir/alias.h"
 
 #include "ir/library.h"
-#include "ir/subsets.h"
-
-typedef struct {
-    LLVMValueRef value;
-    SetNode *contents;
-    /* Of a function. */
-    SetNode *result, *reads, *writes;
-    int variable_arguments;
-} Object;
-
-struct Aliases {
-    Arena *arena;
-    Subsets *subsets;
-    GPtrArray *objects;
-    GHashTable *numbers;         /* value: its object's number */
-    GHashTable *nodes;           /* value: SetNode */
-    GHashTable *loaded, *stored; /* a pointer's SetNode: that of what is loaded or stored through it */
-    SetNode *exposed;            /* what an integer may point to */
-    SetNode *outside;            /* what has been through a file, a port or a custom operation */
-    SetNode *written, *everything;
-};
-
-static Object *object_at(const Aliases *aliases, int object) {
-    return aliases->objects->pdata[object];
-}
+#include "ir/pointing.h"
 
 int alias_object_count(const Aliases *aliases) {
     return (int)aliases->objects->len;
@@ -45,22 +21,17 @@ int alias_object_of(const Aliases *aliases, LLVMValueRef value) {
     return object == OBJECT_ELSEWHERE ? -1 : object;
 }
 
-static Object *function_object(const Aliases *aliases, LLVMValueRef function) {
-    return object_at(aliases, alias_object_of(aliases, function));
-}
-
-static int add_object(Aliases *aliases, LLVMValueRef value) {
+int pointing_add_object(Aliases *aliases, LLVMValueRef value) {
     int number = alias_object_count(aliases);
     Object object = {.value = value, .contents = set_node_new(aliases->subsets)};
+    object.numbers = aliases->is_hosted ? set_node_new(aliases->subsets) : NULL;
+    object.is_constant =
+        value && (LLVMIsAFunction(value) || (LLVMIsAGlobalVariable(value) && LLVMIsGlobalConstant(value)));
     g_ptr_array_add(aliases->objects, CLONE(aliases->arena, Object, &object));
     if (value)
         g_hash_table_insert(aliases->numbers, value, GINT_TO_POINTER(number));
     set_add(aliases->subsets, aliases->everything, number);
     return number;
-}
-
-static void flow(Aliases *aliases, SetNode *from, SetNode *to) {
-    set_flow(aliases->subsets, from, to);
 }
 
 static LLVMOpcode opcode_of(LLVMValueRef value) {
@@ -79,8 +50,7 @@ static LLVMValueRef base_of(LLVMValueRef value) {
 
 static void constrain_value(Aliases *aliases, LLVMValueRef value, SetNode *node);
 
-/* NULL for what can hold no address. */
-static SetNode *node_of(Aliases *aliases, LLVMValueRef value) {
+SetNode *pointing_node(Aliases *aliases, LLVMValueRef value) {
     value = base_of(value);
     SetNode *node = g_hash_table_lookup(aliases->nodes, value);
     bool is_composite = LLVMIsAConstant(value) && !LLVMIsABlockAddress(value) && LLVMGetNumOperands(value) > 0;
@@ -93,10 +63,6 @@ static SetNode *node_of(Aliases *aliases, LLVMValueRef value) {
     else if (is_composite)
         constrain_value(aliases, value, node);
     return node;
-}
-
-static SetNode *operand(Aliases *aliases, LLVMValueRef user, unsigned index) {
-    return node_of(aliases, LLVMGetOperand(user, index));
 }
 
 /* For whatever is computed from its operands. */
@@ -114,40 +80,63 @@ static void constrain_value(Aliases *aliases, LLVMValueRef value, SetNode *node)
         flow(aliases, aliases->exposed, node);
 }
 
-static void load_from(void *aliases, void *node, int object) {
-    flow(aliases, object_at(aliases, object)->contents, node);
+/* The loads, or the stores, of one kind through one pointer. */
+typedef struct {
+    SetNode *node;
+    Held held;
+} Passage;
+
+static void load_from(void *aliases, void *subject, int number) {
+    const Passage *passage = subject;
+    const Object *object = object_at(aliases, number);
+    flow(aliases, passage->held == HELD_NUMBER ? NULL : object->contents, passage->node);
+    flow(aliases, passage->held == HELD_WORD ? NULL : object->numbers, passage->node);
 }
 
-static bool is_read_only(const Object *object) {
-    return object->value && (LLVMIsAFunction(object->value) ||
-                             (LLVMIsAGlobalVariable(object->value) && LLVMIsGlobalConstant(object->value)));
+static void store_to(void *context, void *subject, int number) {
+    Aliases *aliases = context;
+    const Passage *passage = subject;
+    const Object *object = object_at(aliases, number);
+    if (aliases->is_hosted && number == OBJECT_ELSEWHERE) {
+        flow(aliases, passage->node, aliases->escaped);
+    } else if (!object->is_constant) {
+        flow(aliases, passage->node, passage->held == HELD_NUMBER ? NULL : object->contents);
+        flow(aliases, passage->node, passage->held == HELD_WORD ? NULL : object->numbers);
+    }
 }
 
-static void store_to(void *aliases, void *node, int object) {
-    if (!is_read_only(object_at(aliases, object)))
-        flow(aliases, node, object_at(aliases, object)->contents);
-}
-
-/* All the loads through one pointer share a node, and so do the stores. */
-static SetNode *through(Aliases *aliases, GHashTable *table, SetWatcher *watcher, SetNode *pointer) {
-    SetNode *node = g_hash_table_lookup(table, pointer);
+static SetNode *through(Aliases *aliases, GHashTable **tables, SetWatcher *watcher, SetNode *pointer, Held held) {
+    SetNode *node = g_hash_table_lookup(tables[held], pointer);
     if (node || !pointer)
         return node;
     node = set_node_new(aliases->subsets);
-    g_hash_table_insert(table, pointer, node);
-    set_watch(aliases->subsets, pointer, watcher, node);
+    g_hash_table_insert(tables[held], pointer, node);
+    set_watch(aliases->subsets, pointer, watcher, CLONE(aliases->arena, Passage, &((Passage){node, held})));
     return node;
+}
+
+SetNode *pointing_load(Aliases *aliases, SetNode *pointer, Held held) {
+    return through(aliases, aliases->loaded, load_from, pointer, held);
+}
+
+void pointing_store(Aliases *aliases, SetNode *pointer, SetNode *value, Held held) {
+    if (value)
+        flow(aliases, value, through(aliases, aliases->stored, store_to, pointer, held));
+}
+
+void pointing_fill(Aliases *aliases, const Object *object, SetNode *value) {
+    flow(aliases, value, object->contents);
+    flow(aliases, value, object->numbers);
 }
 
 static SetNode *load(Aliases *aliases, const Object *function, SetNode *pointer) {
     flow(aliases, pointer, function->reads);
-    return through(aliases, aliases->loaded, load_from, pointer);
+    return pointing_load(aliases, pointer, HELD_ANY);
 }
 
 static void store(Aliases *aliases, const Object *function, SetNode *pointer, SetNode *value) {
     flow(aliases, pointer, function->writes);
-    if (value)
-        flow(aliases, value, through(aliases, aliases->stored, store_to, pointer));
+    pointing_store(aliases, pointer, value, HELD_ANY);
 }
 
 static bool is_allocation(LLVMValueRef instruction) {
@@ -156,22 +145,22 @@ static bool is_allocation(LLVMValueRef instruction) {
 
 static void enter_function(void *context, void *call, int object) {
     Aliases *aliases = context;
-    const Object *callee = object_at(aliases, object), *caller = function_object(aliases, ir_function_of(call));
+    const Object *callee = object_at(aliases, object), *caller = object_for(aliases, ir_function_of(call));
     if (!callee->result)
         return;
     unsigned declared = LLVMCountParams(callee->value);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         if (i < declared)
-            flow(aliases, operand(aliases, call, i), node_of(aliases, LLVMGetParam(callee->value, i)));
+            flow(aliases, operand(aliases, call, i), pointing_node(aliases, LLVMGetParam(callee->value, i)));
         else if (callee->variable_arguments)
             flow(aliases, operand(aliases, call, i), object_at(aliases, callee->variable_arguments)->contents);
     }
     flow(aliases, callee->reads, caller->reads);
     flow(aliases, callee->writes, caller->writes);
     if (is_allocation(call))
-        flow(aliases, node_of(aliases, call), callee->writes);
+        flow(aliases, pointing_node(aliases, call), callee->writes);
     else
-        flow(aliases, callee->result, node_of(aliases, call));
+        flow(aliases, callee->result, pointing_node(aliases, call));
 }
 
 static void constrain_intrinsic(Aliases *aliases, const Object *function, LLVMValueRef call, const char *name) {
@@ -184,9 +173,9 @@ static void constrain_intrinsic(Aliases *aliases, const Object *function, LLVMVa
         set_add(aliases->subsets, arguments, function->variable_arguments);
         store(aliases, function, operand(aliases, call, 0), arguments);
     } else {
-        constrain_value(aliases, call, node_of(aliases, call));
+        constrain_value(aliases, call, pointing_node(aliases, call));
         if (g_str_has_prefix(name, "llvm.frameaddress"))
-            flow(aliases, aliases->everything, node_of(aliases, call));
+            flow(aliases, aliases->everything, pointing_node(aliases, call));
     }
 }
 
@@ -206,7 +195,7 @@ static void constrain_undefined(Aliases *aliases, const Object *function, LLVMVa
         if (operation_leaves_memory(name) && ir_is_pointer(LLVMGetOperand(call, i)))
             store(aliases, function, operand(aliases, call, i), aliases->outside);
     }
-    flow(aliases, aliases->outside, node_of(aliases, call));
+    flow(aliases, aliases->outside, pointing_node(aliases, call));
     if (operation_leaves_memory(name) || !LLVMGetNumArgOperands(call))
         return;
     SetNode *address = g_str_has_prefix(name, OPERATION_PREFIX) ? aliases->everything : operand(aliases, call, 0);
@@ -216,7 +205,7 @@ static void constrain_undefined(Aliases *aliases, const Object *function, LLVMVa
 
 static void constrain_call(Aliases *aliases, const Object *function, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
-    SetNode *targets = node_of(aliases, LLVMGetCalledValue(call));
+    SetNode *targets = pointing_node(aliases, LLVMGetCalledValue(call));
     if (callee && LLVMGetIntrinsicID(callee))
         constrain_intrinsic(aliases, function, call, ir_name(callee));
     else if (callee && g_str_equal(ir_name(callee), HOST_CALL_NAME))
@@ -227,8 +216,8 @@ static void constrain_call(Aliases *aliases, const Object *function, LLVMValueRe
         set_watch(aliases->subsets, targets, enter_function, call);
 }
 
-static void constrain_instruction(Aliases *aliases, const Object *function, LLVMValueRef instruction) {
-    SetNode *node = node_of(aliases, instruction);
+void pointing_constrain(Aliases *aliases, const Object *function, LLVMValueRef instruction) {
+    SetNode *node = pointing_node(aliases, instruction);
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
@@ -264,21 +253,23 @@ static void constrain_instruction(Aliases *aliases, const Object *function, LLVM
     }
 }
 
-static void add_function(Aliases *aliases, LLVMValueRef function) {
-    Object *object = object_at(aliases, add_object(aliases, function));
+void pointing_add_function(Aliases *aliases, LLVMValueRef function) {
+    Object *object = object_at(aliases, pointing_add_object(aliases, function));
     if (LLVMIsDeclaration(function))
         return;
     object->result = set_node_new(aliases->subsets);
+    if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
+        object->variable_arguments = pointing_add_object(aliases, NULL);
+    if (aliases->is_hosted)
+        return;
     object->reads = set_node_new(aliases->subsets);
     object->writes = set_node_new(aliases->subsets);
     flow(aliases, object->writes, aliases->written);
-    if (!LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
-        return;
-    object->variable_arguments = add_object(aliases, NULL);
-    set_add(aliases->subsets, object->writes, object->variable_arguments);
+    if (object->variable_arguments)
+        set_add(aliases->subsets, object->writes, object->variable_arguments);
 }
 
-static Aliases *aliases_new(Arena *arena) {
+Aliases *pointing_new(Arena *arena, bool is_hosted) {
     Aliases *aliases = NEW(arena, Aliases);
     Subsets *subsets = subsets_new(arena, aliases);
     *aliases = (Aliases){.arena = arena,
@@ -286,45 +277,69 @@ static Aliases *aliases_new(Arena *arena) {
                          .objects = arena_list(arena),
                          .numbers = arena_table(arena, NULL, NULL),
                          .nodes = arena_table(arena, NULL, NULL),
-                         .loaded = arena_table(arena, NULL, NULL),
-                         .stored = arena_table(arena, NULL, NULL),
                          .exposed = set_node_new(subsets),
                          .outside = set_node_new(subsets),
                          .written = set_node_new(subsets),
-                         .everything = set_node_new(subsets)};
-    set_add(subsets, object_at(aliases, add_object(aliases, NULL))->contents, OBJECT_ELSEWHERE);
+                         .everything = set_node_new(subsets),
+                         .is_hosted = is_hosted};
+    for (Held held = 0; held < HELD_KINDS; held++) {
+        aliases->loaded[held] = arena_table(arena, NULL, NULL);
+        aliases->stored[held] = arena_table(arena, NULL, NULL);
+    }
+    set_add(subsets, object_at(aliases, pointing_add_object(aliases, NULL))->contents, OBJECT_ELSEWHERE);
     set_add(subsets, aliases->exposed, OBJECT_ELSEWHERE);
     set_add(subsets, aliases->written, OBJECT_ELSEWHERE);
     return aliases;
 }
 
 Aliases *aliases_find(Arena *arena, LLVMModuleRef module) {
-    Aliases *aliases = aliases_new(arena);
+    Aliases *aliases = pointing_new(arena, false);
     GPtrArray *instructions = ir_instructions(arena, module);
     EACH_GLOBAL(global, module)
-        add_object(aliases, global);
+        pointing_add_object(aliases, global);
     EACH_FUNCTION(function, module)
-        add_function(aliases, function);
+        pointing_add_function(aliases, function);
     EACH_VALUE(instruction, instructions)
         if (LLVMIsAAllocaInst(instruction) || is_allocation(instruction))
-            add_object(aliases, instruction);
+            pointing_add_object(aliases, instruction);
     EACH_GLOBAL(global, module)
         if (!LLVMIsDeclaration(global))
-            flow(aliases, node_of(aliases, LLVMGetInitializer(global)),
+            flow(aliases, pointing_node(aliases, LLVMGetInitializer(global)),
                  object_at(aliases, alias_object_of(aliases, global))->contents);
     EACH_VALUE(instruction, instructions)
-        constrain_instruction(aliases, function_object(aliases, ir_function_of(instruction)), instruction);
+        pointing_constrain(aliases, object_for(aliases, ir_function_of(instruction)), instruction);
     subsets_solve(aliases->subsets);
     return aliases;
+}
+
+static ObjectSet widen(Aliases *aliases, ObjectSet set) {
+    if (!aliases->is_hosted || !set.count || set.objects[0] != OBJECT_ELSEWHERE)
+        return set;
+    ObjectSet *wide = g_hash_table_lookup(aliases->widened, set.objects);
+    if (!wide) {
+        wide = NEW(aliases->arena, ObjectSet);
+        *wide = object_sets_unite(aliases->arena, set, set_objects(aliases->escaped));
+        g_hash_table_insert(aliases->widened, (void *)set.objects, wide);
+    }
+    return *wide;
 }
 
 ObjectSet alias_targets(Aliases *aliases, LLVMValueRef pointer) {
     static const int elsewhere = OBJECT_ELSEWHERE;
     if (LLVMIsAInstruction(base_of(pointer)) && !g_hash_table_contains(aliases->nodes, base_of(pointer)))
         return set_objects(aliases->everything);
-    SetNode *node = node_of(aliases, pointer);
+    SetNode *node = pointing_node(aliases, pointer);
     subsets_solve(aliases->subsets);
-    return set_objects(node).count ? set_objects(node) : (ObjectSet){&elsewhere, 1};
+    return widen(aliases, set_objects(node).count ? set_objects(node) : (ObjectSet){&elsewhere, 1});
+}
+
+ObjectSet alias_contents(Aliases *aliases, ObjectSet set) {
+    ObjectSet contents = {0};
+    for (int i = 0; i < set.count; i++) {
+        const Object *object = object_at(aliases, set.objects[i]);
+        contents = object_sets_unite(aliases->arena, contents, set_objects(object->contents));
+    }
+    return widen(aliases, contents);
 }
 
 const GPtrArray *alias_callees(Aliases *aliases, LLVMValueRef call) {
@@ -339,15 +354,16 @@ const GPtrArray *alias_callees(Aliases *aliases, LLVMValueRef call) {
 }
 
 ObjectSet alias_reads(Aliases *aliases, LLVMValueRef function) {
-    return set_objects(function_object(aliases, function)->reads);
+    return set_objects(object_for(aliases, function)->reads);
 }
 
 ObjectSet alias_writes(Aliases *aliases, LLVMValueRef function) {
-    return set_objects(function_object(aliases, function)->writes);
+    return set_objects(object_for(aliases, function)->writes);
 }
 
 bool alias_is_written(Aliases *aliases, int object) {
-    return !is_read_only(object_at(aliases, object)) && object_set_has(set_objects(aliases->written), object);
+    return !object_at(aliases, object)->is_constant &&
+           (aliases->is_hosted || object_set_has(set_objects(aliases->written), object));
 }
 
 static bool is_plain_use(LLVMValueRef global, LLVMUseRef use) {

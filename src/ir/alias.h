@@ -18,7 +18,19 @@ typedef struct {
     int count;
 } ObjectSet;
 
+/* For a program that runs on a core, and has its C library linked in. */
 Aliases *aliases_find(Arena *arena, LLVMModuleRef module);
+
+/* On the host, a byval parameter and a call that opens a stream are objects too, and so are these. OBJECT_ELSEWHERE is
+ * the memory of the library and of unknown code, and a set that has it also has all that has escaped to them. */
+enum { OBJECT_ERRNO = 1, OBJECT_CTYPE, OBJECT_STDIN, OBJECT_STDOUT, OBJECT_STDERR };
+
+/* Returns NULL if it would take too long. alias_reads and alias_writes do not apply to the result. */
+Aliases *aliases_find_hosted(Arena *arena, LLVMModuleRef module);
+ObjectSet alias_escaped(const Aliases *aliases);
+/* Whether any code runs that is neither the module's nor in the model of the library. */
+bool alias_has_foreign_code(const Aliases *aliases);
+bool alias_is_stream(const Aliases *aliases, int object);
 
 int alias_object_count(const Aliases *aliases);
 /* The global, function, alloca or call of malloc; NULL for the others. */
@@ -29,6 +41,8 @@ int alias_object_of(const Aliases *aliases, LLVMValueRef value);
 /* Two accesses can overlap only if these sets meet. An instruction made since the analysis may point to anything. The
  * set is never empty. */
 ObjectSet alias_targets(Aliases *aliases, LLVMValueRef pointer);
+/* What the pointers that are stored in these objects may point to. */
+ObjectSet alias_contents(Aliases *aliases, ObjectSet set);
 /* The functions that a call may reach: LLVMValueRef. */
 const GPtrArray *alias_callees(Aliases *aliases, LLVMValueRef call);
 
@@ -45,5 +59,7 @@ bool alias_address_taken(LLVMValueRef global);
 
 bool object_set_has(ObjectSet set, int object);
 bool object_sets_meet(ObjectSet first, ObjectSet second);
+/* It is `first` itself if `second` adds nothing. */
+ObjectSet object_sets_unite(Arena *arena, ObjectSet first, ObjectSet second);
 
 #endif

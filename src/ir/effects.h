@@ -52,9 +52,13 @@ typedef struct EffectFinder EffectFinder;
 /* All that is not internal is in sight of unknown code. Returns NULL if the analysis would take much longer than
  * compiling the module does. Summaries of functions are made when first asked for. */
 EffectFinder *effect_finder_new(Arena *arena, LLVMModuleRef module);
-/* For an instruction that was in the module then. It stays valid when the module changes. */
+/* For an instruction that was in the module then, while it and the functions that it may call are as they were. The
+ * answer stays valid when the module changes. */
 const Effects *effects_of(EffectFinder *finder, LLVMValueRef instruction);
 Aliases *effect_aliases(const EffectFinder *finder);
+
+/* Whether a call may store, return or compare an address derived from that argument. */
+bool call_keeps_argument(EffectFinder *finder, LLVMValueRef call, unsigned index);
 
 /* By their objects and their types alone. */
 bool accesses_may_meet(const Access *first, const Access *second);

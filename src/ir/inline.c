@@ -3,7 +3,7 @@
 #include "ir/inline.h"
 
 #include "ir/alias.h"
-#include "ir/loops.h"
+#include "ir/frequency.h"
 
 #include <math.h>
 
@@ -55,31 +55,8 @@ static double size_of(LLVMValueRef instruction) {
     return kind == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(LLVMTypeOf(instruction)) > 32 ? 3 : 1;
 }
 
-/* Ways part evenly, except that leaving a loop takes nothing from its trips. */
-static double *block_runs(Arena *arena, const IrLoops *loops) {
-    double *runs = NEW_ARRAY(arena, double, loops->blocks->len);
-    runs[0] = 1;
-    EACH_IN(IrBlock, block, loops->blocks) {
-        IrLoop *loop = block->loop;
-        /* A loop with several exits seems to be left more often than it is entered. */
-        const IrBlock *above = block->dominator;
-        if (above && (!above->loop || ir_loop_contains(above->loop, block)))
-            runs[block->index] = MIN(runs[block->index], runs[above->index]);
-        if (loop && loop->header == block)
-            runs[block->index] *= loop->trips ? (double)loop->trips : ASSUMED_TRIPS;
-        int staying = 0;
-        EACH_IN(IrBlock, next, block->successors)
-            staying += !loop || ir_loop_contains(loop, next);
-        EACH_IN(IrBlock, next, block->successors) {
-            double share = runs[block->index];
-            const IrLoop *left = loop;
-            for (; left && !ir_loop_contains(left, next); left = left->parent)
-                share /= left->trips ? (double)left->trips : ASSUMED_TRIPS;
-            if (next->index > block->index)
-                runs[next->index] += left == loop ? share / staying : share;
-        }
-    }
-    return runs;
+static double assumed_trips(G_GNUC_UNUSED void *context, const IrLoop *loop) {
+    return loop->trips ? (double)loop->trips : ASSUMED_TRIPS;
 }
 
 static Body *measure(Plan *plan, LLVMValueRef function) {
@@ -87,7 +64,7 @@ static Body *measure(Plan *plan, LLVMValueRef function) {
     *body = (Body){.function = function, .sites = arena_list(plan->arena)};
     const IrLoops *loops = ir_loops_find(plan->arena, function);
     body->blocks = (int)loops->blocks->len;
-    const double *runs = block_runs(plan->arena, loops);
+    const double *runs = ir_block_runs(plan->arena, loops, (FlowGuess){.trips = assumed_trips});
     EACH_IN(IrBlock, block, loops->blocks) {
         EACH_INSTRUCTION(instruction, block->block) {
             body->size += size_of(instruction);

@@ -22,6 +22,15 @@ LLVMValueRef ir_callee(LLVMValueRef instruction) {
     return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
 }
 
+bool ir_is_fixed_local(LLVMValueRef value) {
+    return LLVMIsAAllocaInst(value) && LLVMIsAConstantInt(LLVMGetOperand(value, 0)) &&
+           LLVMGetInstructionParent(value) == LLVMGetEntryBasicBlock(ir_function_of(value));
+}
+
+LLVMTargetDataRef ir_layout_of(LLVMValueRef instruction) {
+    return LLVMGetModuleDataLayout(LLVMGetGlobalParent(ir_function_of(instruction)));
+}
+
 GPtrArray *ir_symbols(Arena *arena, LLVMModuleRef module) {
     GPtrArray *symbols = arena_list(arena);
     EACH_FUNCTION(function, module)
@@ -85,7 +94,29 @@ void ir_add_attribute(LLVMValueRef value, const char *name) {
 }
 
 void ir_remove_attribute(LLVMValueRef function, const char *name) {
-    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
+    if (attribute_kind(name))
+        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
+    else
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, strlen(name));
+}
+
+LLVMTypeRef ir_byval_type(LLVMValueRef value, unsigned index) {
+    LLVMAttributeRef byval = LLVMIsAFunction(value)
+                                 ? LLVMGetEnumAttributeAtIndex(value, index + 1, attribute_kind("byval"))
+                                 : LLVMGetCallSiteEnumAttribute(value, index + 1, attribute_kind("byval"));
+    return byval ? LLVMGetTypeAttributeValue(byval) : NULL;
+}
+
+LLVMValueRef ir_metadata(LLVMValueRef instruction, const char *kind) {
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(instruction));
+    return LLVMGetMetadata(instruction, LLVMGetMDKindIDInContext(context, kind, strlen(kind)));
+}
+
+bool ir_node_is(LLVMValueRef node, const char *name) {
+    LLVMValueRef first = node && LLVMIsAMDNode(node) && LLVMGetNumOperands(node) ? LLVMGetOperand(node, 0) : NULL;
+    unsigned length = 0;
+    const char *text = first ? LLVMGetMDString(first, &length) : NULL;
+    return text && length == strlen(name) && !memcmp(text, name, length);
 }
 
 void ir_build_before(LLVMBuilderRef builder, LLVMValueRef instruction) {

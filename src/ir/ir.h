@@ -5,6 +5,7 @@
 #include "base/diag.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
 
 /* The body may remove `item`, but not the one after it. */
 #define EACH_LINKED(Type, item, first, next)                                                                           \
@@ -25,6 +26,10 @@ LLVMValueRef ir_function_of(LLVMValueRef instruction);
 /* The function that an instruction calls by name, or NULL. */
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 
+/* Whether it is an alloca of a constant size at the start of its function. */
+bool ir_is_fixed_local(LLVMValueRef value);
+LLVMTargetDataRef ir_layout_of(LLVMValueRef instruction);
+
 /* The functions, variables and aliases of a module. */
 GPtrArray *ir_symbols(Arena *arena, LLVMModuleRef module);
 GPtrArray *ir_instructions(Arena *arena, LLVMModuleRef module);
@@ -38,6 +43,12 @@ bool ir_has_attribute(LLVMValueRef function, const char *name);
 /* For a function or a call. */
 void ir_add_attribute(LLVMValueRef value, const char *name);
 void ir_remove_attribute(LLVMValueRef function, const char *name);
+/* The type of what a function or a call has copied for it as that argument; NULL unless it is `byval`. */
+LLVMTypeRef ir_byval_type(LLVMValueRef value, unsigned index);
+/* An instruction's metadata of that kind, or NULL. */
+LLVMValueRef ir_metadata(LLVMValueRef instruction, const char *kind);
+/* Whether a node of metadata starts with that string. */
+bool ir_node_is(LLVMValueRef node, const char *name);
 
 /* What is built next goes before `instruction`, on its line. */
 void ir_build_before(LLVMBuilderRef builder, LLVMValueRef instruction);

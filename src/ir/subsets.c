@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { BYTE_EFFORT = 2, SEND_EFFORT = 8 };
+
 /* A list of sets that have arrived, of successors, or of watchers. */
 typedef struct Link {
     struct Link *next;
@@ -30,6 +32,7 @@ struct Subsets {
     GArray *marks; /* for each object, the last merge that met it */
     GArray *added;
     int merges;
+    int64_t effort;
 };
 
 Subsets *subsets_new(Arena *arena, void *context) {
@@ -50,6 +53,7 @@ ObjectSet set_objects(const SetNode *node) {
 }
 
 static Link *push(Subsets *subsets, Link **list) {
+    subsets->effort += subsets->spare ? 0 : BYTE_EFFORT * sizeof(Link);
     Link *link = subsets->spare ? subsets->spare : NEW(subsets->arena, Link);
     subsets->spare = link->next;
     link->next = *list;
@@ -57,6 +61,7 @@ static Link *push(Subsets *subsets, Link **list) {
 }
 
 static void send(Subsets *subsets, ObjectSet set, SetNode *node) {
+    subsets->effort += SEND_EFFORT;
     if (!set.count || set.objects == node->set.objects ||
         (node->arrivals && node->arrivals->set.objects == set.objects))
         return;
@@ -97,12 +102,14 @@ static ObjectSet take_arrivals(Subsets *subsets, SetNode *node) {
         marks[node->set.objects[i]] = merge;
     g_array_set_size(subsets->added, 0);
     ObjectSet largest = {0};
+    subsets->effort += node->set.count;
     for (Link *link; (link = node->arrivals);) {
         for (const int *object = link->set.objects; object < link->set.objects + link->set.count; object++) {
             if (marks[*object] != merge)
                 g_array_append_vals(subsets->added, object, 1);
             marks[*object] = merge;
         }
+        subsets->effort += link->set.count;
         largest = link->set.count > largest.count ? link->set : largest;
         node->arrivals = link->next;
         link->next = subsets->spare;
@@ -124,20 +131,42 @@ static ObjectSet united(Arena *arena, ObjectSet old, GArray *added) {
     return (ObjectSet){objects, count};
 }
 
-void subsets_solve(Subsets *subsets) {
+bool subsets_solve_within(Subsets *subsets, int64_t effort) {
     GArray *added = subsets->added;
-    for (SetNode *node; (node = g_queue_pop_head(subsets->waiting));) {
+    for (SetNode *node; subsets->effort <= effort && (node = g_queue_pop_head(subsets->waiting));) {
         ObjectSet largest = take_arrivals(subsets, node);
         if (!added->len)
             continue;
         node->set =
             largest.count == node->set.count + (int)added->len ? largest : united(subsets->arena, node->set, added);
+        if (node->set.objects != largest.objects)
+            subsets->effort += (int64_t)sizeof(int) * BYTE_EFFORT * node->set.count;
         for (const Link *link = node->successors; link; link = link->next)
             send(subsets, node->set, link->node);
         for (const Link *link = node->watchers; link; link = link->next)
             for (guint i = 0; i < added->len; i++)
                 link->watcher(subsets->context, link->subject, g_array_index(added, int, i));
     }
+    return g_queue_is_empty(subsets->waiting);
+}
+
+void subsets_solve(Subsets *subsets) {
+    subsets_solve_within(subsets, INT64_MAX);
+}
+
+ObjectSet object_sets_unite(Arena *arena, ObjectSet first, ObjectSet second) {
+    if (!first.count || first.objects == second.objects)
+        return second;
+    g_autoptr(GArray) added = g_array_new(false, false, sizeof(int));
+    for (int i = 0, j = 0; j < second.count; j++) {
+        while (i < first.count && first.objects[i] < second.objects[j])
+            i++;
+        if (i == first.count || first.objects[i] != second.objects[j])
+            g_array_append_val(added, second.objects[j]);
+    }
+    if (!added->len)
+        return first;
+    return first.count + (int)added->len == second.count ? second : united(arena, first, added);
 }
 
 bool object_set_has(ObjectSet set, int object) {

@@ -1,0 +1,374 @@
+/* alias_hosted.c: the constraints of a program that runs on the host, among the C library and unknown code.
+ *
+ * Unknown code can reach what has escaped, and all that that points to. Rather than hold all those objects, a set holds
+ * OBJECT_ELSEWHERE in their place until it is asked for. Arithmetic in floating point is taken to lose an address,
+ * unless casts to and from an integer stand on either side of it. */
+#include "ir/libc.h"
+#include "ir/pointing.h"
+#include "ir/tbaa.h"
+
+#include <string.h>
+
+enum { LEAST_EFFORT = 20000000, EFFORT_PER_INSTRUCTION = 4000, MOST_EFFORT = 1000000000 };
+
+static SetNode *node_with(Aliases *aliases, int object) {
+    SetNode *node = set_node_new(aliases->subsets);
+    set_add(aliases->subsets, node, object);
+    return node;
+}
+
+static bool is_main(LLVMValueRef function) {
+    return LLVMIsAFunction(function) && g_str_equal(ir_name(function), "main");
+}
+
+static void let_outside_call(Aliases *aliases, const Object *function) {
+    for (LLVMValueRef parameter = LLVMGetFirstParam(function->value); parameter;
+         parameter = LLVMGetNextParam(parameter)) {
+        if (alias_object_of(aliases, parameter) >= 0)
+            pointing_fill(aliases, object_for(aliases, parameter), aliases->elsewhere);
+        else if (ir_is_pointer(parameter) || !is_main(function->value))
+            flow(aliases, aliases->elsewhere, pointing_node(aliases, parameter));
+    }
+    if (function->variable_arguments)
+        pointing_fill(aliases, object_at(aliases, function->variable_arguments), aliases->elsewhere);
+    if (!is_main(function->value))
+        flow(aliases, function->result, aliases->escaped);
+}
+
+static void escape(void *context, G_GNUC_UNUSED void *unused, int number) {
+    Aliases *aliases = context;
+    const Object *object = object_at(aliases, number);
+    flow(aliases, object->contents, aliases->escaped);
+    flow(aliases, object->numbers, aliases->escaped);
+    if (!object->is_constant)
+        pointing_fill(aliases, object, aliases->elsewhere);
+    if (object->result)
+        let_outside_call(aliases, object);
+}
+
+static void call_unknown(Aliases *aliases, LLVMValueRef call) {
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+        flow(aliases, operand(aliases, call, i), aliases->escaped);
+    flow(aliases, aliases->elsewhere, pointing_node(aliases, call));
+}
+
+static void copy(Aliases *aliases, SetNode *to, SetNode *from, Held held) {
+    pointing_store(aliases, to, pointing_load(aliases, from, held), held);
+}
+
+static void copy_whole(Aliases *aliases, SetNode *to, SetNode *from) {
+    copy(aliases, to, from, HELD_WORD);
+    copy(aliases, to, from, HELD_NUMBER);
+}
+
+static void call_defined(Aliases *aliases, const Object *callee, LLVMValueRef call) {
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        SetNode *argument = operand(aliases, call, i);
+        LLVMValueRef parameter = i < LLVMCountParams(callee->value) ? LLVMGetParam(callee->value, i) : NULL;
+        if (parameter && alias_object_of(aliases, parameter) >= 0)
+            copy_whole(aliases, pointing_node(aliases, parameter), argument);
+        else if (parameter)
+            flow(aliases, argument, pointing_node(aliases, parameter));
+        else if (callee->variable_arguments)
+            pointing_fill(aliases, object_at(aliases, callee->variable_arguments),
+                          ir_byval_type(call, i) ? pointing_load(aliases, argument, HELD_ANY) : argument);
+    }
+    flow(aliases, callee->result, pointing_node(aliases, call));
+}
+
+static void call_comparison(void *context, void *call, int number) {
+    Aliases *aliases = context;
+    const Object *callee = object_at(aliases, number);
+    if (number != OBJECT_ELSEWHERE && !(callee->value && LLVMIsAFunction(callee->value)))
+        return;
+    if (!callee->result || !is_final_definition(callee->value) || callee->variable_arguments) {
+        flow(aliases, node_with(aliases, number), aliases->escaped);
+        call_unknown(aliases, call);
+        return;
+    }
+    /* bsearch has the key before the array. */
+    for (unsigned i = 0; i < MIN(LLVMCountParams(callee->value), 2); i++)
+        flow(aliases, operand(aliases, call, ir_is_pointer(LLVMGetOperand(call, i)) ? i : 0),
+             pointing_node(aliases, LLVMGetParam(callee->value, i)));
+}
+
+/* The block or stream that a call makes. */
+static int new_object(Aliases *aliases, LLVMValueRef call) {
+    if (alias_object_of(aliases, call) >= 0)
+        return alias_object_of(aliases, call);
+    /* The call's value need not be the object's address, so its node is made first. */
+    pointing_node(aliases, call);
+    return pointing_add_object(aliases, call);
+}
+
+/* The macros of <stdio.h> reach a stream's buffer through it. */
+static SetNode *make_stream(Aliases *aliases, int object) {
+    SetNode *node = node_with(aliases, object);
+    object_at(aliases, object)->is_stream = true;
+    flow(aliases, node, object_at(aliases, object)->contents);
+    return node;
+}
+
+static SetNode *yield_of(Aliases *aliases, const LibcModel *model, LLVMValueRef call) {
+    switch (model->yield) {
+    case YIELD_NUMBER:
+    case YIELD_ANY_ARGUMENT:
+        return NULL;
+    case YIELD_BLOCK:
+        return node_with(aliases, new_object(aliases, call));
+    case YIELD_STREAM:
+        return make_stream(aliases, new_object(aliases, call));
+    case YIELD_LIBRARY_MEMORY:
+        return aliases->elsewhere;
+    case YIELD_ERRNO:
+        return node_with(aliases, OBJECT_ERRNO);
+    case YIELD_CTYPE:
+        return node_with(aliases, OBJECT_CTYPE);
+    default:
+        return operand(aliases, call, model->yield - '0');
+    }
+}
+
+static void constrain_role(Aliases *aliases, const LibcModel *model, LLVMValueRef call, unsigned index) {
+    SetNode *argument = operand(aliases, call, index);
+    switch (model->roles[index]) {
+    case ROLE_END:
+        pointing_store(aliases, argument, operand(aliases, call, 0), HELD_WORD);
+        break;
+    case ROLE_NEW_BLOCK:
+    case ROLE_GROWN:
+        pointing_store(aliases, argument, node_with(aliases, new_object(aliases, call)), HELD_WORD);
+        break;
+    case ROLE_KEPT:
+        flow(aliases, argument, aliases->escaped);
+        break;
+    case ROLE_COMPARISON:
+        if (argument)
+            set_watch(aliases->subsets, argument, call_comparison, call);
+        break;
+    case ROLE_READ_COUNTED:
+        if (model->flags & LIBC_RAW)
+            flow(aliases, pointing_load(aliases, argument, HELD_ANY), aliases->outside);
+        break;
+    case ROLE_WRITTEN_COUNTED:
+        if (model->flags & LIBC_RAW)
+            pointing_store(aliases, argument, aliases->outside, HELD_ANY);
+        else if (model->flags & LIBC_FILLS && model->roles[1] == ROLE_NONE)
+            pointing_store(aliases, argument, operand(aliases, call, 1), HELD_ANY);
+        break;
+    }
+}
+
+static void constrain_formatted(Aliases *aliases, FormatUse use, SetNode *argument) {
+    if (use.reads)
+        flow(aliases, argument, aliases->exposed);
+    else
+        pointing_store(aliases, argument, aliases->exposed, HELD_WORD);
+}
+
+/* Printing an address and scanning it is like casting it to an integer and back. */
+static void constrain_format(Aliases *aliases, const LibcModel *model, LLVMValueRef call) {
+    FormatUse use = libc_format_use(model, call);
+    if (!use.has_addresses && !use.allocates)
+        return;
+    LLVMValueRef list = libc_argument(model, call, ROLE_LIST);
+    if (list) {
+        SetNode *area = pointing_load(aliases, pointing_node(aliases, list), HELD_WORD);
+        constrain_formatted(aliases, use, pointing_load(aliases, area, HELD_WORD));
+    }
+    for (unsigned i = strlen(model->roles); i < LLVMGetNumArgOperands(call); i++)
+        constrain_formatted(aliases, use, operand(aliases, call, i));
+}
+
+static void call_library(Aliases *aliases, const LibcModel *model, LLVMValueRef call) {
+    SetNode *yield = yield_of(aliases, model, call);
+    flow(aliases, yield, pointing_node(aliases, call));
+    for (unsigned i = 0; model->yield == YIELD_ANY_ARGUMENT && i < LLVMGetNumArgOperands(call); i++)
+        flow(aliases, operand(aliases, call, i), pointing_node(aliases, call));
+    for (unsigned i = 0; model->roles[i]; i++)
+        constrain_role(aliases, model, call, i);
+    if (model->flags & LIBC_COPIES && model->yield == YIELD_BLOCK)
+        copy_whole(aliases, yield, operand(aliases, call, 0));
+    else if (model->flags & LIBC_COPIES)
+        copy(aliases, operand(aliases, call, 0), operand(aliases, call, 1), HELD_ANY);
+    constrain_format(aliases, model, call);
+}
+
+static void call_object(void *context, void *call, int number) {
+    Aliases *aliases = context;
+    const Object *callee = object_at(aliases, number);
+    if (number == OBJECT_ELSEWHERE)
+        call_unknown(aliases, call);
+    if (!callee->value || !LLVMIsAFunction(callee->value))
+        return;
+    const LibcModel *model = libc_model(callee->value, call);
+    if (model) {
+        call_library(aliases, model, call);
+    } else if (is_final_definition(callee->value)) {
+        call_defined(aliases, callee, call);
+    } else {
+        aliases->has_foreign_code |= !LLVMGetIntrinsicID(callee->value);
+        call_unknown(aliases, call);
+    }
+}
+
+static void constrain_call(Aliases *aliases, const Object *function, LLVMValueRef call) {
+    LLVMValueRef called = LLVMGetCalledValue(call);
+    SetNode *targets = pointing_node(aliases, called);
+    if (g_str_has_prefix(ir_name(called), "llvm.va_start")) {
+        pointing_store(aliases, operand(aliases, call, 0), node_with(aliases, function->variable_arguments), HELD_WORD);
+    } else if (LLVMIsAFunction(called)) {
+        call_object(aliases, call, alias_object_of(aliases, called));
+    } else if (targets) {
+        set_watch(aliases->subsets, targets, call_object, call);
+    } else {
+        aliases->has_foreign_code = true;
+        call_unknown(aliases, call);
+    }
+}
+
+static Held held_by(LLVMValueRef access, LLVMValueRef value) {
+    if (tbaa_is_untyped(tbaa_tag(access)))
+        return HELD_ANY;
+    switch (LLVMGetTypeKind(LLVMTypeOf(value))) {
+    case LLVMPointerTypeKind:
+        return HELD_WORD;
+    case LLVMFloatTypeKind:
+    case LLVMDoubleTypeKind:
+        return HELD_NUMBER;
+    case LLVMIntegerTypeKind:
+        /* LLVM may copy a double or a pointer as an integer, under its own tag. */
+        return LLVMGetIntTypeWidth(LLVMTypeOf(value)) < 64 ? HELD_NUMBER : HELD_ANY;
+    default:
+        return HELD_ANY;
+    }
+}
+
+static void constrain(Aliases *aliases, const Object *function, LLVMValueRef instruction) {
+    SetNode *node = pointing_node(aliases, instruction);
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMLoad:
+        flow(aliases, pointing_load(aliases, operand(aliases, instruction, 0), held_by(instruction, instruction)),
+             node);
+        break;
+    case LLVMStore:
+        pointing_store(aliases, operand(aliases, instruction, 1), operand(aliases, instruction, 0),
+                       held_by(instruction, LLVMGetOperand(instruction, 0)));
+        break;
+    case LLVMCall:
+    case LLVMInvoke:
+    case LLVMCallBr:
+        constrain_call(aliases, function, instruction);
+        break;
+    case LLVMLandingPad:
+        flow(aliases, aliases->elsewhere, node);
+        break;
+    case LLVMFAdd:
+    case LLVMFSub:
+    case LLVMFMul:
+    case LLVMFDiv:
+    case LLVMFRem:
+    case LLVMSIToFP:
+    case LLVMUIToFP:
+    case LLVMFPToSI:
+    case LLVMFPToUI:
+        break;
+    default:
+        pointing_constrain(aliases, function, instruction);
+    }
+}
+
+static bool is_only_loaded(LLVMValueRef global) {
+    EACH_USE(use, global)
+        if (!LLVMIsALoadInst(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
+/* Unknown code is trusted not to assign these variables. */
+static bool constrain_standard_stream(Aliases *aliases, LLVMValueRef global) {
+    static const char *const names[] = {"stdin", "stdout", "stderr"};
+    for (int i = 0; i < (int)G_N_ELEMENTS(names); i++) {
+        if (LLVMIsDeclaration(global) && g_str_equal(ir_name(global), names[i])) {
+            object_for(aliases, global)->is_constant = is_only_loaded(global);
+            set_add(aliases->subsets, object_for(aliases, global)->contents, OBJECT_STDIN + i);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void constrain_symbol(Aliases *aliases, LLVMValueRef symbol) {
+    SetNode *node = pointing_node(aliases, symbol);
+    bool is_function = LLVMIsAFunction(symbol), is_variable = LLVMIsAGlobalVariable(symbol);
+    if (is_function && (LLVMIsDeclaration(symbol) || LLVMGetLinkage(symbol) == LLVMAvailableExternallyLinkage))
+        return;
+    if (is_variable && constrain_standard_stream(aliases, symbol))
+        return;
+    if (is_variable && !LLVMIsDeclaration(symbol))
+        pointing_fill(aliases, object_for(aliases, symbol), pointing_node(aliases, LLVMGetInitializer(symbol)));
+    /* It may be another name for anything outside. */
+    if (!is_function && !is_final_definition(symbol))
+        flow(aliases, aliases->elsewhere, node);
+    /* The linker gives out the bounds of a section. */
+    const char *section = is_variable ? LLVMGetSection(symbol) : NULL;
+    if (!ir_is_local(symbol) || (section && *section))
+        flow(aliases, node, aliases->escaped);
+    aliases->has_foreign_code |= is_function && !ir_is_local(symbol) && !is_main(symbol);
+}
+
+static void add_library_objects(Aliases *aliases) {
+    aliases->escaped = node_with(aliases, OBJECT_ELSEWHERE);
+    aliases->elsewhere = node_with(aliases, OBJECT_ELSEWHERE);
+    aliases->widened = arena_table(aliases->arena, NULL, NULL);
+    while (alias_object_count(aliases) <= OBJECT_STDERR)
+        pointing_add_object(aliases, NULL);
+    object_at(aliases, OBJECT_CTYPE)->is_constant = true;
+    set_add(aliases->subsets, object_at(aliases, OBJECT_CTYPE)->contents, OBJECT_CTYPE);
+    for (int stream = OBJECT_STDIN; stream <= OBJECT_STDERR; stream++)
+        make_stream(aliases, stream);
+    set_watch(aliases->subsets, aliases->escaped, escape, NULL);
+}
+
+static void add_objects(Aliases *aliases, LLVMModuleRef module, const GPtrArray *instructions) {
+    EACH_GLOBAL(global, module)
+        pointing_add_object(aliases, global);
+    EACH_FUNCTION(function, module) {
+        pointing_add_function(aliases, function);
+        for (unsigned i = 0; !LLVMIsDeclaration(function) && i < LLVMCountParams(function); i++)
+            if (ir_byval_type(function, i))
+                pointing_add_object(aliases, LLVMGetParam(function, i));
+    }
+    EACH_VALUE(instruction, instructions)
+        if (LLVMIsAAllocaInst(instruction))
+            pointing_add_object(aliases, instruction);
+}
+
+Aliases *aliases_find_hosted(Arena *arena, LLVMModuleRef module) {
+    Aliases *aliases = pointing_new(arena, true);
+    GPtrArray *instructions = ir_instructions(arena, module), *symbols = ir_symbols(arena, module);
+    add_library_objects(aliases);
+    add_objects(aliases, module, instructions);
+    EACH_VALUE(symbol, symbols)
+        constrain_symbol(aliases, symbol);
+    for (LLVMValueRef chosen = LLVMGetFirstGlobalIFunc(module); chosen; chosen = LLVMGetNextGlobalIFunc(chosen)) {
+        flow(aliases, aliases->elsewhere, pointing_node(aliases, chosen));
+        flow(aliases, pointing_node(aliases, chosen), aliases->escaped);
+    }
+    EACH_VALUE(instruction, instructions)
+        constrain(aliases, object_for(aliases, ir_function_of(instruction)), instruction);
+    int64_t effort = LEAST_EFFORT + (int64_t)EFFORT_PER_INSTRUCTION * instructions->len;
+    return subsets_solve_within(aliases->subsets, MIN(effort, MOST_EFFORT)) ? aliases : NULL;
+}
+
+ObjectSet alias_escaped(const Aliases *aliases) {
+    return set_objects(aliases->escaped);
+}
+
+bool alias_has_foreign_code(const Aliases *aliases) {
+    return aliases->has_foreign_code;
+}
+
+bool alias_is_stream(const Aliases *aliases, int object) {
+    return object_at(aliases, object)->is_stream;
+}
