@@ -13,6 +13,9 @@ bool candidates_prepare(Arena *arena, LLVMModuleRef module);
 /* IrLoop, as `weights` has them, the hottest first. Loops may lie within each other. */
 GPtrArray *candidates_list(Arena *arena, LLVMModuleRef module, Weights *weights);
 
+/* Whether it has the pragma. */
+bool loop_is_marked_independent(const IrLoop *loop);
+
 /* What has this attribute is new or changed, and is simplified by `simplify_marked`, which takes it off. */
 #define UNSIMPLIFIED_ATTRIBUTE "weir-unsimplified"
 void simplify_marked(LLVMModuleRef module);

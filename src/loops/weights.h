@@ -10,6 +10,8 @@ typedef struct Weights Weights;
 Weights *weights_find(Arena *arena, LLVMModuleRef module);
 
 const IrLoops *weights_loops(Weights *weights, LLVMValueRef function);
+/* Whether it seems to call itself, even through others. */
+bool weights_is_recursive(Weights *weights, LLVMValueRef function);
 /* The times that a block runs in a run of the program. It is above 0. */
 double block_runs(Weights *weights, LLVMBasicBlockRef block);
 /* The cycles of one run of an instruction, with all that it calls. */
