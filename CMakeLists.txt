@@ -204,6 +204,15 @@ if(unit_tests) # a source package has none
     target_compile_definitions(unit_soft_arithmetic PRIVATE WEIR_FACT=int)
     target_sources(unit_soft_format PRIVATE runtime/tta/format.c runtime/tta/format_float.c)
 
+    # These have a survey of their own.
+    list(FILTER loop_sources EXCLUDE REGEX "/survey[^/]*$")
+    add_library(weir_tested_loops OBJECT ${loop_sources})
+    target_link_libraries(weir_tested_loops PRIVATE weir_host)
+    set_target_properties(weir_tested_loops PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    foreach(name loop_runtime loop_runtime_guesses loop_runtime_process)
+        target_link_libraries(unit_${name} PRIVATE weir_tested_loops)
+    endforeach()
+
     # It writes its programs as the tests do.
     add_executable(mesh_speed EXCLUDE_FROM_ALL bench/mesh_speed.c)
     target_include_directories(mesh_speed PRIVATE tests/unit)

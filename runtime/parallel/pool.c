@@ -181,12 +181,13 @@ void pool_sleep(Pool *pool, int member, double seconds) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-void pool_wake(Pool *pool, int member) {
+bool pool_wake(Pool *pool, int member) {
     if (!pool->members[member].drowsy)
-        return;
+        return false;
     pthread_mutex_lock(&pool->lock);
     ring(pool, &pool->members[member]);
     pthread_mutex_unlock(&pool->lock);
+    return true;
 }
 
 void pool_nudge(Pool *pool, int caller, int member) {

@@ -33,7 +33,8 @@ void pool_get_drowsy(Pool *pool, int member);
 void pool_stay_up(Pool *pool, int member);
 /* Returns at once if the member was woken since it got drowsy. `seconds` may be 0, for no limit. */
 void pool_sleep(Pool *pool, int member, double seconds);
-void pool_wake(Pool *pool, int member);
+/* Returns whether the member was drowsy. */
+bool pool_wake(Pool *pool, int member);
 /* A cheaper wake, which may miss a member that is just getting drowsy. It is made good when the caller gets drowsy. */
 void pool_nudge(Pool *pool, int caller, int member);
 void pool_wake_all(Pool *pool);
