@@ -9,9 +9,8 @@
 
 #define THIN_MAGIC "!<thin>\n"
 
-static const char system_libraries[] =
-    "libc.so* libc.a libc_nonshared.a libm.so* libm.a libm-2.* libmvec.* ld-linux* libpthread.* libdl.* librt.* "
-    "libgcc.a libgcc_eh.a libgcc_s.* libclang_rt.builtins*";
+static const char system_libraries[] = "libc.so* libc.a libc_nonshared.a libm.so* libm.a libm-2.* libmvec.* "
+                                       "libpthread.* libdl.* librt.* libgcc.a libgcc_eh.a libgcc_s.*";
 
 typedef struct {
     Bytes bytes;
@@ -30,9 +29,16 @@ static bool starts_with(Bytes bytes, const char *magic) {
     return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
 }
 
+/* A project may have a libm.a or a librt.a of its own, but not among the system's other files. */
 static bool is_system(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return word_is(slash ? slash + 1 : path, system_libraries);
+    static const char *const neighbours[] = {"libc.so.6", "crt1.o", "crtbegin.o"};
+    g_autofree char *name = g_path_get_basename(path), *folder = g_path_get_dirname(path);
+    for (size_t i = 0; i < G_N_ELEMENTS(neighbours) && word_is(name, system_libraries); i++) {
+        g_autofree char *neighbour = g_build_filename(folder, neighbours[i], NULL);
+        if (g_file_test(neighbour, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return word_is(name, "ld-linux* libclang_rt.builtins*");
 }
 
 /* ---- Archives ---- */

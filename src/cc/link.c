@@ -225,8 +225,9 @@ static void parallelise(void *context) {
     if (!has_parallel_loop(loops))
         return;
     whole_unmask(whole);
-    if (whole_generate(whole, workspace_path(link->workspace, "merged.o")))
-        link_again(link, (guint)place);
+    if (whole_generate(whole, workspace_path(link->workspace, "merged.o")) && !link_again(link, (guint)place) &&
+        words_find(whole->command, "-Map* --Map*") >= 0)
+        job_run(whole->arena, link->workspace, whole->command, NULL, "/dev/null"); /* for the serial program's map */
     if (whole->is_fault)
         warn_serial(link, whole->why_serial);
 }
