@@ -90,10 +90,10 @@ bool whole_run_passes(Whole *whole, const char *passes) {
 /* ---- stdio's locks ---- */
 
 static bool can_start_threads(const Whole *whole) {
-    EACH_IN(Input, input, whole->inputs.objects)
+    EACH_IN(Input, input, whole->inputs->objects)
         if (!input->is_system && words_find(input->object->needs, starting_threads) >= 0)
             return true;
-    return whole->is_shared || whole->inputs.libraries->len;
+    return whole->is_shared || whole->inputs->libraries->len;
 }
 
 /* The C library skips its locks until a second thread starts, and the runtime never shares a stream between two. */

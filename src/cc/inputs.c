@@ -160,7 +160,7 @@ static void read_file_line(Reader *reader, const char *path) {
         add_input(reader, (Input){.name = path, .object = object});
 }
 
-Inputs inputs_read(Arena *arena, const char *trace, bool takes_whole_archives) {
+const Inputs *inputs_read(Arena *arena, const char *trace, bool takes_whole_archives) {
     Reader reader = {arena,
                      {.objects = arena_list(arena), .libraries = arena_list(arena)},
                      takes_whole_archives,
@@ -175,5 +175,5 @@ Inputs inputs_read(Arena *arena, const char *trace, bool takes_whole_archives) {
         else if (**lines && !read_member_line(&reader, *lines))
             reader.inputs.has_other_text = true;
     }
-    return reader.inputs;
+    return CLONE(arena, Inputs, &reader.inputs);
 }

@@ -20,6 +20,6 @@ typedef struct {
 } Inputs;
 
 /* `takes_whole_archives` tells which of several members with one name came first. */
-Inputs inputs_read(Arena *arena, const char *trace, bool takes_whole_archives);
+const Inputs *inputs_read(Arena *arena, const char *trace, bool takes_whole_archives);
 
 #endif

@@ -45,7 +45,7 @@ static char *text_of(Arena *arena, const char *path) {
 }
 
 /* GNU ld names archives' members only if it is asked twice. */
-static int link_traced(const Link *link, const GPtrArray *job, const char *errors, Inputs *inputs) {
+static int link_traced(const Link *link, const GPtrArray *job, const char *errors, const Inputs **inputs) {
     Arena *arena = link->whole.arena;
     GPtrArray *traced = arena_list(arena);
     g_ptr_array_extend(traced, (GPtrArray *)job, NULL, NULL);
@@ -73,7 +73,7 @@ static bool meets(GHashTable *set, const Object *object, bool adds) {
 /* The index of the input before which it goes, such that constructors keep their order and the same weak definitions
  * win; or -1. */
 static int merged_place(Whole *whole) {
-    const GPtrArray *objects = whole->inputs.objects;
+    const GPtrArray *objects = whole->inputs->objects;
     GHashTable *later = arena_table(whole->arena, g_str_hash, g_str_equal);
     int place = 0;
     for (int i = (int)objects->len - 1; i >= 0; i--) {
@@ -106,7 +106,7 @@ static bool add_file(Link *link, GPtrArray *command, const char *name, Bytes byt
 
 static bool add_object(Link *link, GPtrArray *command, guint index, guint place) {
     Whole *whole = &link->whole;
-    const Input *input = whole->inputs.objects->pdata[index];
+    const Input *input = whole->inputs->objects->pdata[index];
     if (index == place) {
         g_ptr_array_add(command, (char *)workspace_path(link->workspace, "merged.o"));
         return add_file(link, command, "weir_loops.o", object_hidden(whole->arena, whole->runtime));
@@ -129,7 +129,7 @@ static bool is_named(const GPtrArray *words, guint start, const Input *input) {
 
 /* Members follow the last object that was named before their archive. Returns NULL, having set `why_serial`. */
 static GPtrArray *second_command(Link *link, guint place) {
-    const GPtrArray *words = link->whole.command, *objects = link->whole.inputs.objects;
+    const GPtrArray *words = link->whole.command, *objects = link->whole.inputs->objects;
     GPtrArray *command = arena_list(link->whole.arena);
     const guint libc = (guint)words_find(words, "-lc");
     for (guint i = 0, next = 0; i < words->len; i++) {
@@ -166,7 +166,7 @@ static bool exports_the_same(Whole *whole, const Object *output) {
     GHashTable *after = arena_table(whole->arena, g_str_hash, g_str_equal);
     meets(before, whole->output, true);
     meets(after, output, true);
-    EACH_IN(Input, input, whole->inputs.objects)
+    EACH_IN(Input, input, whole->inputs->objects)
         EACH_IN(char, name, input->object->defines)
             if (!input->is_system && g_hash_table_contains(before, name) != g_hash_table_contains(after, name))
                 return stay_serial(whole, "linking it again changes whether '%s' is exported", name);
@@ -178,7 +178,7 @@ static bool link_again(Link *link, guint place) {
     Arena *arena = whole->arena;
     const GPtrArray *command = second_command(link, place);
     const char *errors = workspace_path(link->workspace, "errors");
-    Inputs inputs;
+    const Inputs *inputs;
     if (!command)
         return false;
     const Object *output = link_traced(link, command, errors, &inputs) == 0
@@ -188,7 +188,7 @@ static bool link_again(Link *link, guint place) {
         whole->is_fault = true;
         return stay_serial(whole, "linking it again failed:\n%s", g_strchomp(text_of(arena, errors)));
     }
-    if (count_foreign(&inputs) != count_foreign(&whole->inputs) + 2)
+    if (count_foreign(inputs) != count_foreign(whole->inputs) + 2)
         return stay_serial(whole, "linking it again takes other members from its archives");
     return exports_the_same(whole, output) &&
            (file_write(diags_new(arena), link->output, output->bytes.data, output->bytes.size, FILE_MODE_PROGRAM) ||
@@ -239,11 +239,11 @@ static bool is_worth_reading(Link *link) {
     whole->output = object_read(whole->arena, file_map(whole->arena, link->output));
     if (!whole->output || whole->output->machine != whole->runtime->machine)
         return stay_serial(whole, "it is not a program for this kind of machine");
-    if (whole->inputs.unknown)
-        return stay_serial(whole, "weir cannot read the symbols of %s", whole->inputs.unknown);
+    if (whole->inputs->unknown)
+        return stay_serial(whole, "weir cannot read the symbols of %s", whole->inputs->unknown);
     if (words_find(whole->command, "-lc") < 0)
         return stay_serial(whole, "it is linked without the C library");
-    EACH_IN(Input, input, whole->inputs.objects)
+    EACH_IN(Input, input, whole->inputs->objects)
         if (input->object->bitcode.data)
             return true;
     return stay_serial(whole, "none of its objects is as 'weir cc' compiled it with optimisation");
@@ -257,7 +257,7 @@ static int link_both(Link *link, const GPtrArray *job) {
         return job_run(whole->arena, link->workspace, job, NULL, NULL);
     }
     const int status = link_traced(link, job, NULL, &whole->inputs);
-    if (whole->inputs.has_other_text) {
+    if (whole->inputs->has_other_text) {
         stay_serial(whole, "the linker is asked to print something");
         return job_run(whole->arena, link->workspace, job, NULL, "/dev/null");
     }

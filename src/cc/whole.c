@@ -253,14 +253,14 @@ bool whole_merge(Whole *whole) {
     whole->wrapped = arena_table(arena, g_str_hash, g_str_equal);
     whole->disguises = arena_array(arena, sizeof(Disguise));
     read_options(whole);
-    EACH_IN(Input, input, whole->inputs.objects)
+    EACH_IN(Input, input, whole->inputs->objects)
         if (input->object->bitcode.data && !merge_input(whole, input))
             return false;
     if (!whole->level)
         return stay_serial(whole,
                            "each of its C files has assembly that names symbols, or places its own constructors");
-    read_outside(whole, whole->inputs.objects);
-    read_outside(whole, whole->inputs.libraries);
+    read_outside(whole, whole->inputs->objects);
+    read_outside(whole, whole->inputs->libraries);
     if (!leaves_libc_alone(whole))
         return false;
     restrict_symbols(whole);

@@ -11,7 +11,7 @@
 typedef struct {
     Arena *arena;
     const GPtrArray *command; /* the linker's words */
-    Inputs inputs;
+    const Inputs *inputs;
     const Object *output, *runtime;
     bool is_shared;
 
