@@ -94,7 +94,7 @@ static bool write_components(Arena *arena, Diags *diags, GString *page, const Lo
 static void write_line(Arena *arena, GString *page, const char *label, Loc loc) {
     if (loc.source)
         html(page, "<tr><th><small>%s%s</small><td class=\"wide quote\">%s\n", label,
-             shown_text(arena, place_text(arena, loc)), source_line(arena, loc));
+             shown_text(arena, place_text(arena, loc)), quoted_line(arena, loc));
 }
 
 static void write_stage(Arena *arena, GString *page, const StageOutline *stage, guint index) {

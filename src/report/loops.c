@@ -20,7 +20,7 @@ const char *shown_text(Arena *arena, const char *text) {
     return shown;
 }
 
-const char *source_line(Arena *arena, Loc loc) {
+const char *quoted_line(Arena *arena, Loc loc) {
     const char *line = loc.source ? loc.source->text : NULL;
     for (int i = 1; line && i < loc.line; i++)
         line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
@@ -92,7 +92,7 @@ const char *stage_traits(Arena *arena, const StageOutline *stage) {
 
 static void write_line(Arena *arena, GString *text, const char *label, Loc loc) {
     if (loc.source)
-        g_string_append_printf(text, "    %s%-16s %s\n", label, line_name(arena, loc), source_line(arena, loc));
+        g_string_append_printf(text, "    %s%-16s %s\n", label, line_name(arena, loc), quoted_line(arena, loc));
 }
 
 static void write_stage(Arena *arena, GString *text, const StageOutline *stage, guint index) {

@@ -25,7 +25,7 @@ const char *loop_verdict(Arena *arena, const LoopOutline *loop);
 /* "parallel, speculative". */
 const char *stage_traits(Arena *arena, const StageOutline *stage);
 /* A line of the source without its indentation; "" if it cannot be read. */
-const char *source_line(Arena *arena, Loc loc);
+const char *quoted_line(Arena *arena, Loc loc);
 /* A name or a clause as valid UTF-8, without control characters. */
 const char *shown_text(Arena *arena, const char *text);
 
