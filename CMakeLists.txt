@@ -143,9 +143,6 @@ endif()
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weir PRIVATE weir_compiler)
-if(NOT EXISTS ${CMAKE_SOURCE_DIR}/src/loops/parallelise.c)
-    set_source_files_properties(src/cc/link.c PROPERTIES COMPILE_DEFINITIONS WEIR_LACKS_PARALLELISER)
-endif()
 
 # ---- The Python package: installed for python/backend.py, and as links in python/ here, for PYTHONPATH ----
 

@@ -3,7 +3,7 @@
 
 #include "loops/parallelise.h"
 
-enum { STAGE_CYCLES = 2, VALUE_CYCLES = 3, SHARED_BYTES_A_CYCLE = 8, MOST_SHARED_BYTES = 1 << 20 };
+enum { STAGE_CYCLES = 6, VALUE_CYCLES = 5, SHARED_BYTES_A_CYCLE = 8, MOST_SHARED_BYTES = 1 << 20 };
 
 /* A guess must promise more, since it may fail; and stages may add only so much work, for the sake of few cores. */
 static const double least_speed_up = 1.25, guess_discount = 0.8, buffer_discount = 0.9, most_added_work = 0.5;

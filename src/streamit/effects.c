@@ -82,7 +82,7 @@ static void visit(Walk *walk, const Node *node) {
     walk->loops -= node->kind == NODE_LOOP;
 }
 
-const Effects *effects_of(Arena *arena, Node *node) {
+const Effects *node_effects(Arena *arena, Node *node) {
     if (node->effects)
         return node->effects;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

@@ -21,6 +21,6 @@ struct Effects {
 };
 
 /* Computed once for each node. */
-const Effects *effects_of(Arena *arena, Node *node);
+const Effects *node_effects(Arena *arena, Node *node);
 
 #endif

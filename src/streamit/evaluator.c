@@ -91,7 +91,7 @@ void eval_exhausted(Evaluator *ev) {
 
 const Effects *effects_in(Evaluator *ev, Node *node) {
     if (!node->effects)
-        spend_steps(ev, STEPS_A_VISIT * effects_of(ev->arena, node)->nodes);
+        spend_steps(ev, STEPS_A_VISIT * node_effects(ev->arena, node)->nodes);
     return node->effects;
 }
 

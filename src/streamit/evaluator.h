@@ -137,7 +137,7 @@ Loc visible_loc(const Evaluator *ev, Loc loc);
 /* `message`, after the name of what the program has used of the library, if the evaluator is inside that. */
 const char *visible_message(const Evaluator *ev, const char *message);
 _Noreturn void eval_exhausted(Evaluator *ev);
-/* effects_of, paid for in steps. */
+/* node_effects, paid for in steps. */
 const Effects *effects_in(Evaluator *ev, Node *node);
 /* Accounts for memory that lasts. */
 void spend_memory(Evaluator *ev, int64_t bytes);
