@@ -24,7 +24,8 @@ int alias_object_of(const Aliases *aliases, LLVMValueRef value) {
 int pointing_add_object(Aliases *aliases, LLVMValueRef value) {
     int number = alias_object_count(aliases);
     Object object = {.value = value, .contents = set_node_new(aliases->subsets)};
-    object.numbers = aliases->is_hosted ? set_node_new(aliases->subsets) : NULL;
+    object.whole = aliases->is_hosted ? set_node_new(aliases->subsets) : object.contents;
+    flow(aliases, object.contents, object.whole);
     object.is_constant =
         value && (LLVMIsAFunction(value) || (LLVMIsAGlobalVariable(value) && LLVMIsGlobalConstant(value)));
     g_ptr_array_add(aliases->objects, CLONE(aliases->arena, Object, &object));
@@ -80,63 +81,14 @@ static void constrain_value(Aliases *aliases, LLVMValueRef value, SetNode *node)
         flow(aliases, aliases->exposed, node);
 }
 
-/* The loads, or the stores, of one kind through one pointer. */
-typedef struct {
-    SetNode *node;
-    Held held;
-} Passage;
-
-static void load_from(void *aliases, void *subject, int number) {
-    const Passage *passage = subject;
-    const Object *object = object_at(aliases, number);
-    flow(aliases, passage->held == HELD_NUMBER ? NULL : object->contents, passage->node);
-    flow(aliases, passage->held == HELD_WORD ? NULL : object->numbers, passage->node);
-}
-
-static void store_to(void *context, void *subject, int number) {
-    Aliases *aliases = context;
-    const Passage *passage = subject;
-    const Object *object = object_at(aliases, number);
-    if (aliases->is_hosted && number == OBJECT_ELSEWHERE) {
-        flow(aliases, passage->node, aliases->escaped);
-    } else if (!object->is_constant) {
-        flow(aliases, passage->node, passage->held == HELD_NUMBER ? NULL : object->contents);
-        flow(aliases, passage->node, passage->held == HELD_WORD ? NULL : object->numbers);
-    }
-}
-
-static SetNode *through(Aliases *aliases, GHashTable **tables, SetWatcher *watcher, SetNode *pointer, Held held) {
-    SetNode *node = g_hash_table_lookup(tables[held], pointer);
-    if (node || !pointer)
-        return node;
-    node = set_node_new(aliases->subsets);
-    g_hash_table_insert(tables[held], pointer, node);
-    set_watch(aliases->subsets, pointer, watcher, CLONE(aliases->arena, Passage, &((Passage){node, held})));
-    return node;
-}
-
-SetNode *pointing_load(Aliases *aliases, SetNode *pointer, Held held) {
-    return through(aliases, aliases->loaded, load_from, pointer, held);
-}
-
-void pointing_store(Aliases *aliases, SetNode *pointer, SetNode *value, Held held) {
-    if (value)
-        flow(aliases, value, through(aliases, aliases->stored, store_to, pointer, held));
-}
-
-void pointing_fill(Aliases *aliases, const Object *object, SetNode *value) {
-    flow(aliases, value, object->contents);
-    flow(aliases, value, object->numbers);
-}
-
 static SetNode *load(Aliases *aliases, const Object *function, SetNode *pointer) {
     flow(aliases, pointer, function->reads);
-    return pointing_load(aliases, pointer, HELD_ANY);
+    return pointing_load(aliases, pointer, HELD_ANY, NULL);
 }
 
 static void store(Aliases *aliases, const Object *function, SetNode *pointer, SetNode *value) {
     flow(aliases, pointer, function->writes);
-    pointing_store(aliases, pointer, value, HELD_ANY);
+    pointing_store(aliases, pointer, value, HELD_ANY, NULL);
 }
 
 static bool is_allocation(LLVMValueRef instruction) {
@@ -282,10 +234,8 @@ Aliases *pointing_new(Arena *arena, bool is_hosted) {
                          .written = set_node_new(subsets),
                          .everything = set_node_new(subsets),
                          .is_hosted = is_hosted};
-    for (Held held = 0; held < HELD_KINDS; held++) {
-        aliases->loaded[held] = arena_table(arena, NULL, NULL);
-        aliases->stored[held] = arena_table(arena, NULL, NULL);
-    }
+    for (Held held = 0; held < HELD_KINDS; held++)
+        aliases->fields[held] = arena_table(arena, NULL, NULL);
     set_add(subsets, object_at(aliases, pointing_add_object(aliases, NULL))->contents, OBJECT_ELSEWHERE);
     set_add(subsets, aliases->exposed, OBJECT_ELSEWHERE);
     set_add(subsets, aliases->written, OBJECT_ELSEWHERE);
@@ -337,7 +287,7 @@ ObjectSet alias_contents(Aliases *aliases, ObjectSet set) {
     ObjectSet contents = {0};
     for (int i = 0; i < set.count; i++) {
         const Object *object = object_at(aliases, set.objects[i]);
-        contents = object_sets_unite(aliases->arena, contents, set_objects(object->contents));
+        contents = object_sets_unite(aliases->arena, contents, set_objects(object->whole));
     }
     return widen(aliases, contents);
 }

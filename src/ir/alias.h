@@ -22,14 +22,17 @@ typedef struct {
 Aliases *aliases_find(Arena *arena, LLVMModuleRef module);
 
 /* On the host, a byval parameter and a call that opens a stream are objects too, and so are these. OBJECT_ELSEWHERE is
- * the memory of the library and of unknown code, and a set that has it also has all that has escaped to them. */
-enum { OBJECT_ERRNO = 1, OBJECT_CTYPE, OBJECT_STDIN, OBJECT_STDOUT, OBJECT_STDERR };
+ * the memory of the library and of unknown code, and a set that has it also has all that has escaped to them. All the
+ * constants that hold no address share one object. */
+enum { OBJECT_ERRNO = 1, OBJECT_CTYPE, OBJECT_CONSTANTS, OBJECT_STDIN, OBJECT_STDOUT, OBJECT_STDERR };
 
 /* Returns NULL if it would take too long. alias_reads and alias_writes do not apply to the result. */
 Aliases *aliases_find_hosted(Arena *arena, LLVMModuleRef module);
 ObjectSet alias_escaped(const Aliases *aliases);
 /* Whether any code runs that is neither the module's nor in the model of the library. */
 bool alias_has_foreign_code(const Aliases *aliases);
+/* Whether a call of OBJECT_ELSEWHERE can lead anywhere: to such code, or to a function that has escaped. */
+bool alias_has_code_elsewhere(const Aliases *aliases);
 bool alias_is_stream(const Aliases *aliases, int object);
 
 int alias_object_count(const Aliases *aliases);

@@ -17,6 +17,10 @@ static SetNode *node_with(Aliases *aliases, int object) {
     return node;
 }
 
+static void fill(Aliases *aliases, const Object *object, SetNode *value) {
+    flow(aliases, value, object->contents);
+}
+
 static bool is_main(LLVMValueRef function) {
     return LLVMIsAFunction(function) && g_str_equal(ir_name(function), "main");
 }
@@ -25,12 +29,12 @@ static void let_outside_call(Aliases *aliases, const Object *function) {
     for (LLVMValueRef parameter = LLVMGetFirstParam(function->value); parameter;
          parameter = LLVMGetNextParam(parameter)) {
         if (alias_object_of(aliases, parameter) >= 0)
-            pointing_fill(aliases, object_for(aliases, parameter), aliases->elsewhere);
+            fill(aliases, object_for(aliases, parameter), aliases->elsewhere);
         else if (ir_is_pointer(parameter) || !is_main(function->value))
             flow(aliases, aliases->elsewhere, pointing_node(aliases, parameter));
     }
     if (function->variable_arguments)
-        pointing_fill(aliases, object_at(aliases, function->variable_arguments), aliases->elsewhere);
+        fill(aliases, object_at(aliases, function->variable_arguments), aliases->elsewhere);
     if (!is_main(function->value))
         flow(aliases, function->result, aliases->escaped);
 }
@@ -38,10 +42,9 @@ static void let_outside_call(Aliases *aliases, const Object *function) {
 static void escape(void *context, G_GNUC_UNUSED void *unused, int number) {
     Aliases *aliases = context;
     const Object *object = object_at(aliases, number);
-    flow(aliases, object->contents, aliases->escaped);
-    flow(aliases, object->numbers, aliases->escaped);
+    flow(aliases, object->whole, aliases->escaped);
     if (!object->is_constant)
-        pointing_fill(aliases, object, aliases->elsewhere);
+        fill(aliases, object, aliases->elsewhere);
     if (object->result)
         let_outside_call(aliases, object);
 }
@@ -53,7 +56,7 @@ static void call_unknown(Aliases *aliases, LLVMValueRef call) {
 }
 
 static void copy(Aliases *aliases, SetNode *to, SetNode *from, Held held) {
-    pointing_store(aliases, to, pointing_load(aliases, from, held), held);
+    pointing_store(aliases, to, pointing_load(aliases, from, held, NULL), held, NULL);
 }
 
 static void copy_whole(Aliases *aliases, SetNode *to, SetNode *from) {
@@ -70,8 +73,8 @@ static void call_defined(Aliases *aliases, const Object *callee, LLVMValueRef ca
         else if (parameter)
             flow(aliases, argument, pointing_node(aliases, parameter));
         else if (callee->variable_arguments)
-            pointing_fill(aliases, object_at(aliases, callee->variable_arguments),
-                          ir_byval_type(call, i) ? pointing_load(aliases, argument, HELD_ANY) : argument);
+            fill(aliases, object_at(aliases, callee->variable_arguments),
+                 ir_byval_type(call, i) ? pointing_load(aliases, argument, HELD_ANY, NULL) : argument);
     }
     flow(aliases, callee->result, pointing_node(aliases, call));
 }
@@ -79,7 +82,9 @@ static void call_defined(Aliases *aliases, const Object *callee, LLVMValueRef ca
 static void call_comparison(void *context, void *call, int number) {
     Aliases *aliases = context;
     const Object *callee = object_at(aliases, number);
-    if (number != OBJECT_ELSEWHERE && !(callee->value && LLVMIsAFunction(callee->value)))
+    if (number == OBJECT_ELSEWHERE)
+        g_ptr_array_add(aliases->calls_elsewhere, call);
+    if (!callee->value || !LLVMIsAFunction(callee->value))
         return;
     if (!callee->result || !is_final_definition(callee->value) || callee->variable_arguments) {
         flow(aliases, node_with(aliases, number), aliases->escaped);
@@ -133,11 +138,11 @@ static void constrain_role(Aliases *aliases, const LibcModel *model, LLVMValueRe
     SetNode *argument = operand(aliases, call, index);
     switch (model->roles[index]) {
     case ROLE_END:
-        pointing_store(aliases, argument, operand(aliases, call, 0), HELD_WORD);
+        pointing_store(aliases, argument, operand(aliases, call, 0), HELD_WORD, NULL);
         break;
     case ROLE_NEW_BLOCK:
     case ROLE_GROWN:
-        pointing_store(aliases, argument, node_with(aliases, new_object(aliases, call)), HELD_WORD);
+        pointing_store(aliases, argument, node_with(aliases, new_object(aliases, call)), HELD_WORD, NULL);
         break;
     case ROLE_KEPT:
         flow(aliases, argument, aliases->escaped);
@@ -148,13 +153,13 @@ static void constrain_role(Aliases *aliases, const LibcModel *model, LLVMValueRe
         break;
     case ROLE_READ_COUNTED:
         if (model->flags & LIBC_RAW)
-            flow(aliases, pointing_load(aliases, argument, HELD_ANY), aliases->outside);
+            flow(aliases, pointing_load(aliases, argument, HELD_ANY, NULL), aliases->outside);
         break;
     case ROLE_WRITTEN_COUNTED:
         if (model->flags & LIBC_RAW)
-            pointing_store(aliases, argument, aliases->outside, HELD_ANY);
+            pointing_store(aliases, argument, aliases->outside, HELD_ANY, NULL);
         else if (model->flags & LIBC_FILLS && model->roles[1] == ROLE_NONE)
-            pointing_store(aliases, argument, operand(aliases, call, 1), HELD_ANY);
+            pointing_store(aliases, argument, operand(aliases, call, 1), HELD_ANY, NULL);
         break;
     }
 }
@@ -163,7 +168,7 @@ static void constrain_formatted(Aliases *aliases, FormatUse use, SetNode *argume
     if (use.reads)
         flow(aliases, argument, aliases->exposed);
     else
-        pointing_store(aliases, argument, aliases->exposed, HELD_WORD);
+        pointing_store(aliases, argument, aliases->exposed, HELD_WORD, NULL);
 }
 
 /* Printing an address and scanning it is like casting it to an integer and back. */
@@ -173,8 +178,8 @@ static void constrain_format(Aliases *aliases, const LibcModel *model, LLVMValue
         return;
     LLVMValueRef list = libc_argument(model, call, ROLE_LIST);
     if (list) {
-        SetNode *area = pointing_load(aliases, pointing_node(aliases, list), HELD_WORD);
-        constrain_formatted(aliases, use, pointing_load(aliases, area, HELD_WORD));
+        SetNode *area = pointing_load(aliases, pointing_node(aliases, list), HELD_WORD, NULL);
+        constrain_formatted(aliases, use, pointing_load(aliases, area, HELD_WORD, NULL));
     }
     for (unsigned i = strlen(model->roles); i < LLVMGetNumArgOperands(call); i++)
         constrain_formatted(aliases, use, operand(aliases, call, i));
@@ -187,7 +192,10 @@ static void call_library(Aliases *aliases, const LibcModel *model, LLVMValueRef 
         flow(aliases, operand(aliases, call, i), pointing_node(aliases, call));
     for (unsigned i = 0; model->roles[i]; i++)
         constrain_role(aliases, model, call, i);
-    if (model->flags & LIBC_COPIES && model->yield == YIELD_BLOCK)
+    /* A block that realloc has moved is still the old one, to a program that adds the distance to its pointers. */
+    if (model->yield == YIELD_BLOCK && model->roles[0] == ROLE_FREED)
+        flow(aliases, operand(aliases, call, 0), pointing_node(aliases, call));
+    else if (model->flags & LIBC_COPIES && model->yield == YIELD_BLOCK)
         copy_whole(aliases, yield, operand(aliases, call, 0));
     else if (model->flags & LIBC_COPIES)
         copy(aliases, operand(aliases, call, 0), operand(aliases, call, 1), HELD_ANY);
@@ -198,7 +206,7 @@ static void call_object(void *context, void *call, int number) {
     Aliases *aliases = context;
     const Object *callee = object_at(aliases, number);
     if (number == OBJECT_ELSEWHERE)
-        call_unknown(aliases, call);
+        g_ptr_array_add(aliases->calls_elsewhere, call);
     if (!callee->value || !LLVMIsAFunction(callee->value))
         return;
     const LibcModel *model = libc_model(callee->value, call);
@@ -216,7 +224,8 @@ static void constrain_call(Aliases *aliases, const Object *function, LLVMValueRe
     LLVMValueRef called = LLVMGetCalledValue(call);
     SetNode *targets = pointing_node(aliases, called);
     if (g_str_has_prefix(ir_name(called), "llvm.va_start")) {
-        pointing_store(aliases, operand(aliases, call, 0), node_with(aliases, function->variable_arguments), HELD_WORD);
+        pointing_store(aliases, operand(aliases, call, 0), node_with(aliases, function->variable_arguments), HELD_WORD,
+                       NULL);
     } else if (LLVMIsAFunction(called)) {
         call_object(aliases, call, alias_object_of(aliases, called));
     } else if (targets) {
@@ -227,8 +236,8 @@ static void constrain_call(Aliases *aliases, const Object *function, LLVMValueRe
     }
 }
 
-static Held held_by(LLVMValueRef access, LLVMValueRef value) {
-    if (tbaa_is_untyped(tbaa_tag(access)))
+static Held held_by(LLVMValueRef tag, LLVMValueRef value) {
+    if (tbaa_is_untyped(tag))
         return HELD_ANY;
     switch (LLVMGetTypeKind(LLVMTypeOf(value))) {
     case LLVMPointerTypeKind:
@@ -244,16 +253,21 @@ static Held held_by(LLVMValueRef access, LLVMValueRef value) {
     }
 }
 
+static void constrain_transfer(Aliases *aliases, LLVMValueRef access) {
+    LLVMValueRef tag = tbaa_tag(access), first = LLVMGetOperand(access, 0);
+    SetNode *node = pointing_node(aliases, first);
+    if (LLVMIsALoadInst(access))
+        flow(aliases, pointing_load(aliases, node, held_by(tag, access), tag), pointing_node(aliases, access));
+    else
+        pointing_store(aliases, operand(aliases, access, 1), node, held_by(tag, first), tag);
+}
+
 static void constrain(Aliases *aliases, const Object *function, LLVMValueRef instruction) {
     SetNode *node = pointing_node(aliases, instruction);
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMLoad:
-        flow(aliases, pointing_load(aliases, operand(aliases, instruction, 0), held_by(instruction, instruction)),
-             node);
-        break;
     case LLVMStore:
-        pointing_store(aliases, operand(aliases, instruction, 1), operand(aliases, instruction, 0),
-                       held_by(instruction, LLVMGetOperand(instruction, 0)));
+        constrain_transfer(aliases, instruction);
         break;
     case LLVMCall:
     case LLVMInvoke:
@@ -298,6 +312,12 @@ static bool constrain_standard_stream(Aliases *aliases, LLVMValueRef global) {
     return false;
 }
 
+static bool is_system_variable(LLVMValueRef symbol) {
+    static const char *const names[] = {"optarg", "optind", "opterr", "optopt", "environ", "signgam", NULL};
+    return g_str_has_prefix(ir_name(symbol), "llvm.") ||
+           (LLVMIsDeclaration(symbol) && g_strv_contains(names, ir_name(symbol)));
+}
+
 static void constrain_symbol(Aliases *aliases, LLVMValueRef symbol) {
     SetNode *node = pointing_node(aliases, symbol);
     bool is_function = LLVMIsAFunction(symbol), is_variable = LLVMIsAGlobalVariable(symbol);
@@ -306,7 +326,7 @@ static void constrain_symbol(Aliases *aliases, LLVMValueRef symbol) {
     if (is_variable && constrain_standard_stream(aliases, symbol))
         return;
     if (is_variable && !LLVMIsDeclaration(symbol))
-        pointing_fill(aliases, object_for(aliases, symbol), pointing_node(aliases, LLVMGetInitializer(symbol)));
+        fill(aliases, object_for(aliases, symbol), pointing_node(aliases, LLVMGetInitializer(symbol)));
     /* It may be another name for anything outside. */
     if (!is_function && !is_final_definition(symbol))
         flow(aliases, aliases->elsewhere, node);
@@ -314,25 +334,39 @@ static void constrain_symbol(Aliases *aliases, LLVMValueRef symbol) {
     const char *section = is_variable ? LLVMGetSection(symbol) : NULL;
     if (!ir_is_local(symbol) || (section && *section))
         flow(aliases, node, aliases->escaped);
-    aliases->has_foreign_code |= is_function && !ir_is_local(symbol) && !is_main(symbol);
+    aliases->has_foreign_code |= !ir_is_local(symbol) && !is_main(symbol) && !is_system_variable(symbol);
 }
 
 static void add_library_objects(Aliases *aliases) {
     aliases->escaped = node_with(aliases, OBJECT_ELSEWHERE);
     aliases->elsewhere = node_with(aliases, OBJECT_ELSEWHERE);
+    aliases->calls_elsewhere = arena_list(aliases->arena);
     aliases->widened = arena_table(aliases->arena, NULL, NULL);
     while (alias_object_count(aliases) <= OBJECT_STDERR)
         pointing_add_object(aliases, NULL);
-    object_at(aliases, OBJECT_CTYPE)->is_constant = true;
+    object_at(aliases, OBJECT_CTYPE)->is_constant = object_at(aliases, OBJECT_CONSTANTS)->is_constant = true;
     set_add(aliases->subsets, object_at(aliases, OBJECT_CTYPE)->contents, OBJECT_CTYPE);
     for (int stream = OBJECT_STDIN; stream <= OBJECT_STDERR; stream++)
         make_stream(aliases, stream);
     set_watch(aliases->subsets, aliases->escaped, escape, NULL);
 }
 
+static bool has_address(LLVMValueRef constant) {
+    if (LLVMIsAGlobalValue(constant) || LLVMIsAConstantExpr(constant) || LLVMIsABlockAddress(constant))
+        return true;
+    for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+        if (has_address(LLVMGetOperand(constant, i)))
+            return true;
+    return false;
+}
+
 static void add_objects(Aliases *aliases, LLVMModuleRef module, const GPtrArray *instructions) {
-    EACH_GLOBAL(global, module)
-        pointing_add_object(aliases, global);
+    EACH_GLOBAL(global, module) {
+        if (LLVMIsGlobalConstant(global) && ir_is_local(global) && !has_address(LLVMGetInitializer(global)))
+            g_hash_table_insert(aliases->numbers, global, GINT_TO_POINTER(OBJECT_CONSTANTS));
+        else
+            pointing_add_object(aliases, global);
+    }
     EACH_FUNCTION(function, module) {
         pointing_add_function(aliases, function);
         for (unsigned i = 0; !LLVMIsDeclaration(function) && i < LLVMCountParams(function); i++)
@@ -344,6 +378,27 @@ static void add_objects(Aliases *aliases, LLVMModuleRef module, const GPtrArray 
             pointing_add_object(aliases, instruction);
 }
 
+bool alias_has_code_elsewhere(const Aliases *aliases) {
+    ObjectSet escaped = alias_escaped(aliases);
+    for (int i = 0; i < escaped.count && !aliases->has_foreign_code; i++) {
+        LLVMValueRef value = alias_object_value(aliases, escaped.objects[i]);
+        if (value && LLVMIsAFunction(value) && (!is_main(value) || LLVMGetFirstUse(value)))
+            return true;
+    }
+    return aliases->has_foreign_code;
+}
+
+static bool solve(Aliases *aliases, int64_t effort) {
+    while (subsets_solve_within(aliases->subsets, effort)) {
+        if (!aliases->calls_elsewhere->len || !alias_has_code_elsewhere(aliases))
+            return true;
+        EACH_VALUE(call, aliases->calls_elsewhere)
+            call_unknown(aliases, call);
+        g_ptr_array_set_size(aliases->calls_elsewhere, 0);
+    }
+    return false;
+}
+
 Aliases *aliases_find_hosted(Arena *arena, LLVMModuleRef module) {
     Aliases *aliases = pointing_new(arena, true);
     GPtrArray *instructions = ir_instructions(arena, module), *symbols = ir_symbols(arena, module);
@@ -352,13 +407,14 @@ Aliases *aliases_find_hosted(Arena *arena, LLVMModuleRef module) {
     EACH_VALUE(symbol, symbols)
         constrain_symbol(aliases, symbol);
     for (LLVMValueRef chosen = LLVMGetFirstGlobalIFunc(module); chosen; chosen = LLVMGetNextGlobalIFunc(chosen)) {
+        aliases->has_foreign_code = true;
         flow(aliases, aliases->elsewhere, pointing_node(aliases, chosen));
         flow(aliases, pointing_node(aliases, chosen), aliases->escaped);
     }
     EACH_VALUE(instruction, instructions)
         constrain(aliases, object_for(aliases, ir_function_of(instruction)), instruction);
     int64_t effort = LEAST_EFFORT + (int64_t)EFFORT_PER_INSTRUCTION * instructions->len;
-    return subsets_solve_within(aliases->subsets, MIN(effort, MOST_EFFORT)) ? aliases : NULL;
+    return solve(aliases, MIN(effort, MOST_EFFORT)) ? aliases : NULL;
 }
 
 ObjectSet alias_escaped(const Aliases *aliases) {

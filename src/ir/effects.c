@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 
+/* Further accesses of one call lose their types, and so merge. */
+enum { MOST_ACCESSES = 64 };
+
 void note_unknown(const Inquiry *inquiry, LLVMValueRef culprit) {
     inquiry->effects->traits |= EFFECT_UNKNOWN | EFFECT_FRAGILE;
     if (!inquiry->effects->culprit)
@@ -35,6 +38,20 @@ static unsigned traits_of_access(const EffectFinder *finder, const Access *acces
     return streams && (may_open || streams == access->objects.count) ? traits | EFFECT_WORLD : traits;
 }
 
+static void add_access(const Inquiry *inquiry, Access access) {
+    GArray *accesses = inquiry->effects->accesses;
+    access.tag = accesses->len < MOST_ACCESSES ? access.tag : NULL;
+    for (guint i = 0; i < accesses->len; i++) {
+        Access *old = &g_array_index(accesses, Access, i);
+        if (old->pointer == access.pointer && old->bytes == access.bytes && old->tag == access.tag &&
+            old->writes == access.writes) {
+            old->objects = object_sets_unite(inquiry->finder->arena, old->objects, access.objects);
+            return;
+        }
+    }
+    g_array_append_val(accesses, access);
+}
+
 void note_access(const Inquiry *inquiry, Access access) {
     EffectFinder *finder = inquiry->finder;
     bool is_call = LLVMIsACallInst(inquiry->instruction);
@@ -48,7 +65,7 @@ void note_access(const Inquiry *inquiry, Access access) {
     if (!access.objects.count)
         return;
     inquiry->effects->traits |= traits_of_access(finder, &access);
-    g_array_append_val(inquiry->effects->accesses, access);
+    add_access(inquiry, access);
 }
 
 LLVMValueRef byte_count(const Inquiry *inquiry, uint64_t bytes) {
@@ -89,10 +106,11 @@ bool find_callees(EffectFinder *finder, LLVMValueRef pointer, GPtrArray *callees
     ObjectSet targets = alias_targets(finder->aliases, pointer);
     for (int i = 0; i < targets.count; i++) {
         LLVMValueRef value = alias_object_value(finder->aliases, targets.objects[i]);
-        if (value && LLVMIsAFunction(value))
+        /* main is in sight of unknown code, but is not for that a target. */
+        if (value && LLVMIsAFunction(value) && LLVMGetFirstUse(value))
             g_ptr_array_add(callees, value);
     }
-    return !object_set_has(targets, OBJECT_ELSEWHERE);
+    return !finder->has_code_elsewhere || !object_set_has(targets, OBJECT_ELSEWHERE);
 }
 
 static void inquire_call(const Inquiry *inquiry) {
@@ -116,7 +134,7 @@ static void inquire_call(const Inquiry *inquiry) {
         const LibcModel *model = libc_model(callee, call);
         if (model)
             note_library_call(inquiry, model);
-        else
+        else if (!inquiry->effects->culprit)
             note_call(inquiry, callee, arguments, count, true);
     }
     if (ir_callee(call))
@@ -230,6 +248,7 @@ EffectFinder *effect_finder_new(Arena *arena, LLVMModuleRef module) {
                              .variable = arena_table(arena, NULL, NULL),
                              .kept = arena_table(arena, NULL, NULL),
                              .handlers = arena_list(arena),
+                             .has_code_elsewhere = alias_has_code_elsewhere(aliases),
                              .opens_streams = ir_symbol(module, "__uflow") || ir_symbol(module, "__overflow"),
                              .sets_locale = ir_symbol(module, "setlocale")};
     find_reopened(finder, "freopen");

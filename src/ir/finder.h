@@ -36,7 +36,7 @@ struct EffectFinder {
     GHashTable *kept;      /* parameter or allocation: whether its address may be kept */
     GPtrArray *handlers;   /* Summary: the functions, other than main, that unknown code may call */
     ObjectSet reopened;    /* the streams that freopen may open for writing */
-    bool reopens_any;
+    bool reopens_any, has_code_elsewhere;
     bool opens_streams; /* it has the macros of <stdio.h> that reach into a FILE */
     bool sets_locale;
 };

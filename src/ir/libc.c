@@ -141,8 +141,9 @@ FormatUse libc_format_use(const LibcModel *model, LLVMValueRef call) {
                            .has_addresses = may_convert(printed, 'p'),
                            .uses_errno = may_convert(printed, 'm')};
     if (scanned)
-        return (FormatUse){
-            .writes = true, .has_addresses = may_convert(scanned, 'p'), .allocates = may_convert(scanned, 'm')};
+        return (FormatUse){.writes = true,
+                           .has_addresses = may_convert(scanned, 'p'),
+                           .allocates = may_convert(scanned, 'm') || may_convert(scanned, 'a')};
     return (FormatUse){0};
 }
 
@@ -152,11 +153,5 @@ bool libc_mode_only_reads(LLVMValueRef mode) {
 }
 
 bool is_final_definition(LLVMValueRef symbol) {
-    if (ir_is_local(symbol))
-        return true;
-    if (LLVMIsDeclaration(symbol) || LLVMGetLinkage(symbol) != LLVMExternalLinkage)
-        return false;
-    /* The dynamic linker looks in the executable first, and may prefer another's symbol to a library's. */
-    LLVMValueRef main = LLVMGetNamedFunction(LLVMGetGlobalParent(symbol), "main");
-    return LLVMGetVisibility(symbol) != LLVMDefaultVisibility || (main && !LLVMIsDeclaration(main));
+    return ir_is_local(symbol) || (!LLVMIsDeclaration(symbol) && LLVMGetLinkage(symbol) == LLVMExternalLinkage);
 }

@@ -79,7 +79,11 @@ FormatUse libc_format_use(const LibcModel *model, LLVMValueRef call);
 /* Whether a mode of fopen is known to allow only reading. */
 bool libc_mode_only_reads(LLVMValueRef mode);
 
-/* Whether what runs under the name of a function or variable is surely this module's definition. */
+/* Gives the library's declarations attributes that let LLVM keep the program's variables in registers round calls. */
+void libc_describe(LLVMModuleRef module);
+
+/* Whether what runs under the name of a function or variable is surely this module's definition. One that the dynamic
+ * linker may interpose must have been made weak. */
 bool is_final_definition(LLVMValueRef symbol);
 
 #endif

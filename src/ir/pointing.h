@@ -4,13 +4,28 @@
 
 #include "ir/subsets.h"
 
-/* On the host, what is stored as an int, a short or a float cannot be loaded as a pointer or a long, nor the reverse.
- */
 typedef enum { HELD_WORD, HELD_NUMBER, HELD_ANY, HELD_KINDS } Held;
+
+/* A way to load and store, which on the host reaches only part of an object. What is stored as an int, a short or a
+ * float is not loaded as a pointer, nor the reverse; and one member of a struct is not loaded as another. Types that
+ * are merely unrelated are not held apart, since many programs that work mix them. */
+typedef struct {
+    Held held;
+    LLVMValueRef tag;
+    GHashTable *loaded, *stored; /* a pointer's SetNode: that of what passes through it */
+} Field;
+
+/* What is stored in an object, or loaded from it, as one field. */
+typedef struct Part {
+    const Field *field;
+    SetNode *node;
+    struct Part *next;
+} Part;
 
 typedef struct {
     LLVMValueRef value;
-    SetNode *contents, *numbers; /* HELD_WORD and HELD_NUMBER. For a core, all is in the first */
+    SetNode *contents, *whole; /* what any load may see, and all that is in it. For a core they are one */
+    Part *stores, *loads;
     bool is_constant, is_stream;
     /* Of a function. */
     SetNode *result, *reads, *writes;
@@ -21,17 +36,18 @@ struct Aliases {
     Arena *arena;
     Subsets *subsets;
     GPtrArray *objects;
-    GHashTable *numbers;                                 /* value: its object's number */
-    GHashTable *nodes;                                   /* value: SetNode */
-    GHashTable *loaded[HELD_KINDS], *stored[HELD_KINDS]; /* a pointer's SetNode: that of what passes through it */
-    SetNode *exposed;                                    /* what an integer may point to */
-    SetNode *outside; /* what has been through a file, a port or a custom operation */
+    GHashTable *numbers;            /* value: its object's number */
+    GHashTable *nodes;              /* value: SetNode */
+    GHashTable *fields[HELD_KINDS]; /* tag: Field */
+    SetNode *exposed;               /* what an integer may point to */
+    SetNode *outside;               /* what has been through a file, a port or a custom operation */
     SetNode *written, *everything;
     /* On the host. */
     bool is_hosted, has_foreign_code;
-    SetNode *escaped;    /* what OBJECT_ELSEWHERE stands for besides itself */
-    SetNode *elsewhere;  /* that object alone */
-    GHashTable *widened; /* the objects of a set: ObjectSet, with those that have escaped */
+    SetNode *escaped;           /* what OBJECT_ELSEWHERE stands for besides itself */
+    SetNode *elsewhere;         /* that object alone */
+    GPtrArray *calls_elsewhere; /* those that do nothing, unless there turns out to be code there */
+    GHashTable *widened;        /* the objects of a set: ObjectSet, with those that have escaped */
 };
 
 Aliases *pointing_new(Arena *arena, bool is_hosted);
@@ -57,10 +73,10 @@ static inline SetNode *operand(Aliases *aliases, LLVMValueRef user, unsigned ind
     return pointing_node(aliases, LLVMGetOperand(user, index));
 }
 
-SetNode *pointing_load(Aliases *aliases, SetNode *pointer, Held held);
-void pointing_store(Aliases *aliases, SetNode *pointer, SetNode *value, Held held);
-/* Puts a value in an object, even a constant one. */
-void pointing_fill(Aliases *aliases, const Object *object, SetNode *value);
+/* alias_fields.c. `tag` may be NULL. */
+SetNode *pointing_load(Aliases *aliases, SetNode *pointer, Held held, LLVMValueRef tag);
+void pointing_store(Aliases *aliases, SetNode *pointer, SetNode *value, Held held, LLVMValueRef tag);
+
 /* For an instruction of `function` that means the same on a core and on the host. */
 void pointing_constrain(Aliases *aliases, const Object *function, LLVMValueRef instruction);
 

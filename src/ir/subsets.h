@@ -19,7 +19,7 @@ void set_watch(Subsets *subsets, SetNode *node, SetWatcher *watcher, void *subje
 
 /* Constraints may be added afterwards, and solved for again. */
 void subsets_solve(Subsets *subsets);
-/* Gives up, and returns false, after so much effort. A unit takes about a nanosecond, or half a byte of memory. */
+/* Gives up, and returns false, after so much effort. A unit takes a nanosecond or two, or half a byte of memory. */
 bool subsets_solve_within(Subsets *subsets, int64_t effort);
 ObjectSet set_objects(const SetNode *node);
 

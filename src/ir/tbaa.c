@@ -60,13 +60,25 @@ static bool may_enclose(Tag outer, Tag inner, LLVMValueRef common, bool *meets) 
     return false;
 }
 
-bool tbaa_may_meet(LLVMValueRef first, LLVMValueRef second) {
+typedef enum { TYPES_MEET, OTHER_MEMBERS, UNRELATED_TYPES } Relation;
+
+static Relation relation_of(LLVMValueRef first, LLVMValueRef second) {
     if (!first || !second || first == second)
-        return true;
+        return TYPES_MEET;
     Tag one = read_tag(first), other = read_tag(second);
     LLVMValueRef common = common_type(one.access, other.access);
-    bool meets;
-    return !common || ((may_enclose(one, other, common, &meets) || may_enclose(other, one, common, &meets)) && meets);
+    bool meets = true;
+    if (common && !may_enclose(one, other, common, &meets) && !may_enclose(other, one, common, &meets))
+        return UNRELATED_TYPES;
+    return meets ? TYPES_MEET : OTHER_MEMBERS;
+}
+
+bool tbaa_may_meet(LLVMValueRef first, LLVMValueRef second) {
+    return relation_of(first, second) == TYPES_MEET;
+}
+
+bool tbaa_are_other_members(LLVMValueRef first, LLVMValueRef second) {
+    return relation_of(first, second) == OTHER_MEMBERS;
 }
 
 bool tbaa_is_untyped(LLVMValueRef tag) {

@@ -1,7 +1,9 @@
 /* candidates.c: chooses loops by their estimated time, and inlines in them one level of calls at a time. */
 #include "loops/candidates.h"
 
+#include "ir/libc.h"
 #include "loops/expand.h"
+#include "loops/guesses.h"
 #include "loops/parallelise.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -9,9 +11,10 @@
 enum {
     MOST_CANDIDATES = 48,
     MOST_LEVELS = 6,
-    LEAST_ENTRY_CYCLES = 4000, /* for a loop whose trips are known: fewer do not pay for waking a thread */
-    LEAST_BUDGET = 3000,       /* instructions to inline and to simplify */
-    BUDGET_DIVISOR = 5,        /* and this part of the program */
+    LEAST_ENTRY_CYCLES = 4000,    /* for a loop whose trips are known: fewer do not pay for waking a thread */
+    LEAST_GUESSED_CYCLES = 20000, /* without a profile, these are enough whatever their share */
+    LEAST_BUDGET = 3000,          /* instructions to inline and to simplify */
+    BUDGET_DIVISOR = 5,           /* and this part of the program */
 };
 /* Low, since each level of loops with unknown trips may be wrong by a large factor. */
 #define LEAST_SHARE 5e-4
@@ -93,7 +96,8 @@ static int hotter_first(const void *first, const void *second) {
 
 static bool is_hot(Weights *weights, const IrLoop *loop, double cycles) {
     double entries = block_runs(weights, loop->header->block) / loop_trips(weights, loop);
-    if (cycles < LEAST_SHARE * program_cycles(weights))
+    if (cycles < LEAST_SHARE * program_cycles(weights) &&
+        (cycles < LEAST_GUESSED_CYCLES || profiled_calls(function_of(loop), &(double){0})))
         return false;
     if (!loop->trips || cycles / entries >= LEAST_ENTRY_CYCLES)
         return true;
@@ -182,6 +186,7 @@ bool candidates_prepare(Arena *arena, LLVMModuleRef module) {
         arena_free(round.arena);
         return false;
     }
+    libc_describe(module);
     renew(&round, module, constant_passes);
     int budget = LEAST_BUDGET + (int)ir_instructions(arena, module)->len / BUDGET_DIVISOR;
     if (mark_allocator_calls(round.expander, module, &(int){budget / 2}))

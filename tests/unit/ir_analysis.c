@@ -1,22 +1,12 @@
 /* Loops and points-to sets, of small modules in LLVM's own syntax. */
+#include "hosted_module.h"
 #include "ir/alias.h"
 #include "ir/loops.h"
 
-#include <llvm-c/IRReader.h>
 #include <string.h>
 
-static LLVMModuleRef parse(Arena *arena, const char *text) {
-    LLVMContextRef context = arena_adopt(arena, LLVMContextCreate(), (GDestroyNotify)LLVMContextDispose);
-    LLVMModuleRef module;
-    char *message;
-    if (LLVMParseIRInContext(context, LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), ""), &module,
-                             &message))
-        g_error("%s", message);
-    return module;
-}
-
 static IrLoops *loops_of(Arena *arena, const char *text) {
-    return ir_loops_find(arena, LLVMGetFirstFunction(parse(arena, text)));
+    return ir_loops_find(arena, LLVMGetFirstFunction(parse_module(arena, text)));
 }
 
 /* Whether `to` can be reached from `from` without passing `avoided`. */
@@ -136,7 +126,7 @@ static void test_aliases(void) {
                                              {"copied", "d"},       {"rebuilt", "d"},    {"cast", "? b"},
                                              {"one", "one"},        {"end", "?"}};
     Arena *arena = arena_new();
-    LLVMModuleRef module = parse(arena, program);
+    LLVMModuleRef module = parse_module(arena, program);
     Aliases *aliases = aliases_find(arena, module);
 #define NAMED(name) named(arena, module, name)
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
