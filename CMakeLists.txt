@@ -142,7 +142,8 @@ endif()
 
 add_executable(weir src/cli/main.c)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
-target_link_libraries(weir PRIVATE weir_compiler)
+# Taking every member makes two functions of one name an error, where an archive would quietly give the first.
+target_link_libraries(weir PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,weir_compiler>)
 
 # ---- The Python package: installed for python/backend.py, and as links in python/ here, for PYTHONPATH ----
 

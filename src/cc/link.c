@@ -214,11 +214,6 @@ static void parallelise(void *context) {
     const int place = whole_merge(whole) ? merged_place(whole) : -1;
     if (place < 0)
         return;
-#ifdef WEIR_LACKS_PARALLELISER
-#pragma weak loops_parallelise
-    stay_serial(whole, "this weir was built without src/loops/parallelise.c");
-    return;
-#endif
     GPtrArray *loops = loops_parallelise(whole->arena, whole->module, (LoopOptions){.explains = link->account != NULL});
     if (link->account)
         link->account->loops = loops;
