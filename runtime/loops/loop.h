@@ -20,8 +20,8 @@ typedef struct {
     int64_t values[]; /* for the survey */
 } weir_frame;
 
-/* The copy of `bytes` at `real` that iteration `first + k` uses is at `start + k * stride`. Its addresses equal the real
- * ones modulo WEIR_RECORD_ALIGNMENT. It need not be cleared. */
+/* The copy of `bytes` at `real` that iteration `first + k` uses is at `start + k * stride`. Its addresses equal the
+ * real ones modulo WEIR_RECORD_ALIGNMENT. It need not be cleared. */
 typedef struct {
     char *start;
     int64_t stride;
@@ -33,13 +33,16 @@ typedef struct {
     int64_t first, count;  /* iterations count from 0 at each entry of the loop; `count` is at least 1 */
     volatile int64_t done; /* a stage that guesses or reads input stores k here as iteration `first + k` starts */
     char *records;         /* that of iteration `first`; that of a batch's first is aligned */
-    char *partials;        /* the batch's, aligned */
+    char *partials;        /* the batch's, aligned; a stage writes its own afresh at each call */
     FILE *output;          /* where a parallel stage prints, if the loop has an `output` */
     weir_copy copies[WEIR_MOST_COPIES];
 } weir_span;
 
 /* Returns the iterations that it ran. They are fewer than `count` only if the last of them ended the loop; or, for the
- * last stage of a loop that guesses, if weir_loop_commit refused the next. */
+ * last stage of a loop that guesses, if weir_loop_commit refused the next.
+ *
+ * The records of the iterations before `done` must be in memory when it is stored. A parallel stage must not read an
+ * `errno` that its iteration has not set. Only one stage may print to `output`, and it may flush it. */
 typedef int64_t weir_stage_code(weir_frame *frame, weir_span *span);
 
 enum {
@@ -65,14 +68,15 @@ enum {
 
 /* In a loop that is not counted, only the first stage sets `exit`, and it is sequential; unless the loop guesses.
  *
- * A loop that guesses has at most a sequential stage, then a parallel one that guesses, and last a pinned sequential one
- * that commits. Only this last one, `serial` and `redo` set `exit`. If the first is sequential and guesses too, it
+ * A loop that guesses has at most a sequential stage, then a parallel one that guesses, and last a pinned sequential
+ * one that commits. Only this last one, `serial` and `redo` set `exit`. If the first is sequential and guesses too, it
  * returns early where it sees the loop end, and it runs from a copy of the loop's state: whenever it starts afresh,
  * the `state_bytes` at `state_offset` in the frame must first be copied to `guess_offset`.
  *
- * An iteration that a stage could not finish, or that is refused, is run in order by `redo` if there is one, on the same
- * record. Otherwise `serial` runs it, and if the first stage is sequential all later iterations are dropped. `redo` is
- * there exactly when the first stage is sequential and does not guess; that stage then sets `exit`, and no other does. */
+ * An iteration that a stage could not finish, or that is refused, is run in order by `redo` if there is one, on the
+ * same record. Otherwise `serial` runs it, and if the first stage is sequential all later iterations are dropped.
+ * `redo` is there exactly when the first stage is sequential and does not guess; that stage then sets `exit`, and no
+ * other does. */
 typedef struct {
     const char *name; /* for the log */
     int64_t traits;
@@ -102,9 +106,10 @@ typedef struct {
  * would leave them. */
 bool weir_loop_run(const weir_loop *loop, weir_history *history, weir_frame *frame);
 
-/* The first stage calls this before it reads from a stream, if a later stage has output. The read takes at most `bytes`,
- * or stops after `delimiter` if that is not EOF; `bytes` is 0 if unknown. Where the read could wait, or see what the
- * loop writes, all the iterations before `first + done` are completed first. */
+/* The first stage calls this before it reads from a stream, if a later stage has output. The read takes at most
+ * `bytes`, or stops after `delimiter` if that is not EOF; `bytes` is 0 if unknown. Where the read could wait, or see
+ * what the loop writes, all the iterations before `first + done` are completed first. `span` is the very one that the
+ * stage was given, and `done` may equal its `count`. */
 void weir_loop_before_read(weir_span *span, FILE *stream, int64_t bytes, int64_t delimiter);
 
 /* ---- Guessing ---- */
