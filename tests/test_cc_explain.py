@@ -55,7 +55,8 @@ class Explain(CcTest):
         for stage, line in zip(loop["stages"], (12, 5, 14)):
             self.assertIn(line, lines(stage))
         page = (self.folder / "plan.html").read_text()
-        self.assertGreaterEqual(page.count('class="node filter team'), len(loop["components"]))
+        self.assertGreaterEqual(page.count('class="node filter team'),
+                                sum(bool(part["lines"]) for part in loop["components"]))
         self.assertNotRegex(page, r"<script|src=|<link")
 
     def test_a_serial_loop_names_the_two_lines(self):

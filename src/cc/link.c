@@ -131,13 +131,9 @@ static bool is_named(const GPtrArray *words, guint start, const Input *input) {
 static GPtrArray *second_command(Link *link, guint place) {
     const GPtrArray *words = link->whole.command, *objects = link->whole.inputs->objects;
     GPtrArray *command = arena_list(link->whole.arena);
-    const guint libc = (guint)words_find(words, "-lc");
     for (guint i = 0, next = 0; i < words->len; i++) {
         const char *word = words->pdata[i];
         const bool is_due = next < objects->len && g_str_equal(word, ((Input *)objects->pdata[next])->name);
-        if (i == libc)
-            for (char **extra = (char *[]){"--push-state", "--as-needed", "-lm", "--pop-state", NULL}; *extra; extra++)
-                g_ptr_array_add(command, *extra);
         if (word_is(word, "-o --dependency-file"))
             i++;
         else if (!is_due && !word_is(word, WHOLE_ARCHIVE " --dependency-file=*"))

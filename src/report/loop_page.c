@@ -8,6 +8,8 @@
 
 enum { MOST_DRAWN_COMPONENTS = 60, MOST_LABEL_LINES = 4 };
 
+static const double least_share = 0.005;
+
 /* ---- The graph ---- */
 
 static const char *component_label(Arena *arena, const LoopOutline *loop, const ComponentOutline *component) {
@@ -31,14 +33,20 @@ static int heavier_first(const void *first, const void *second) {
                                                 : (one->share < other->share) - (one->share > other->share);
 }
 
+/* One that is only the compiler's bookkeeping has no line, and next to no work. */
+static bool is_worth_drawing(const ComponentOutline *component) {
+    return component->is_carried || component->share >= least_share || (component->lines && component->lines->len);
+}
+
 /* Of too many, those are drawn that are carried or heaviest. */
 static GHashTable *choose_components(Arena *arena, const GPtrArray *components) {
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
     g_ptr_array_extend(ranked, (GPtrArray *)components, NULL, NULL);
     g_ptr_array_sort(ranked, heavier_first);
     GHashTable *drawn = arena_table(arena, NULL, NULL);
-    for (guint i = 0; i < MIN(ranked->len, MOST_DRAWN_COMPONENTS); i++)
-        g_hash_table_add(drawn, ranked->pdata[i]);
+    EACH_IN(ComponentOutline, component, ranked)
+        if (is_worth_drawing(component) && g_hash_table_size(drawn) < MOST_DRAWN_COMPONENTS)
+            g_hash_table_add(drawn, component);
     return drawn;
 }
 
@@ -55,9 +63,8 @@ static void write_edges(GString *dot, const GPtrArray *components, GHashTable *d
     }
 }
 
-static const char *component_graph(Arena *arena, const LoopOutline *loop, guint index) {
+static const char *component_graph(Arena *arena, const LoopOutline *loop, GHashTable *drawn, guint index) {
     GString *dot = dot_begin(arena, arena_printf(arena, "components%u", index));
-    GHashTable *drawn = choose_components(arena, loop->components);
     for (guint i = 0; i < loop->components->len; i++) {
         const ComponentOutline *component = loop->components->pdata[i];
         if (!g_hash_table_contains(drawn, component))
@@ -79,12 +86,13 @@ static bool write_components(Arena *arena, Diags *diags, GString *page, const Lo
     const guint count = loop->components ? loop->components->len : 0;
     if (!count)
         return true;
+    GHashTable *chosen = choose_components(arena, loop->components);
+    const guint shown = g_hash_table_size(chosen);
     html(page,
          "<figure class=card><figcaption><b>%s%u component%s</b> One that points to itself waits for the iteration "
          "before.</figcaption>\n",
-         count > MOST_DRAWN_COMPONENTS ? arena_printf(arena, "%d of ", MOST_DRAWN_COMPONENTS) : "", count,
-         count == 1 ? "" : "s");
-    const bool drawn = write_drawing(arena, diags, page, component_graph(arena, loop, index));
+         shown < count ? arena_printf(arena, "%u of ", shown) : "", count, count == 1 ? "" : "s");
+    const bool drawn = write_drawing(arena, diags, page, component_graph(arena, loop, chosen, index));
     html(page, "</figure>\n");
     return drawn;
 }
@@ -98,7 +106,7 @@ static void write_line(Arena *arena, GString *page, const char *label, Loc loc) 
 }
 
 static void write_stage(Arena *arena, GString *page, const StageOutline *stage, guint index) {
-    html(page, "<p class=legend><i class=c%u></i><b>Stage %u</b> %s, %.0f%% of the work</p>\n<table>\n",
+    html(page, "<p class=\"legend stage\"><i class=c%u></i><b>Stage %u</b> %s, %.0f%% of the work</p>\n<table>\n",
          index % PAGE_COLOURS, index + 1, stage_traits(arena, stage), 100 * stage->share);
     for (guint i = 0; stage->lines && i < stage->lines->len; i++)
         write_line(arena, page, "", g_array_index(stage->lines, Loc, i));
@@ -107,8 +115,9 @@ static void write_stage(Arena *arena, GString *page, const StageOutline *stage, 
 
 static void write_plan(Arena *arena, GString *page, const LoopOutline *loop) {
     html(page, "<div class=\"card plan\"><h3>%s</h3>\n<table>\n", loop_verdict(arena, loop));
-    write_line(arena, page, loop->to.source ? "from " : "at ", loop->from);
-    write_line(arena, page, "to ", loop->to);
+    write_line(arena, page, cause_has_two_lines(loop) ? "from " : "at ", loop->from);
+    if (cause_has_two_lines(loop))
+        write_line(arena, page, "to ", loop->to);
     html(page, "</table>\n");
     for (guint i = 0; loop->stages && i < loop->stages->len; i++)
         write_stage(arena, page, loop->stages->pdata[i], i);

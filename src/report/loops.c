@@ -64,11 +64,8 @@ const char *loops_summary(Arena *arena, const LoopAccount *account) {
         return arena_printf(arena, "The whole program stays serial, since %s.", shown_text(arena, account->why_serial));
     if (!all)
         return "The program has no loop that is worth running in parallel.";
-    return arena_printf(arena, "%u of %u loop%s run%s in parallel.%s", parallel, all, all == 1 ? "" : "s",
-                        parallel == 1 ? "s" : "",
-                        left_out ? arena_printf(arena, " Left out below: %u that %s little time; --stats has all.",
-                                                left_out, left_out == 1 ? "takes" : "take")
-                                 : "");
+    return arena_printf(arena, "Parallel loops: %u of the %u considered.%s", parallel, all,
+                        left_out ? arena_printf(arena, " Not shown: %u of the cooler serial ones.", left_out) : "");
 }
 
 const char *loop_title(Arena *arena, const LoopOutline *loop) {
@@ -81,6 +78,11 @@ const char *loop_verdict(Arena *arena, const LoopOutline *loop) {
         return loop->why ? arena_printf(arena, "serial: %s", shown_text(arena, loop->why)) : "serial";
     return arena_printf(arena, "%s, an estimated %.1fx on %d cores", form_names[loop->form], loop->speed_up,
                         PLANNED_CORES);
+}
+
+bool cause_has_two_lines(const LoopOutline *loop) {
+    const Loc from = loop->from, to = loop->to;
+    return to.source && (!from.source || from.line != to.line || !g_str_equal(from.source->path, to.source->path));
 }
 
 const char *stage_traits(Arena *arena, const StageOutline *stage) {
@@ -112,8 +114,9 @@ const char *loops_text(Arena *arena, const LoopAccount *account) {
     EACH_IN(LoopOutline, loop, shown) {
         g_string_append_printf(text, "\n%s, about %.0f%% of the time\n  %s\n", loop_title(arena, loop),
                                100 * loop->share, loop_verdict(arena, loop));
-        write_line(arena, text, loop->to.source ? "from " : "at ", loop->from);
-        write_line(arena, text, "to   ", loop->to);
+        write_line(arena, text, cause_has_two_lines(loop) ? "from " : "at ", loop->from);
+        if (cause_has_two_lines(loop))
+            write_line(arena, text, "to   ", loop->to);
         for (guint i = 0; loop->stages && i < loop->stages->len; i++)
             write_stage(arena, text, loop->stages->pdata[i], i);
         for (guint i = 0; loop->notes && i < loop->notes->len; i++)

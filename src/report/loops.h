@@ -22,6 +22,7 @@ const char *loops_summary(Arena *arena, const LoopAccount *account);
 const char *loop_title(Arena *arena, const LoopOutline *loop);
 /* "DOALL, an estimated 3.9x on 4 cores", or why it is serial. */
 const char *loop_verdict(Arena *arena, const LoopOutline *loop);
+bool cause_has_two_lines(const LoopOutline *loop);
 /* "parallel, speculative". */
 const char *stage_traits(Arena *arena, const StageOutline *stage);
 /* A line of the source without its indentation; "" if it cannot be read. */
