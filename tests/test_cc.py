@@ -174,6 +174,13 @@ class Linking(CcTest):
         self.cc("main.c -L. -lwork")
         self.assertEqual((self.output("./a.out"), self.is_parallel("libwork.so")), (LINE, True))
 
+    def test_a_function_that_can_be_replaced_is_not_trusted(self):
+        self.write("open.c", WORK.replace("static unsigned churn", "__attribute__((noinline)) unsigned churn"))
+        self.cc("-fPIC -c open.c")
+        for flag, parallel in {"": False, "-Wl,-Bsymbolic-functions": True}.items():
+            self.cc(f"-shared open.o {flag}")
+            self.assertEqual(self.is_parallel("a.out"), parallel)
+
     def test_exported_symbols_stay_for_dlsym(self):
         self.write("finder.c", "#include <dlfcn.h>\n#include <stdio.h>\nint found = 6;\n"
                    "__attribute__((constructor)) static void find(void) {\n"
