@@ -105,11 +105,6 @@ static void write_logged(const Writer *writer, LLVMValueRef access) {
 
 /* ---- Streams ---- */
 
-static LLVMValueRef standard_input(const LoopCode *code) {
-    LLVMValueRef holder = LLVMGetNamedGlobal(code->module, "stdin");
-    return code_load(code, code->pointer, holder ? holder : LLVMAddGlobal(code->module, code->pointer, "stdin"), 0);
-}
-
 static void watch_read(const Writer *writer, LLVMValueRef call, ReadWatch watch) {
     const LoopCode *code = writer->code;
     const Effects *effects = effects_of(code->body->finder, call);
@@ -120,7 +115,8 @@ static void watch_read(const Writer *writer, LLVMValueRef call, ReadWatch watch)
     if (watch == READ_ENDS_ITERATION)
         writer_publish(writer);
     writer_report(writer, watch == READ_ENDS_ITERATION);
-    LLVMValueRef stream = effects->stream ? writer_get(writer, effects->stream) : standard_input(code);
+    LLVMValueRef stream = effects->stream ? writer_get(writer, effects->stream)
+                                          : code_load(code, code->pointer, standard_stream(code->body, "stdin"), 0);
     code_call(code, "weir_loop_before_read", void_type(code),
               (LLVMValueRef[]){writer->span, stream, bytes, code_word(code, effects->delimiter)}, 4);
 }

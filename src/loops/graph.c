@@ -101,11 +101,18 @@ bool touch_can_be_logged(const Touch *touch) {
                : kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || kind == LLVMPointerTypeKind;
 }
 
-static bool may_be_guessed(const Body *body, const Conflict *conflict) {
-    const Touch *write = conflict->first->access.writes ? conflict->first : conflict->second;
-    const Touch *other = write == conflict->first ? conflict->second : conflict->first;
-    return other->access.writes || (touch_can_be_logged(other) && (!write->start || !other->start ||
-                                                                   body_runs(body, write->instruction) < rare_share));
+/* Whether its address depends on data. */
+static bool is_scattered(const Space *space, const Touch *touch) {
+    for (guint i = 0; touch->start && i < space->levels->len; i++)
+        if ((affine_counters(touch->start) >> i & 1) && !((Level *)space->levels->pdata[i])->loop)
+            return true;
+    return !touch->start || space_has_rows(space, touch->start);
+}
+
+static bool may_be_guessed(const Memory *memory, const Touch *write, const Touch *other) {
+    const bool is_rare = is_scattered(memory->space, write) || is_scattered(memory->space, other) ||
+                         body_runs(memory->body, write->instruction) < rare_share;
+    return other->access.writes || (touch_can_be_logged(other) && is_rare);
 }
 
 static void add_conflict(LoopGraph *graph, const Conflict *conflict) {
@@ -113,7 +120,7 @@ static void add_conflict(LoopGraph *graph, const Conflict *conflict) {
     const Touch *other = write == conflict->first ? conflict->second : conflict->first;
     if (conflict->within)
         follow(graph, conflict->first->step, conflict->second->step);
-    if (conflict->across && graph->choices.guesses && may_be_guessed(graph->memory->body, conflict))
+    if (conflict->across && graph->choices.guesses && may_be_guessed(graph->memory, write, other))
         graph->drops_any = true;
     else if (conflict->across)
         tie(graph, write->step, other->step,

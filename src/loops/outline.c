@@ -16,7 +16,13 @@ static Loc loc_of(Arena *arena, LLVMValueRef value) {
 /* The loop's own metadata has where its statement starts. */
 static Loc loop_loc(Arena *arena, const IrLoop *loop) {
     LLVMValueRef jump = LLVMGetBasicBlockTerminator(((IrBlock *)loop->latches->pdata[0])->block);
-    return loc_of(arena, LLVMGetDebugLocLine(jump) ? jump : LLVMGetBasicBlockTerminator(loop->header->block));
+    Loc loc = loc_of(arena, LLVMGetDebugLocLine(jump) ? jump : LLVMGetBasicBlockTerminator(loop->header->block));
+    LLVMValueRef hints = ir_metadata(jump, "llvm.loop");
+    LLVMMetadataRef start =
+        hints && LLVMGetNumOperands(hints) > 1 ? LLVMValueAsMetadata(LLVMGetOperand(hints, 1)) : NULL;
+    if (start && loc.source && LLVMGetMetadataKind(start) == LLVMDILocationMetadataKind)
+        loc = (Loc){loc.source, (int)LLVMDILocationGetLine(start), MAX((int)LLVMDILocationGetColumn(start), 1)};
+    return loc;
 }
 
 LoopOutline *outline_new(Arena *arena, Weights *weights, const IrLoop *loop, LoopOptions options) {
@@ -105,7 +111,8 @@ static void add_notes(Arena *arena, const LoopOutline *outline, const LoopPlan *
     add_note(arena, outline, snapshots, "a buffer is copied for a later stage", "buffers are copied for later stages");
     add_note(arena, outline, plan->buffers_output, "its output is buffered, and written in order", NULL);
     add_note(arena, outline, plan->checks->len > 0, "its addresses are checked as it is entered", NULL);
-    add_note(arena, outline, plan->graph->choices.guesses_exits && !plan->memory->is_counted, "it guesses that the loop goes on", NULL);
+    add_note(arena, outline, plan->graph->choices.guesses_exits && !plan->memory->is_counted,
+             "it guesses that the loop goes on", NULL);
     add_note(arena, outline, g_hash_table_size(plan->logged), "an access is logged, and committed in order",
              "accesses are logged, and committed in order");
 }

@@ -7,10 +7,13 @@
 
 #include <llvm-c/Target.h>
 
-enum { ENTRY_CYCLES = 5000 };
+/* New code takes time to compile, so it is kept to some instructions and a part of the program. */
+enum { ENTRY_CYCLES = 5000, LEAST_CODE_BUDGET = 300, CODE_BUDGET_DIVISOR = 8 };
 
 /* A loop that promises so much leaves those inside it alone. */
 static const double ample_speed_up = 3;
+/* One with so much of the time is written whatever its size. */
+static const double ample_share = 0.05;
 
 typedef struct {
     const IrLoop *loop;
@@ -76,6 +79,27 @@ static void choose_loops(const Prospects *all) {
             prospect->obstacle = nested;
 }
 
+static int code_size(const LoopPlan *plan) {
+    int size = 0;
+    EACH_IN(Step, step, plan->body->steps)
+        size += (int)step->instructions->len;
+    return size * (plan->stage_count > 1 ? 2 : 1);
+}
+
+static void keep_to_budget(const Prospects *all, const GPtrArray *hottest_first, LLVMModuleRef module) {
+    int budget = LEAST_CODE_BUDGET + (int)ir_instructions(all->arena, module)->len / CODE_BUDGET_DIVISOR;
+    EACH_IN(IrLoop, loop, hottest_first) {
+        Prospect *prospect = g_hash_table_lookup(all->by_loop, loop);
+        if (prospect->obstacle.why)
+            continue;
+        if (code_size(prospect->plan) <= budget || prospect->outline->share >= ample_share ||
+            prospect->plan->memory->is_asserted)
+            budget -= code_size(prospect->plan);
+        else
+            prospect->obstacle.why = "it seems to take too little of the time to be worth more code";
+    }
+}
+
 static int by_depth(const void *first, const void *second) {
     return (*(Prospect *const *)first)->loop->depth - (*(Prospect *const *)second)->loop->depth;
 }
@@ -124,6 +148,7 @@ GPtrArray *loops_parallelise(Arena *arena, LLVMModuleRef module, LoopOptions opt
     g_ptr_array_sort(all.outer_first, by_depth);
     if (!obstacle.why)
         choose_loops(&all);
+    keep_to_budget(&all, candidates, module);
     carry_out(arena, &all, options);
     arena_free(scratch);
     simplify_marked(module);

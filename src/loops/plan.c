@@ -8,11 +8,20 @@ enum { STAGE_CYCLES = 6, VALUE_CYCLES = 5, SHARED_BYTES_A_CYCLE = 8, MOST_SHARED
 /* A guess must promise more, since it may fail; and stages may add only so much work, for the sake of few cores. */
 static const double least_speed_up = 1.25, guess_discount = 0.8, buffer_discount = 0.9, most_added_work = 0.5;
 
+LLVMValueRef standard_stream(const Body *body, const char *name) {
+    LLVMModuleRef module = LLVMGetGlobalParent(body->function);
+    LLVMValueRef holder = LLVMGetNamedGlobal(module, name);
+    if (holder && !ir_is_local(holder))
+        return holder;
+    if (holder)
+        LLVMSetValueName2(holder, "", 0);
+    return LLVMAddGlobal(module, LLVMPointerTypeInContext(LLVMGetModuleContext(module), 0), name);
+}
+
 LLVMValueRef output_stream(const Body *body, LLVMValueRef call) {
     LLVMValueRef stream = effects_of(body->finder, call)->stream;
-    LLVMModuleRef module = LLVMGetGlobalParent(body->function);
     if (!stream)
-        return LLVMGetNamedGlobal(module, "stdout");
+        return standard_stream(body, "stdout");
     LLVMValueRef holder = LLVMIsALoadInst(stream) ? LLVMIsAGlobalVariable(LLVMGetOperand(stream, 0)) : NULL;
     if (holder && LLVMIsDeclaration(holder) && effects_of(body->finder, stream)->accesses->len == 0)
         return holder;

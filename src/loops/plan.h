@@ -40,6 +40,8 @@ static inline int plan_stage(const LoopPlan *plan, const Step *step) {
 
 /* Its index among the plan's copies, or -1. */
 int plan_copy(const LoopPlan *plan, const Copy *copy);
+/* The C library's variable of that name, declared if need be. */
+LLVMValueRef standard_stream(const Body *body, const char *name);
 /* What a call writes to, as a value from outside the loop or the global that holds it; NULL if it is neither. */
 LLVMValueRef output_stream(const Body *body, LLVMValueRef call);
 

@@ -1,0 +1,60 @@
+/* Subscripts, and checks at entry that pass and that fail. */
+#include "work.h"
+
+static uint32_t cells[COUNT * WIDTH + COUNT];
+
+APART void map(uint32_t *out, const uint32_t *in, int count) {
+    for (int i = 0; i < count; i++) /* DOALL: checked */
+        out[i] = churn(in[i]);
+}
+
+APART void columns(uint32_t *matrix, int rows, int width, int stride) {
+    for (int j = 0; j < width; j++) /* DOALL: checked */
+        for (int i = 1; i < rows; i++)
+            matrix[i * stride + j] += matrix[(i - 1) * stride + j] * 3 + (uint32_t)j;
+}
+
+APART void by_rows(uint32_t **rows, int count, int width) {
+    for (int i = 0; i < count; i++) /* DOALL: checked */
+        for (int j = 0; j < width; j++)
+            rows[i][j] = rows[i][j] * 7 + (uint32_t)i;
+}
+
+APART void recur(uint32_t *values, int count) {
+    for (int i = 2; i < count; i++) /* serial: may read memory that another writes */
+        values[i] = churn(values[i - 2]);
+}
+
+APART void reduce(const uint32_t *values, int count) {
+    uint32_t sum = 5, most = 0, last = 0;
+    for (int i = 0; i < count; i++) { /* DOALL: 2 reductions */
+        last = churn(values[i]);
+        sum -= last & 1 ? last : 3;
+        most = last > most ? last : most;
+    }
+    printf("%u %u %u\n", sum, most, last);
+}
+
+APART void add_floats(const uint32_t *values, int count) {
+    float sum = 0;
+    for (int i = 0; i < count; i++) /* DOACROSS */
+        sum += (float)churn(values[i]) * (i % 2 ? 1 : -0.001F);
+    printf("%a\n", sum);
+}
+
+int main(int count, char **words) {
+    const int size = COUNT + count - 1, width = WIDTH + (words[1] != NULL);
+    uint32_t *rows[COUNT];
+    for (int shift = -1; shift <= 1; shift++) {
+        map(cells + 1 + shift, cells + 1, size);
+        map(cells + COUNT + 2, cells + shift + 1, size);
+        columns(cells, size, width, width + shift);
+        for (int i = 0; i < COUNT; i++)
+            rows[i] = cells + (size_t)(i * 7 % COUNT * (WIDTH + shift));
+        by_rows(rows, size, width);
+        recur(cells, size + shift);
+        reduce(cells, size + shift);
+        add_floats(cells, size + shift);
+        show(cells, sizeof cells);
+    }
+}
