@@ -75,10 +75,7 @@ static void constrain_value(Aliases *aliases, LLVMValueRef value, SetNode *node)
         flow(aliases, node, aliases->exposed);
     if (opcode != LLVMIntToPtr && opcode != LLVMGetElementPtr)
         return;
-    if (LLVMIsAConstant(value))
-        set_add(aliases->subsets, node, OBJECT_ELSEWHERE);
-    else
-        flow(aliases, aliases->exposed, node);
+    flow(aliases, LLVMIsAConstant(value) ? aliases->fixed : aliases->exposed, node);
 }
 
 static SetNode *load(Aliases *aliases, const Object *function, SetNode *pointer) {
@@ -229,6 +226,7 @@ Aliases *pointing_new(Arena *arena, bool is_hosted) {
                          .objects = arena_list(arena),
                          .numbers = arena_table(arena, NULL, NULL),
                          .nodes = arena_table(arena, NULL, NULL),
+                         .fixed = set_node_new(subsets),
                          .exposed = set_node_new(subsets),
                          .outside = set_node_new(subsets),
                          .written = set_node_new(subsets),
@@ -237,7 +235,7 @@ Aliases *pointing_new(Arena *arena, bool is_hosted) {
     for (Held held = 0; held < HELD_KINDS; held++)
         aliases->fields[held] = arena_table(arena, NULL, NULL);
     set_add(subsets, object_at(aliases, pointing_add_object(aliases, NULL))->contents, OBJECT_ELSEWHERE);
-    set_add(subsets, aliases->exposed, OBJECT_ELSEWHERE);
+    flow(aliases, aliases->fixed, aliases->exposed);
     set_add(subsets, aliases->written, OBJECT_ELSEWHERE);
     return aliases;
 }
@@ -245,6 +243,7 @@ Aliases *pointing_new(Arena *arena, bool is_hosted) {
 Aliases *aliases_find(Arena *arena, LLVMModuleRef module) {
     Aliases *aliases = pointing_new(arena, false);
     GPtrArray *instructions = ir_instructions(arena, module);
+    set_add(aliases->subsets, aliases->fixed, OBJECT_ELSEWHERE);
     EACH_GLOBAL(global, module)
         pointing_add_object(aliases, global);
     EACH_FUNCTION(function, module)

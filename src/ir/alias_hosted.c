@@ -169,6 +169,8 @@ static void constrain_formatted(Aliases *aliases, FormatUse use, SetNode *argume
         flow(aliases, argument, aliases->exposed);
     else
         pointing_store(aliases, argument, aliases->exposed, HELD_WORD, NULL);
+    if (use.allocates)
+        pointing_store(aliases, argument, aliases->elsewhere, HELD_WORD, NULL);
 }
 
 /* Printing an address and scanning it is like casting it to an integer and back. */
@@ -388,13 +390,18 @@ bool alias_has_code_elsewhere(const Aliases *aliases) {
     return aliases->has_foreign_code;
 }
 
+/* Only unknown code can map memory at a fixed address, or put code there. */
 static bool solve(Aliases *aliases, int64_t effort) {
     while (subsets_solve_within(aliases->subsets, effort)) {
-        if (!aliases->calls_elsewhere->len || !alias_has_code_elsewhere(aliases))
+        if (aliases->has_foreign_code && !set_objects(aliases->fixed).count) {
+            set_add(aliases->subsets, aliases->fixed, OBJECT_ELSEWHERE);
+        } else if (aliases->calls_elsewhere->len && alias_has_code_elsewhere(aliases)) {
+            EACH_VALUE(call, aliases->calls_elsewhere)
+                call_unknown(aliases, call);
+            g_ptr_array_set_size(aliases->calls_elsewhere, 0);
+        } else {
             return true;
-        EACH_VALUE(call, aliases->calls_elsewhere)
-            call_unknown(aliases, call);
-        g_ptr_array_set_size(aliases->calls_elsewhere, 0);
+        }
     }
     return false;
 }

@@ -71,7 +71,8 @@ const char *program_obstacle(EffectFinder *finder, LLVMValueRef *culprit);
 /* Whether it calls pthread_exit, unshare or the like, which other threads of the process would upset. */
 bool program_minds_threads(EffectFinder *finder);
 
-/* For a call with EFFECT_OUTPUT: whether all that it does is append to its stream, and its result is unused. */
+/* For a call with EFFECT_OUTPUT: whether all that it does is append to its stream or flush it, and its result is
+ * unused. */
 bool output_can_be_redirected(LLVMValueRef call);
 /* Replaces such a call, or a copy of one, by one that writes the same bytes to `stream`. */
 void output_redirect(LLVMValueRef call, LLVMValueRef stream);

@@ -5,7 +5,7 @@
 
 bool output_can_be_redirected(LLVMValueRef call) {
     const LibcModel *model = libc_model_of_call(call);
-    if (!model || !(model->flags & LIBC_APPENDS) || LLVMGetFirstUse(call))
+    if (!model || !(model->traits & EFFECT_OUTPUT) || LLVMGetFirstUse(call))
         return false;
     FormatUse use = libc_format_use(model, call);
     return !use.writes && !use.uses_errno;

@@ -39,7 +39,7 @@ struct Aliases {
     GHashTable *numbers;            /* value: its object's number */
     GHashTable *nodes;              /* value: SetNode */
     GHashTable *fields[HELD_KINDS]; /* tag: Field */
-    SetNode *exposed;               /* what an integer may point to */
+    SetNode *fixed, *exposed;       /* what a constant integer, and any integer, may point to */
     SetNode *outside;               /* what has been through a file, a port or a custom operation */
     SetNode *written, *everything;
     /* On the host. */

@@ -130,7 +130,7 @@ static void test_fields(void) {
     check(&p, "right", "fragile r@16:two w:c");
     check(&p, "punned", "fragile r@8:one w:a,b");
     check(&p, "copy", "fragile r@8:three w:a,b");
-    check(&p, "cast", "fragile w:c,elsewhere");
+    check(&p, "cast", "fragile w:c");
     static const char *const setters[] = {"set_left", "set_right", "set_inner", "set_any", "set_id", "set_char"};
     static const char *const meetings[] = {"x.xx.x", ".x.x.x", "x.xx.x", "xxxx.x", "....xx", "xxxxxx"};
     for (size_t i = 0; i < G_N_ELEMENTS(setters); i++)
@@ -234,6 +234,17 @@ static void test_unknown_code(void) {
     arena_free(p.arena);
 }
 
+/* A pool of blocks of all kinds, with a number among them that is cast to a pointer. */
+static void test_cast_numbers(void) {
+    Program p = analyse("void *pool[4]; int a; int get(void) { return a; }\n"
+                        "F void fill(long k) { pool[k & 3] = get; pool[k >> 2] = (void *)k; pool[0] = (void *)1; }\n"
+                        "F int call(int k) { *(void **)pool[k] = get; return ((int (*)(void))pool[k / 2])(); }\n"
+                        "F void change(void) { a++; }\n"
+                        "int main(int k) { change(); fill(k); return call(k); }");
+    check(&p, "call", "fragile r:a r:pool");
+    arena_free(p.arena);
+}
+
 static void check_obstacle(const char *source, const char *word) {
     Program p = analyse(source);
     LLVMValueRef culprit;
@@ -254,12 +265,13 @@ static void test_obstacles(void) {
 }
 
 static void test_redirection(void) {
-    Program p = analyse("F void to(FILE *f, char *s, int k) { printf(\"%d %s\", k, s); puts(s); putc(k, stdout); }\n"
+    Program p = analyse("F void to(FILE *f, char *s, int k) { printf(\"%d %s\", k, s); puts(s); putc(k, stdout);\n"
+                        "    fflush(stdout); }\n"
                         "int main(int k, char **s) { to(stderr, *s, k); printf(\"%n\", &k); return puts(*s); }");
     g_assert_false(output_can_be_redirected(call_in(p.module, "main", "printf")));
     g_assert_false(output_can_be_redirected(call_in(p.module, "main", "puts")));
     LLVMValueRef stream = LLVMGetFirstParam(LLVMGetNamedFunction(p.module, "to"));
-    static const char *const printers[] = {"printf", "puts", "putc"};
+    static const char *const printers[] = {"printf", "puts", "putc", "fflush"};
     for (size_t i = 0; i < G_N_ELEMENTS(printers); i++) {
         g_assert_true(output_can_be_redirected(call_in(p.module, "to", printers[i])));
         output_redirect(call_in(p.module, "to", printers[i]), stream);
@@ -280,6 +292,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/effects/library", test_library);
     g_test_add_func("/effects/streams", test_streams);
     g_test_add_func("/effects/unknown-code", test_unknown_code);
+    g_test_add_func("/effects/cast-numbers", test_cast_numbers);
     g_test_add_func("/effects/obstacles", test_obstacles);
     g_test_add_func("/effects/redirection", test_redirection);
     return g_test_run();
