@@ -116,7 +116,7 @@ bool find_callees(EffectFinder *finder, LLVMValueRef pointer, GPtrArray *callees
 static void inquire_call(const Inquiry *inquiry) {
     LLVMValueRef call = inquiry->instruction;
     unsigned count = LLVMGetNumArgOperands(call);
-    g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count + 1);
+    LLVMValueRef *arguments = NEW_ARRAY(inquiry->finder->arena, LLVMValueRef, count + 1);
     g_autoptr(GPtrArray) callees = g_ptr_array_new();
     for (unsigned i = 0; i < count; i++) {
         arguments[i] = LLVMGetOperand(call, i);

@@ -65,7 +65,7 @@ static void note_comparison(const Inquiry *inquiry, LLVMValueRef comparison) {
 
 static void note_role(const Inquiry *inquiry, const LibcModel *model, unsigned index) {
     LLVMValueRef argument = LLVMGetOperand(inquiry->instruction, index);
-    Role role = model->roles[index];
+    Role role = (unsigned char)model->roles[index];
     switch (role) {
     case ROLE_READ:
     case ROLE_PRINT_FORMAT:

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MOST_FIXED = 4 }; /* of __vfprintf_chk */
+
 bool output_can_be_redirected(LLVMValueRef call) {
     const LibcModel *model = libc_model_of_call(call);
     if (!model || !(model->traits & EFFECT_OUTPUT) || LLVMGetFirstUse(call))
@@ -15,8 +17,8 @@ bool output_can_be_redirected(LLVMValueRef call) {
 static void call_library(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments, unsigned count,
                          unsigned fixed, bool is_variadic) {
     LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
-    g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, fixed);
-    for (unsigned i = 0; i < fixed; i++)
+    LLVMTypeRef types[MOST_FIXED];
+    for (unsigned i = 0; i < MIN(fixed, count); i++)
         types[i] = LLVMTypeOf(arguments[i]);
     LLVMTypeRef type =
         LLVMFunctionType(LLVMInt32TypeInContext(LLVMGetModuleContext(module)), types, fixed, is_variadic);
@@ -26,13 +28,14 @@ static void call_library(LLVMBuilderRef builder, const char *name, LLVMValueRef 
 /* printf, vprintf, __printf_chk and __vprintf_chk have twins that take the stream first. */
 static void print_to(LLVMBuilderRef builder, const LibcModel *model, LLVMValueRef call, LLVMValueRef stream) {
     unsigned count = LLVMGetNumArgOperands(call);
-    g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count + 1);
-    arguments[0] = stream;
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    g_ptr_array_add(arguments, stream);
     for (unsigned i = 0; i < count; i++)
-        arguments[i + 1] = LLVMGetOperand(call, i);
+        g_ptr_array_add(arguments, LLVMGetOperand(call, i));
     const char *tail = strstr(model->names, "printf");
     g_autofree char *name = g_strdup_printf("%.*sf%s", (int)(tail - model->names), model->names, tail);
-    call_library(builder, name, arguments, count + 1, strlen(model->roles) + 1, !libc_argument(model, call, ROLE_LIST));
+    call_library(builder, name, (LLVMValueRef *)arguments->pdata, count + 1, strlen(model->roles) + 1,
+                 !libc_argument(model, call, ROLE_LIST));
 }
 
 void output_redirect(LLVMValueRef call, LLVMValueRef stream) {
