@@ -48,6 +48,16 @@ void write_snapshots(const Writer *writer, const Step *taker) {
     }
 }
 
+static void give_up_unless(const Writer *writer, LLVMValueRef condition) {
+    const LoopCode *code = writer->code;
+    LLVMBasicBlockRef on = code_block(writer->function), off = code_block(writer->function);
+    LLVMBuildCondBr(code->builder, condition, on, off);
+    LLVMPositionBuilderAtEnd(code->builder, off);
+    code_call(code, "weir_loop_give_up", void_type(code), NULL, 0);
+    LLVMBuildUnreachable(code->builder);
+    LLVMPositionBuilderAtEnd(code->builder, on);
+}
+
 static void give_up_unless_within(const Writer *writer, LLVMValueRef offset, LLVMValueRef bytes, LLVMValueRef size) {
     const LoopCode *code = writer->code;
     LLVMBuilderRef builder = code->builder;
@@ -55,12 +65,7 @@ static void give_up_unless_within(const Writer *writer, LLVMValueRef offset, LLV
     LLVMValueRef fits =
         LLVMBuildAnd(builder, LLVMBuildICmp(builder, LLVMIntULE, bytes, size, ""),
                      LLVMBuildICmp(builder, LLVMIntULE, offset, LLVMBuildSub(builder, size, bytes, ""), ""), "");
-    LLVMBasicBlockRef on = code_block(writer->function), off = code_block(writer->function);
-    LLVMBuildCondBr(builder, fits, on, off);
-    LLVMPositionBuilderAtEnd(builder, off);
-    code_call(code, "weir_loop_give_up", void_type(code), NULL, 0);
-    LLVMBuildUnreachable(builder);
-    LLVMPositionBuilderAtEnd(builder, on);
+    give_up_unless(writer, fits);
 }
 
 /* Pointers keep their real values. Only the address of the access itself is moved. */
@@ -82,25 +87,37 @@ static void redirect(const Writer *writer, const Touch *touch, LLVMValueRef clon
 
 /* ---- The log ---- */
 
+static LLVMTypeRef bits_of(const LoopCode *code, LLVMTypeRef type) {
+    return LLVMIntTypeInContext(LLVMGetTypeContext(type),
+                                (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(code->module), type));
+}
+
+static LLVMValueRef bytes_of(const LoopCode *code, LLVMTypeRef type) {
+    return code_word(code, (int64_t)LLVMStoreSizeOfType(LLVMGetModuleDataLayout(code->module), type));
+}
+
+LLVMValueRef write_logged_load(const Writer *writer, LLVMTypeRef type, LLVMValueRef address) {
+    const LoopCode *code = writer->code;
+    LLVMValueRef word = code_call(code, "weir_loop_load", code->word,
+                                  (LLVMValueRef[]){writer->record, address, bytes_of(code, type)}, 3);
+    LLVMValueRef bits = LLVMBuildTrunc(code->builder, word, bits_of(code, type), "");
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMBuildIntToPtr(code->builder, bits, type, "")
+                                                        : LLVMBuildBitCast(code->builder, bits, type, "");
+}
+
 static void write_logged(const Writer *writer, LLVMValueRef access) {
     const LoopCode *code = writer->code;
-    LLVMBuilderRef builder = code->builder;
-    const bool stores = LLVMIsAStoreInst(access);
-    LLVMTypeRef type = LLVMTypeOf(stores ? LLVMGetOperand(access, 0) : access);
-    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(code->module);
-    LLVMTypeRef bits = LLVMIntTypeInContext(LLVMGetTypeContext(type), (unsigned)LLVMSizeOfTypeInBits(layout, type));
-    const bool is_pointer = LLVMGetTypeKind(type) == LLVMPointerTypeKind;
-    LLVMValueRef arguments[] = {writer->record, writer_get(writer, LLVMGetOperand(access, stores)),
-                                code_word(code, (int64_t)LLVMStoreSizeOfType(layout, type)), NULL};
-    if (stores) {
-        LLVMValueRef value = writer_get(writer, LLVMGetOperand(access, 0));
-        arguments[3] = as_word(code, is_pointer ? value : LLVMBuildBitCast(builder, value, bits, ""));
-        code_call(code, "weir_loop_store", void_type(code), arguments, 4);
+    LLVMValueRef first = writer_get(writer, LLVMGetOperand(access, 0));
+    if (LLVMIsALoadInst(access)) {
+        writer_set(writer, access, write_logged_load(writer, LLVMTypeOf(access), first));
         return;
     }
-    LLVMValueRef value = LLVMBuildTrunc(builder, code_call(code, "weir_loop_load", code->word, arguments, 3), bits, "");
-    writer_set(writer, access,
-               is_pointer ? LLVMBuildIntToPtr(builder, value, type, "") : LLVMBuildBitCast(builder, value, type, ""));
+    LLVMTypeRef type = LLVMTypeOf(first);
+    LLVMValueRef word =
+        as_word(code, ir_is_pointer(first) ? first : LLVMBuildBitCast(code->builder, first, bits_of(code, type), ""));
+    code_call(
+        code, "weir_loop_store", void_type(code),
+        (LLVMValueRef[]){writer->record, writer_get(writer, LLVMGetOperand(access, 1)), bytes_of(code, type), word}, 4);
 }
 
 /* ---- Streams ---- */
@@ -139,6 +156,8 @@ void write_instruction(const Writer *writer, LLVMValueRef instruction) {
     const LoopCode *code = writer->code;
     const Role *role = writer->role;
     const unsigned traits = effects_of(code->body->finder, instruction)->traits;
+    if (role->guesses && is_guessed_away(writer->plan->graph, instruction))
+        give_up_unless(writer, LLVMConstNull(LLVMInt1TypeInContext(LLVMGetModuleContext(code->module))));
     if (role->guesses && g_hash_table_contains(writer->plan->logged, instruction)) {
         write_logged(writer, instruction);
         return;
@@ -152,7 +171,7 @@ void write_instruction(const Writer *writer, LLVMValueRef instruction) {
             redirect(writer, touch, clone);
     LLVMInsertIntoBuilder(code->builder, clone);
     allow_wrapping(writer, instruction, clone);
-    if (role->is_parallel && (traits & EFFECT_OUTPUT))
+    if (role->is_parallel && writer->plan->buffers_output && (traits & EFFECT_OUTPUT))
         output_redirect(clone, writer_span_field(writer, code->pointer, offsetof(weir_span, output)));
     else if (LLVMGetFirstUse(instruction))
         writer_set(writer, instruction, clone);

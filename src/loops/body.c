@@ -50,6 +50,12 @@ LLVMValueRef induction_move(const Body *body, const IrLoop *loop, LLVMValueRef p
     return moves && !body_defines(body, induction_stride(move, phi)) ? move : NULL;
 }
 
+bool is_detour(const Body *body, LLVMValueRef instruction) {
+    const IrBlock *block = body_block(body, instruction);
+    return block->loop != body->loop && !ir_dominates(block, block->loop->latches->pdata[0]) &&
+           LLVMIsACallInst(instruction) && (effects_of(body->finder, instruction)->traits & ~UNDOABLE_TRAITS);
+}
+
 /* ---- Places ---- */
 
 static void add_way(GArray *ways, Way way) {
@@ -149,7 +155,9 @@ static void add_instruction(Body *body, Step *step, LLVMValueRef instruction) {
     g_ptr_array_add(step->instructions, instruction);
     g_hash_table_insert(body->step_of, instruction, step);
     step->cycles += body_runs(body, instruction) * instruction_cycles(body->weights, instruction);
-    step->traits |= effects_of(body->finder, instruction)->traits;
+    const unsigned traits = effects_of(body->finder, instruction)->traits;
+    step->traits |= traits;
+    step->usual_traits |= is_detour(body, instruction) ? 0 : traits;
 }
 
 static void add_block_steps(Body *body, Place *place) {

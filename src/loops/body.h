@@ -8,6 +8,8 @@
 #include "ir/effects.h"
 #include "loops/weights.h"
 
+enum { UNDOABLE_TRAITS = EFFECT_SETS_ERRNO };
+
 typedef struct Step Step;
 
 typedef struct {
@@ -30,6 +32,7 @@ struct Step {
     GPtrArray *instructions;  /* all of them */
     double cycles;            /* in an iteration */
     unsigned traits;          /* EffectTrait */
+    unsigned usual_traits;    /* without those of its detours */
     bool is_free;             /* it follows cheaply from the iteration's number, so each stage works it out */
     bool is_exit;             /* it may choose to leave the loop */
     bool is_state;            /* a phi of the header that is not free */
@@ -80,6 +83,8 @@ LLVMValueRef phi_input(const Body *body, const IrLoop *loop, LLVMValueRef phi, b
 /* The `add` or `getelementptr` by which such a phi moves on, if its other operand is from outside the body; or NULL. */
 LLVMValueRef induction_move(const Body *body, const IrLoop *loop, LLVMValueRef phi);
 LLVMValueRef induction_stride(LLVMValueRef move, LLVMValueRef phi);
+/* Whether it is a call in an inner loop that cannot be undone, and that a trip need not make. */
+bool is_detour(const Body *body, LLVMValueRef instruction);
 bool calls_intrinsic(LLVMValueRef instruction, const char *prefix);
 
 #define EACH_WAY(way, list)                                                                                            \

@@ -50,14 +50,21 @@ static Level bound_by_meeting(Space *space, Level level, LLVMValueRef test, int 
     return level;
 }
 
+/* Small enough that the difference of two does not overflow. */
+static const Affine *compared(Space *space, LLVMValueRef value, bool is_signed) {
+    const Affine *form = space_widened(space, value, is_signed);
+    const bool is_wide = ir_is_pointer(value) || LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 60;
+    return is_wide ? affine_within(space->body->arena, form, INT64_MIN / 4, INT64_MAX / 4) : form;
+}
+
 /* The loop goes on while one is below the other. */
 static Level bound_by_order(Space *space, Level level, LLVMValueRef test, LLVMIntPredicate relation, int number) {
     Arena *arena = space->body->arena;
     const bool is_signed = relation >= LLVMIntSGT;
     relation += is_signed ? 0 : LLVMIntSGT - LLVMIntUGT;
     const bool rises = relation == LLVMIntSLT || relation == LLVMIntSLE;
-    const Affine *gap = affine_sum(arena, space_widened(space, LLVMGetOperand(test, rises), is_signed), -1,
-                                   space_widened(space, LLVMGetOperand(test, !rises), is_signed));
+    const Affine *gap = affine_sum(arena, compared(space, LLVMGetOperand(test, rises), is_signed), -1,
+                                   compared(space, LLVMGetOperand(test, !rises), is_signed));
     const int64_t stride = gap ? affine_stride(gap, number) : 0;
     if (stride >= 0 || stride == INT64_MIN)
         return level;

@@ -52,7 +52,7 @@ static int64_t log_room(const LoopPlan *plan) {
     EACH_IN(Touch, touch, plan->memory->touches)
         if (touch->step->place->inner && g_hash_table_contains(plan->logged, touch->instruction))
             return LONG_LOG_ROOM;
-    return g_hash_table_size(plan->logged);
+    return g_hash_table_size(plan->logged) + (plan->graph->choices.guesses_ways ? plan->graph->choices.steady->len : 0);
 }
 
 static void lay_out_record(LoopCode *code, const Role *roles, int role_count) {
@@ -63,7 +63,8 @@ static void lay_out_record(LoopCode *code, const Role *roles, int role_count) {
         record->bytes = (int64_t)sizeof(weir_log) + code->log_room * (int64_t)sizeof(weir_log_entry);
     for (const Role *role = roles; role < roles + role_count; role++)
         EACH_VALUE(value, role->received)
-            put(code, record, &record->bytes, value);
+            if (!is_guessed_steady(code->plan->graph, value_step(code->body, value)))
+                put(code, record, &record->bytes, value);
     EACH_VALUE(local, code->plan->shared_locals) {
         alignment = MAX(alignment, LLVMGetAlignment(local));
         put_bytes(record, &record->bytes, local, object_bytes(code->body, local), LLVMGetAlignment(local));

@@ -7,6 +7,7 @@ enum {
     STREAMS = EFFECT_INPUT | EFFECT_OUTPUT,
     PINNED = STREAMS | EFFECT_ENDS | EFFECT_WORLD | EFFECT_HEAP | EFFECT_THREAD | EFFECT_USES_ERRNO,
     ERRNO = EFFECT_SETS_ERRNO | EFFECT_USES_ERRNO,
+    STEADY_DEPTH = 4,
 };
 
 /* A store that runs in fewer of the iterations may be a rare one. */
@@ -25,6 +26,42 @@ static void follow(const LoopGraph *graph, const Step *from, const Step *to) {
 static void tie(const LoopGraph *graph, const Step *first, const Step *second, Obstacle reason) {
     depend(graph, first, second, reason);
     depend(graph, second, first, reason);
+}
+
+/* ---- Guessed ways ---- */
+
+unsigned step_traits(const LoopGraph *graph, const Step *step) {
+    return graph->choices.guesses_ways ? step->usual_traits : step->traits;
+}
+
+bool is_guessed_away(const LoopGraph *graph, LLVMValueRef instruction) {
+    return graph->choices.guesses_ways && is_detour(graph->memory->body, instruction);
+}
+
+bool is_guessed_steady(const LoopGraph *graph, const Step *step) {
+    return graph->choices.guesses_ways && g_ptr_array_find(graph->choices.steady, step, NULL);
+}
+
+static bool may_be(LLVMValueRef value, LLVMValueRef phi, int depth) {
+    const bool chooses = LLVMIsAPHINode(value) || LLVMIsASelectInst(value) || calls_intrinsic(value, "llvm.smax.") ||
+                         calls_intrinsic(value, "llvm.smin.") || calls_intrinsic(value, "llvm.umax.") ||
+                         calls_intrinsic(value, "llvm.umin.");
+    for (int i = 0; value != phi && chooses && depth > 0 && i < MIN(LLVMGetNumOperands(value), STEADY_DEPTH); i++)
+        if (may_be(LLVMGetOperand(value, (unsigned)i), phi, depth - 1))
+            return true;
+    return value == phi;
+}
+
+GPtrArray *find_steady_phis(const LoopGraph *graph) {
+    const Body *body = graph->memory->body;
+    GPtrArray *steady = arena_list(body->arena);
+    EACH_IN(Step, step, body->steps) {
+        LLVMValueRef phi = step->instruction;
+        if (step->is_state && graph->knot_of[step->index]->cycles * 2 >= body->cycles && fits_log(LLVMTypeOf(phi)) &&
+            may_be(phi_input(body, body->loop, phi, true), phi, STEADY_DEPTH))
+            g_ptr_array_add(steady, step);
+    }
+    return steady;
 }
 
 /* ---- Values and branches ---- */
@@ -54,8 +91,11 @@ static void add_sources(const LoopGraph *graph, const Step *step) {
     const Body *body = graph->memory->body;
     add_controllers(graph, step->place, step);
     EACH_VALUE(instruction, step->instructions) {
-        for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-            follow(graph, body_step(body, LLVMGetOperand(instruction, (unsigned)i)), step);
+        for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+            const Step *source = body_step(body, LLVMGetOperand(instruction, (unsigned)i));
+            if (!is_guessed_steady(graph, source))
+                follow(graph, source, step);
+        }
         for (unsigned i = 0; LLVMIsAPHINode(instruction) && !step->is_state && i < LLVMCountIncoming(instruction);
              i++) {
             const Place *from = body_place(body, ir_block(body->loops, LLVMGetIncomingBlock(instruction, i)));
@@ -90,15 +130,17 @@ static void add_exit(LoopGraph *graph, const Step *exit) {
 
 /* ---- Memory ---- */
 
-bool touch_can_be_logged(const Touch *touch) {
-    LLVMValueRef access = touch->instruction;
-    if ((!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) || !touch->access.pointer || LLVMGetVolatile(access))
-        return false;
-    LLVMTypeRef type = LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0));
+bool fits_log(LLVMTypeRef type) {
     const LLVMTypeKind kind = LLVMGetTypeKind(type);
     return kind == LLVMIntegerTypeKind
                ? LLVMGetIntTypeWidth(type) <= 64
                : kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || kind == LLVMPointerTypeKind;
+}
+
+bool touch_can_be_logged(const Touch *touch) {
+    LLVMValueRef access = touch->instruction;
+    return (LLVMIsALoadInst(access) || LLVMIsAStoreInst(access)) && touch->access.pointer && !LLVMGetVolatile(access) &&
+           fits_log(LLVMTypeOf(LLVMIsALoadInst(access) ? access : LLVMGetOperand(access, 0)));
 }
 
 /* Whether its address depends on data. */
@@ -120,7 +162,8 @@ static void add_conflict(LoopGraph *graph, const Conflict *conflict) {
     const Touch *other = write == conflict->first ? conflict->second : conflict->first;
     if (conflict->within)
         follow(graph, conflict->first->step, conflict->second->step);
-    if (conflict->across && graph->choices.guesses && may_be_guessed(graph->memory, write, other))
+    const bool is_detoured = is_guessed_away(graph, other->instruction);
+    if (conflict->across && graph->choices.guesses && (is_detoured || may_be_guessed(graph->memory, write, other)))
         graph->drops_any = true;
     else if (conflict->across)
         tie(graph, write->step, other->step,
@@ -139,7 +182,7 @@ static bool uses_errno(const Body *body) {
 }
 
 bool step_is_pinned(const LoopGraph *graph, const Step *step) {
-    const unsigned traits = step->traits & ~(graph->choices.buffers_output ? EFFECT_OUTPUT : 0U);
+    const unsigned traits = step_traits(graph, step) & ~(graph->choices.buffers_output ? EFFECT_OUTPUT : 0U);
     return (traits & PINNED) || ((traits & ERRNO) && uses_errno(graph->memory->body));
 }
 
@@ -148,9 +191,9 @@ static void keep_order(const LoopGraph *graph, unsigned needed, unsigned traits,
     const Body *body = graph->memory->body;
     const Step *first = NULL;
     EACH_IN(Step, step, body->steps)
-        first = !first && (step->traits & needed) ? step : first;
+        first = !first && (step_traits(graph, step) & needed) ? step : first;
     EACH_IN(Step, step, body->steps)
-        if (first && (step->traits & traits))
+        if (first && (step_traits(graph, step) & traits))
             tie(graph, first, step,
                 (Obstacle){why, instruction_with(body, first, needed), instruction_with(body, step, traits)});
 }
@@ -219,6 +262,7 @@ LoopGraph *loop_graph_of(const Memory *memory, Choices choices) {
                       arena_list(arena), NEW_ARRAY(arena, Knot *, body->steps->len), false}));
     EACH_IN(Step, step, body->steps) {
         add_sources(graph, step);
+        graph->drops_any |= is_guessed_steady(graph, step) || step_traits(graph, step) != step->traits;
         if ((step->is_exit && !memory->is_counted) || (step->traits & EFFECT_ENDS))
             add_exit(graph, step);
     }

@@ -9,6 +9,8 @@ typedef struct {
     bool buffers_output; /* so that a parallel stage may print */
     bool guesses;        /* that accesses at unknown addresses do not meet */
     bool guesses_exits;  /* too: that the loop goes on */
+    bool guesses_ways;   /* too: that no detour is taken, and that the `steady` phis keep their values */
+    GPtrArray *steady;   /* Step */
 } Choices;
 
 /* A sum, product, least or greatest that may be taken in any order. */
@@ -43,10 +45,19 @@ typedef struct {
 } LoopGraph;
 
 LoopGraph *loop_graph_of(const Memory *memory, Choices choices);
+/* Those that the guesses leave. */
+unsigned step_traits(const LoopGraph *graph, const Step *step);
+bool is_guessed_away(const LoopGraph *graph, LLVMValueRef instruction);
+bool is_guessed_steady(const LoopGraph *graph, const Step *step);
+/* The phis of heavy knots that an iteration may leave as they are. */
+GPtrArray *find_steady_phis(const LoopGraph *graph);
 /* Whether only the thread that entered the loop may run it. */
 bool step_is_pinned(const LoopGraph *graph, const Step *step);
 /* Whether it is a load or a store that a log can hold. */
 bool touch_can_be_logged(const Touch *touch);
+
+/* Whether a log can hold a value of this type. */
+bool fits_log(LLVMTypeRef type);
 
 /* ---- reductions.c ---- */
 

@@ -39,6 +39,7 @@ static void add_touch(Memory *memory, Step *step, LLVMValueRef instruction, cons
     touch.is_local = is_local(memory, &touch);
     if (touch.root && LLVMIsACallInst(touch.root))
         step->traits |= effects_of(body->finder, touch.root)->traits & EFFECT_USES_ERRNO;
+    step->usual_traits |= step->traits & EFFECT_USES_ERRNO;
     if (access->pointer && access->bytes) {
         touch.start = space_form(space, access->pointer);
         touch.reach = reach_from(space, touch.start, touch.start ? space_widened(space, access->bytes, true) : NULL);
@@ -120,9 +121,10 @@ static bool doubt_loads(const Memory *memory, bool doubts_all) {
 
 Memory *memory_of(const Body *body, Obstacle *obstacle) {
     Arena *arena = body->arena;
-    Memory *memory = CLONE(arena, Memory,
-                           &((Memory){body, .conflicts = arena_list(arena), .copies = arena_list(arena),
-                                      .locals = find_locals(body), .is_asserted = loop_is_marked_independent(body->loop)}));
+    Memory *memory =
+        CLONE(arena, Memory,
+              &((Memory){body, .conflicts = arena_list(arena), .copies = arena_list(arena), .locals = find_locals(body),
+                         .is_asserted = loop_is_marked_independent(body->loop)}));
     GHashTable *unstable = arena_table(arena, NULL, NULL);
     *obstacle = (Obstacle){"it has too many accesses or inner loops", NULL, NULL};
     int doubts = 0;

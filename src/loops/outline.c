@@ -113,6 +113,8 @@ static void add_notes(Arena *arena, const LoopOutline *outline, const LoopPlan *
     add_note(arena, outline, plan->checks->len > 0, "its addresses are checked as it is entered", NULL);
     add_note(arena, outline, plan->graph->choices.guesses_exits && !plan->memory->is_counted,
              "it guesses that the loop goes on", NULL);
+    add_note(arena, outline, plan->graph->choices.guesses_ways, "it guesses that its rare branches are not taken",
+             NULL);
     add_note(arena, outline, g_hash_table_size(plan->logged), "an access is logged, and committed in order",
              "accesses are logged, and committed in order");
 }

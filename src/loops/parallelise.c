@@ -8,7 +8,7 @@
 #include <llvm-c/Target.h>
 
 /* New code takes time to compile, so it is kept to some instructions and a part of the program. */
-enum { ENTRY_CYCLES = 5000, LEAST_CODE_BUDGET = 300, CODE_BUDGET_DIVISOR = 8 };
+enum { ENTRY_CYCLES = 5000, LEAST_CODE_BUDGET = 300, CODE_BUDGET_DIVISOR = 8, SMALL_PROGRAM = 3000 };
 
 /* A loop that promises so much leaves those inside it alone. */
 static const double ample_speed_up = 3;
@@ -86,14 +86,23 @@ static int code_size(const LoopPlan *plan) {
     return size * (plan->stage_count > 1 ? 2 : 1);
 }
 
+static bool is_ample(const Prospect *prospect, double share) {
+    return share >= ample_share || prospect->plan->memory->is_asserted;
+}
+
+/* One parallel loop has the whole program compiled again, so in a large one they must together be worth that. */
 static void keep_to_budget(const Prospects *all, const GPtrArray *hottest_first, LLVMModuleRef module) {
-    int budget = LEAST_CODE_BUDGET + (int)ir_instructions(all->arena, module)->len / CODE_BUDGET_DIVISOR;
+    const int size = (int)ir_instructions(all->arena, module)->len;
+    bool is_worth_it = size < SMALL_PROGRAM;
+    double share = 0;
+    EACH_IN(Prospect, prospect, all->outer_first)
+        is_worth_it |= !prospect->obstacle.why && is_ample(prospect, share += prospect->outline->share);
+    int budget = is_worth_it ? LEAST_CODE_BUDGET + size / CODE_BUDGET_DIVISOR : 0;
     EACH_IN(IrLoop, loop, hottest_first) {
         Prospect *prospect = g_hash_table_lookup(all->by_loop, loop);
         if (prospect->obstacle.why)
             continue;
-        if (code_size(prospect->plan) <= budget || prospect->outline->share >= ample_share ||
-            prospect->plan->memory->is_asserted)
+        if (code_size(prospect->plan) <= budget || is_ample(prospect, prospect->outline->share))
             budget -= code_size(prospect->plan);
         else
             prospect->obstacle.why = "it seems to take too little of the time to be worth more code";

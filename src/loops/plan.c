@@ -79,7 +79,8 @@ static double estimate_speed_up(LoopPlan *plan) {
     if (total > before * (1 + most_added_work) || shared > MOST_SHARED_BYTES || total <= 0)
         return 1;
     return before / MAX(MAX(slowest, pinned), total / PLANNED_CORES) *
-           (plan->graph->choices.guesses ? guess_discount : 1) * (plan->buffers_output ? buffer_discount : 1);
+           (plan->graph->choices.guesses ? guess_discount : 1) *
+           (plan->graph->choices.guesses_ways ? guess_discount : 1) * (plan->buffers_output ? buffer_discount : 1);
 }
 
 /* Its speed-up is 0 if it cannot be used. */
@@ -117,9 +118,14 @@ static Obstacle obstacle_of(const LoopPlan *plan) {
 }
 
 LoopPlan *loop_plan_of(const Memory *memory, Obstacle *obstacle) {
-    static const Choices others[] = {
-        {.orders_input = false}, {.buffers_output = true}, {.guesses = true}, {.guesses = true, .guesses_exits = true}};
     LoopPlan *plain = plan_with(memory, (Choices){.orders_input = true}), *best = plain;
+    GPtrArray *steady = find_steady_phis(plain->graph);
+    const Choices others[] = {{.orders_input = false},
+                              {.buffers_output = true},
+                              {.guesses = true},
+                              {.guesses = true, .guesses_exits = true},
+                              {.guesses = true, .guesses_ways = true, .steady = steady},
+                              {.guesses = true, .guesses_exits = true, .guesses_ways = true, .steady = steady}};
     for (const Choices *choices = others; choices < others + G_N_ELEMENTS(others); choices++) {
         if (best->speed_up >= PLANNED_CORES * buffer_discount ||
             (choices->buffers_output && !may_buffer_output(memory->body)))

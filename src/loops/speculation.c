@@ -1,11 +1,11 @@
-/* speculation.c: a stage that guesses leaves no trace. Its stores go to a log or to private memory, and those of its loads
- * that another iteration might change are logged, to be compared when its turn comes. */
+/* speculation.c: a stage that guesses leaves no trace. Its stores go to a log or to private memory, and those of its
+ * loads that another iteration might change are logged, to be compared when its turn comes. */
 #include "loops/plan.h"
 
 enum {
     MOST_LOGGED_RUNS = 32,
     LOG_CYCLES = 12,
-    UNDOABLE = EFFECT_SETS_ERRNO,
+
 };
 
 static bool is_private(const Touch *touch) {
@@ -20,12 +20,13 @@ const bool *find_late_knots(const LoopGraph *graph) {
     const Body *body = graph->memory->body;
     bool *is_late = NEW_ARRAY(body->arena, bool, graph->knots->len);
     EACH_IN(Step, step, body->steps)
-        if (step->traits & ~UNDOABLE)
+        if ((step_traits(graph, step) & ~UNDOABLE_TRAITS) || is_guessed_steady(graph, step))
             is_late[graph->knot_of[step->index]->index] = true;
     EACH_IN(Touch, touch, graph->memory->touches) {
         const bool can_wait = !graph->choices.guesses_exits && touch_can_be_logged(touch) && !touch->may_be_local &&
                               body_runs(body, touch->instruction) <= MOST_LOGGED_RUNS;
-        if (touch->access.writes && !(is_private(touch) ? can_be_fenced(touch) : can_wait))
+        if (touch->access.writes && !is_guessed_away(graph, touch->instruction) &&
+            !(is_private(touch) ? can_be_fenced(touch) : can_wait))
             is_late[graph->knot_of[touch->step->index]->index] = true;
     }
     return is_late;
@@ -41,7 +42,8 @@ void settle_front(LoopPlan *plan) {
 }
 
 static bool guesses(const LoopPlan *plan, const Touch *touch) {
-    return plan->stages[plan_stage(plan, touch->step)].guesses;
+    const bool is_skipped = touch->step->instructions->len && is_guessed_away(plan->graph, touch->instruction);
+    return plan->stages[plan_stage(plan, touch->step)].guesses && !is_skipped;
 }
 
 static bool log_touch(LoopPlan *plan, const Touch *touch) {
@@ -95,7 +97,28 @@ static bool secure_store(LoopPlan *plan, const Touch *touch) {
     return true;
 }
 
+/* A detour happens when its iteration is redone, and a steady phi is real only in the last stage. So a front that is
+ * not redone may have nothing to do with either. */
+static bool ways_can_be_guessed(const LoopPlan *plan) {
+    const Body *body = plan->body;
+    unsigned detoured = 0, in_front = 0;
+    EACH_IN(Step, step, body->steps) {
+        const bool is_in_front = plan_stage(plan, step) == 0 && !plan->stages[0].is_parallel;
+        if (is_guessed_steady(plan->graph, step) && plan_stage(plan, step) != plan->stage_count - 1)
+            return false;
+        detoured |= is_in_front || step->traits == step_traits(plan->graph, step) ? 0 : step->traits;
+        in_front |= is_in_front && !plan->stages[0].guesses ? step->traits : 0;
+        EACH_VALUE(instruction, step->instructions)
+            for (int i = 0; is_in_front && i < LLVMGetNumOperands(instruction); i++)
+                if (is_guessed_steady(plan->graph, body_step(body, LLVMGetOperand(instruction, (unsigned)i))))
+                    return false;
+    }
+    return !(detoured & ~UNDOABLE_TRAITS) || !(in_front & ~UNDOABLE_TRAITS);
+}
+
 bool secure_guesses(LoopPlan *plan) {
+    if (!ways_can_be_guessed(plan))
+        return false;
     const bool *is_late = find_late_knots(plan->graph);
     EACH_IN(Knot, knot, plan->graph->knots)
         if (is_late[knot->index] && plan->stages[plan->stage_of[knot->index]].guesses)

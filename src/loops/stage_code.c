@@ -212,6 +212,22 @@ static void forget_values(const Copier *copier, const GPtrArray *values) {
     }
 }
 
+/* The last stage keeps a steady phi up to date in the frame, where a guess can load it like any other memory. */
+static LLVMValueRef receive(const Writer *writer, LLVMValueRef value) {
+    const LoopCode *code = writer->code;
+    if (shelf_has(&code->record, value))
+        return code_load(code, value_type(value), writer->record, shelf_offset(&code->record, value));
+    return write_logged_load(writer, LLVMTypeOf(value),
+                             code_at(code, writer->frame, code_word(code, shelf_offset(&code->state, value))));
+}
+
+static void show_steady_phis(const Writer *writer) {
+    const LoopCode *code = writer->code;
+    EACH_VALUE(phi, code->state.values)
+        if (writer->role->commits && is_guessed_steady(writer->plan->graph, body_step(code->body, phi)))
+            code_store(code, writer_get(writer, phi), writer->frame, shelf_offset(&code->state, phi));
+}
+
 static void write_top(Copier *copier) {
     Writer *writer = &copier->writer;
     const LoopCode *code = writer->code;
@@ -223,8 +239,7 @@ static void write_top(Copier *copier) {
     forget_values(copier, code->record.values);
     forget_values(copier, copier->body->results);
     EACH_VALUE(value, writer->role->received)
-        writer_set(writer, value,
-                   code_load(code, value_type(value), writer->record, shelf_offset(&code->record, value)));
+        writer_set(writer, value, receive(writer, value));
     LLVMValueRef number = LLVMBuildNSWAdd(
         copier->builder, writer_span_field(writer, code->word, offsetof(weir_span, first)), writer->number, "");
     EACH_IN(Step, step, copier->body->steps)
@@ -238,6 +253,7 @@ static void write_latch(const Copier *copier) {
     LLVMPositionBuilderAtEnd(copier->builder, copier->latch);
     end_iteration(copier);
     move_phis(copier, (Way){copier->body->latch, copier->body->loop->header});
+    show_steady_phis(writer);
     LLVMBuildBr(copier->builder, copier->next);
     LLVMPositionBuilderAtEnd(copier->builder, copier->next);
     LLVMValueRef count = writer_span_field(writer, writer->code->word, offsetof(weir_span, count));

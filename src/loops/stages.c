@@ -176,7 +176,7 @@ void assign_stages(LoopPlan *plan, const bool *is_late) {
         if (step->is_free)
             continue;
         Stage *stage = &plan->stages[plan_stage(plan, step)];
-        const bool prints = (step->traits & EFFECT_OUTPUT) != 0;
+        const bool prints = (step_traits(plan->graph, step) & EFFECT_OUTPUT) != 0;
         stage->is_pinned |= step_is_pinned(plan->graph, step) || (prints && !stage->is_parallel);
         stage->cycles += step->cycles;
         plan->buffers_output |= prints && stage->is_parallel;

@@ -37,6 +37,7 @@ void writer_report(const Writer *writer, int64_t more);
 void writer_find_touches(const Writer *writer);
 /* For any but a phi or a branch. */
 void write_instruction(const Writer *writer, LLVMValueRef instruction);
+LLVMValueRef write_logged_load(const Writer *writer, LLVMTypeRef type, LLVMValueRef address);
 void write_snapshots(const Writer *writer, const Step *taker);
 
 #endif

@@ -39,6 +39,28 @@ APART void count_at_random(int count, uint32_t mask) {
     }
 }
 
+APART void search(int count) {
+    uint32_t best = 0;
+    for (int i = 0; i < count; i++) { /* DOACROSS: rare branches */
+        const uint32_t score = churn(churn((uint32_t)i) ^ best >> 30);
+        if (score > best)
+            best = score;
+    }
+    printf("%u\n", best);
+}
+
+APART void report_finds(int count) {
+    for (int i = 0; i < count; i++) { /* DOACROSS: rare branches */
+        uint32_t value = (uint32_t)i;
+        for (int step = 0; step < WIDTH; step++) {
+            value = churn(value);
+            if (value % 997 == 0)
+                value += (uint32_t)printf("%d\n", step);
+        }
+        cells[i] += value;
+    }
+}
+
 int main(int count, char **words) {
     const int size = COUNT + 1 - count;
     static uint32_t where[COUNT], one = 1, zero, odd = 27;
@@ -54,6 +76,8 @@ int main(int count, char **words) {
             places[i] = i < 40 + count ? &one : i % 3 ? &odd : mask == 1 ? NULL : &zero;
         spend(1000 * (40 + (uint64_t)(words[1] == NULL)));
     }
+    search(size * 10);
+    report_finds(size);
     show(cells, sizeof cells);
     printf("%u\n", nodes[COUNT - 1].value);
 }
