@@ -59,7 +59,7 @@ class Bench:
         executable = self.folder / compiler
         command = [*self.compilers[compiler], "-O2", "-w", *map(str, sources), *shlex.split(self.options.flags), "-lm"]
         start = time.perf_counter()
-        subprocess.run([*command, "-o", str(executable)], check=True, timeout=TIMEOUT_SECONDS)
+        subprocess.run([*command, "-o", str(executable)], check=True)
         return Build(executable, time.perf_counter() - start)
 
     def run(self, build: Build, program: Path, threads: int) -> tuple[Outcome, float]:
@@ -84,7 +84,7 @@ class Bench:
         for compiler in self.compilers:
             try:
                 row.builds[compiler] = self.build(compiler, program)
-            except subprocess.SubprocessError:
+            except subprocess.CalledProcessError:
                 row.errors[compiler] = "no build"
         if "clang" in row.errors:
             return row

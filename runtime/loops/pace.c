@@ -32,7 +32,7 @@ enum { MOST_SKIPS = 1 << 16, MOST_WINS = 3, MOST_LOSSES = 5, ITERATIONS_EACH = 3
 
 static const double cycle_seconds = 1 / 3e9, call_seconds = 200e-9;
 static const double warm_seconds = 1e-3, long_iteration = 50e-6, brief_entry = 2e-3;
-static const double probe_seconds = 200e-6, trial_seconds = 2e-3, longest_spell = 40e-3;
+static const double probe_seconds = 200e-6, trial_seconds = 2e-3, first_spell = 50e-6, longest_spell = 40e-3;
 static const double least_gain = 1.05, overhead_share = 0.005, rest_per_stall = 32, longest_rest = 1;
 
 /* The microseconds taken by loops that are long enough to gain, until threads are worth starting. */
@@ -146,7 +146,7 @@ static bool parallel_is_over(const Course *course) {
         return true;
     if (pace->ran < ITERATIONS_EACH * course->threads)
         return false;
-    if (pace->serial_rate > 0 && pace->spent > 1.2 * pace->serial_rate * pace->cycles + trial_seconds / 2)
+    if (pace->serial_rate > 0 && pace->spent > 1.2 * pace->serial_rate * pace->cycles + probe_seconds)
         return true;
     return pace->spent >= parallel_seconds(pace) && pace->ran >= parallel_iterations(course);
 }
@@ -218,12 +218,11 @@ static void size_serial(const Course *course, Spell *spell) {
     if (is_brief(course))
         spell->count = is_counted(course) ? spell->most : count_within(2 * pace->usual_trips, 16, spell->most);
     else
-        spell->count = count_within(1 + smaller(seconds, longest_spell) / spell->iteration, 1,
+        spell->count = count_within(1 + smaller(larger(seconds, first_spell), longest_spell) / spell->iteration, 1,
                                     lesser(spell->most, 4 * lesser(course->entry->done, INT32_MAX) + 1));
 }
 
-/* A trial starts with small spells, in case it is far slower. The end of an entry is not left for a spell of its own.
- */
+/* A trial starts with small spells, in case it is far slower. No small remainder of an entry is left over. */
 static void size_parallel(const Course *course, Spell *spell) {
     const Pace *pace = pace_of(course);
     const bool begun = pace->phase == PARALLEL;
@@ -231,8 +230,9 @@ static void size_parallel(const Course *course, Spell *spell) {
     spell->threads = course->threads;
     spell->least = lesser(greater(parallel_iterations(course) - (begun ? pace->ran : 0), course->threads), spell->most);
     spell->seconds = is_brief(course) ? brief_entry * 2 : smaller(parallel_seconds(pace) - spent, longest_spell);
-    const double seconds = pace->wins > 0 ? spell->seconds : smaller(spell->seconds, probe_seconds + 2 * spent);
-    spell->count = count_within(seconds * course->threads / spell->iteration, spell->least, spell->most);
+    const double seconds = pace->wins > 0 ? spell->seconds : smaller(spell->seconds, first_spell + spent);
+    const double each = spent > 0 ? spent / pace->cycles * course->cycles : spell->iteration / course->threads;
+    spell->count = count_within(seconds / each, spell->least, spell->most);
     if (is_brief(course) || spell->count > spell->most / 2)
         spell->count = spell->most;
 }

@@ -70,6 +70,10 @@ static int index_of(const Ring *ring, int64_t number) {
     return (int)(number & (ring->batches.count - 1));
 }
 
+static uint64_t bit(int member) {
+    return 1ULL << (unsigned)member % MOST_WORKERS;
+}
+
 static void lock(Ring *ring, int member) {
     for (int spins = 0;; spins++) {
         int nobody = 0;
@@ -170,7 +174,7 @@ static void start_task(Ring *ring, int member, Task *task) {
     slot->running = true;
     if (task->stage < ring->batches.stages)
         ring->owners[task->stage] = (int8_t)member;
-    ring->busy |= 1ULL << member;
+    ring->busy |= bit(member);
 }
 
 /* Unlocks, and tells those who could now do something. */
@@ -233,7 +237,7 @@ static void reset(Ring *ring) {
 static void drop_later_batches(Ring *ring) {
     ring->dropping = ring->batches.leash.dropped = true;
     for (int member = 1; member < ring->threads && ring->batches.guesses; member++)
-        if (ring->busy >> member & 1)
+        if (ring->busy & bit(member))
             guard_tug(member);
     while (ring->busy > 1)
         await_news(ring, 0);
@@ -299,7 +303,7 @@ static void perform(Ring *ring, int member, Task *task, bool nested) {
     lock(ring, member);
     ring->changed = true;
     if (!nested)
-        ring->busy &= ~(1ULL << member);
+        ring->busy &= ~bit(member);
     record_cost(ring, task->stage, count, now - start);
     if (finishes)
         end_batch(ring, task, goes_on, now);
@@ -329,12 +333,12 @@ __attribute__((noinline)) static void pause_batch(Batch *batch, int member, bool
     Slot *slot = &ring->slots[index];
     lock(ring, member);
     const int64_t number = ring->head + index_of(ring, index - ring->head);
-    const uint64_t already = ring->paused & 1ULL << member;
+    const uint64_t already = ring->paused & bit(member);
     if (cut)
         *slot = (Slot){.stage = 1, .cut = true};
     else
         slot->spilling = true;
-    ring->paused |= 1ULL << member;
+    ring->paused |= bit(member);
     ring->changed = true;
     for (Task task = {.number = NOBODY}; (cut ? slot->cut : slot->spilling) && !ring->over;) {
         if (choose(ring, member, task.number, number, &task))
@@ -344,7 +348,7 @@ __attribute__((noinline)) static void pause_batch(Batch *batch, int member, bool
     }
     if (ring->over && !cut)
         output_deliver(batch->output, NULL);
-    ring->paused = (ring->paused & ~(1ULL << member)) | already;
+    ring->paused = (ring->paused & ~bit(member)) | already;
     publish(ring, member);
 }
 

@@ -148,7 +148,7 @@ static void gather(const Spread *spread, Entry *entry) {
     for (int64_t cell = 0; entry->loop->merge && cell < spread->cells; cell += run_at(spread, cell)->cells)
         ambient_merge(entry->loop, entry->frame, (char *)(run_at(spread, cell) + 1), &entry->residue);
     if (spread->ends_loop) {
-        weir_span last;
+        weir_span last = {0};
         place_copies(spread, spread->threads, &last);
         copy_back(entry->loop, &last);
     }

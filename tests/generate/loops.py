@@ -20,7 +20,7 @@ PRELUDE = f"""\
 #include <stdlib.h>
 #include <string.h>
 
-enum {{ TRIPS = {TRIPS}, SIZE = {3 * REACH}, WIDTH = 12 }};
+enum {{ TRIPS = {TRIPS}, REACH = {REACH}, SIZE = 3 * REACH, WIDTH = 12 }};
 struct node {{ struct node *next; unsigned key, value; }};
 
 static unsigned A[SIZE], B[SIZE], C[SIZE], spare[WIDTH], *heap, state, grid[TRIPS][WIDTH];
@@ -135,6 +135,8 @@ class Loop:
     random: random.Random
     tame: float
     has_node: bool = False
+    unbounded: bool = False  # it may have more than TRIPS iterations
+    has_cursor: bool = False
     values: list[str] = field(default_factory=lambda: ["(unsigned)i", "seed"])
     after: list[str] = field(default_factory=list)  # statements that show what the loop leaves behind
 
@@ -243,6 +245,41 @@ class Loop:
         return (f"{{ unsigned *block = malloc(WIDTH * sizeof *block); sum += fold(block, WIDTH, {self.value(1)}); "
                 "free(block); }")
 
+    def cursor(self) -> str:
+        """Other counters than `i`. None moves by more than REACH in all."""
+        if self.has_cursor or self.unbounded:
+            return self.store()
+        self.has_cursor = True
+        self.after.append("sum += count + (cursor - q);")
+        value, array = self.values[-1], self.pick(*ARRAYS, "p")
+        return self.pick(f"if ({self.condition()}) {array}[count++] = {value};", f"*cursor++ = {value};",
+                         f"{array}[count] += {value}; count += 3;", "cursor[1] = work(cursor[0]); cursor += 2;",
+                         f"*cursor ^= {value}; cursor += {value} % 3;", f"{array}[REACH - ++count] = {value};",
+                         f"{array}[count] = {value}; count = i;", f"{array}[count] += {value}; count += unknown;")
+
+    def library(self) -> str:
+        value, source = self.value(1), f"{self.pick(*ARRAYS, 'q')} + {self.subscript()}"
+        return self.pick(f"memmove(p + {self.pick('i', '2 * i', '3 * i')}, {source}, 2 * sizeof *p);",
+                         f"memset(bytes + {self.affine()}, {value} & 255, {self.pick('1', '2', 'i % 4')});",
+                         f"sum += memcmp({source}, C + i, 8) > 0;",
+                         f'sprintf(words, "%u", {value}); sum += strlen(words) + strtoul(words, NULL, 16);',
+                         f'errno = 0; sum += strtol({value} % 40 ? "7" : "99999999999999999999", NULL, 10) + 0ul; '
+                         "sum += errno;",
+                         f"{{ int power; reals[i] = frexp({value}, &power); sum += power; }}",
+                         f"{{ unsigned own = {value}; sum += rand_r(&own) + own; }}")
+
+    def choice(self) -> str:
+        return (f"switch ({self.value(1)} % 5) {{ case 0: {self.store()} case 1: {self.reduction()} break; "
+                f"case 3: {self.random.choice([self.store, self.update, self.output])()} }}")
+
+    def relink(self) -> str:
+        """The walk reads `next` after the body has changed it."""
+        if not self.has_node:
+            return self.store()
+        return self.pick("if (node->next) node->next->value += work(node->value);",
+                         f"if (node->next && node->next->next && {self.condition()}) {{ struct node *a = node->next, "
+                         "*b = a->next; node->next = b; a->next = b->next; b->next = a; }")
+
     def guarded(self) -> str:
         return f"if ({self.condition()}) {self.random.choice([self.store, self.update, self.output])()}"
 
@@ -252,11 +289,13 @@ class Loop:
     def statement(self) -> str:
         kinds: list[Callable[[], str]] = [self.store, self.update, self.reduction, self.real, self.recurrence,
                                           self.scratch, self.nest, self.output, self.allocation, self.guarded,
-                                          self.skip]
-        return self.random.choices(kinds, [6, 2, 4, 3, 3, 3, 3, 2, 0.5, 2, 0.5])[0]()
+                                          self.skip, self.cursor, self.library, self.choice, self.relink]
+        return self.random.choices(kinds, [6, 2, 4, 3, 3, 3, 3, 2, 0.5, 2, 0.5, 3, 3, 1, 2])[0]()
 
-    def early_exit(self, hazardous: bool) -> str:
+    def early_exit(self, hazardous: bool, fatal: bool) -> str:
         leave = self.pick("break;", "break;", "goto out;", "return sum + i;")
+        if fatal:
+            leave = '{ show("exit", sum); exit(0); }'
         if hazardous:
             hazard = self.pick("*valid[i]", "settle(positive[i])", "seed / positive[i]")
             return f"{self.name(f'work({hazard})')} wide += {self.values[-1]}; if (work(positive[i]) == goal) {leave}"
@@ -264,27 +303,27 @@ class Loop:
                          f"wide += {self.heavy()} % 100; if (wide > {self.random.randrange(9000)}) {leave}")
 
 
-def function(chance: random.Random, name: str) -> str:
+def function(chance: random.Random, name: str, last: bool) -> str:
     header = chance.randrange(len(HEADERS))
     opening, closing = HEADERS[header]
-    loop = Loop(chance, chance.choice([1, 1, 0.9, 0.7, 0.4]), has_node="node" in opening)
+    loop = Loop(chance, chance.choice([1, 1, 0.9, 0.7, 0.4]), "node" in opening, "item % 99" in opening)
     if "scanf" in opening or "fgets" in opening:
         loop.values.append("x")
     count = chance.choice([1, 1, 2, 2, 3, 5])
-    exit_place = chance.randrange(count + 1) if chance.random() < 0.3 else None
+    exit_place = chance.randrange(count + 1) if last or chance.random() < 0.3 else None
     hazardous = header < ASCENDING_HEADERS and chance.random() < 0.6
     body = [loop.name(loop.heavy())]
     for place in range(count + 1):
         if place == exit_place:
             # An iteration that skipped the exit would let the loop run on into the hazards.
-            body.append(loop.early_exit(hazardous and not any("continue" in line for line in body)))
+            body.append(loop.early_exit(hazardous and not any("continue" in line for line in body), last))
         if place < count:
             body.append(loop.statement())
     if chance.random() < 0.7:
         body.append(chance.choice([loop.reduction, loop.store])())
     results = [result for result in ["x", "best", "at", "narrow", "i"] if chance.random() < 0.7]
-    lines = ["int i = 0, at = -1, width = WIDTH + unknown;",
-             "unsigned x = seed, sum = 1, best = 0, local[WIDTH] = {0};",
+    lines = ["int i = 0, at = -1, count = 0, width = WIDTH + unknown; char words[16];",
+             "unsigned x = seed, sum = 1, best = 0, local[WIDTH] = {0}, *cursor = q;",
              "unsigned long wide = 0; unsigned char narrow = 0; double total = 0; float single = 0;",
              opening, *(f"    {line}" for line in body), closing, "sum += 5;", "out:", *loop.after,
              'printf("%lu %a %a\\n", wide, total, single);', f"return {' * 31u + '.join(['sum', *results])};"]
@@ -309,7 +348,7 @@ def calls(chance: random.Random, name: str) -> str:
 def program(seed: int) -> str:
     chance = random.Random(seed)
     names = [f"loop{number}" for number in range(LOOPS)]
-    functions = "\n".join(function(chance, name) for name in names)
+    functions = "\n".join(function(chance, name, name == names[-1]) for name in names)
     main = "".join(calls(chance, name) for name in names)
     return f"{PRELUDE}\n{functions}\nint main(void) {{\n    set_up();\n{main}    return 0;\n}}\n"
 

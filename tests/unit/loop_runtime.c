@@ -242,12 +242,14 @@ static void test_dialogue(void) {
 
 static void test_reading_own_output(void) {
     FILE *file = tmpfile();
+    g_assert(file);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fileno(file));
     Frame frame = {.output = file, .input = fopen(path, "r")};
+    g_assert(frame.input);
     fputs("1\n", file);
     fflush(file);
     g_assert_true(run_once(&talk, &frame));
-    rewind(frame.input);
+    g_assert_cmpint(fseek(frame.input, 0, SEEK_SET), ==, 0);
     for (uint64_t number = 1; number <= LINES + 1; number++)
         g_assert_cmpuint(read_line(&frame), ==, number);
 }
