@@ -83,10 +83,11 @@ static bool has_overrun(Attempt *own, const siginfo_t *tick) {
     return own->leash->dropped || own->waited >= own->patience;
 }
 
-static _Noreturn void abandon(Ending ending) {
+/* No tick may interrupt the jump that follows. */
+static Attempt *let_go(void) {
     Attempt *own = attempt;
     attempt = NULL;
-    siglongjmp(own->out, (int)ending);
+    return own;
 }
 
 static void handle(int number, siginfo_t *cause, void *context) {
@@ -97,7 +98,7 @@ static void handle(int number, siginfo_t *cause, void *context) {
         const ucontext_t *interrupted = context;
         attempt->flags = interrupted->uc_mcontext.fpregs->mxcsr | interrupted->uc_mcontext.fpregs->swd;
         pthread_sigmask(SIG_SETMASK, &interrupted->uc_sigmask, NULL);
-        abandon(is_fault ? GUARD_FAILED : GUARD_OVERRAN);
+        siglongjmp(let_go()->out, is_fault ? GUARD_FAILED : GUARD_OVERRAN);
     }
     if (!is_tick)
         pass_on(number, cause, context);
@@ -106,7 +107,7 @@ static void handle(int number, siginfo_t *cause, void *context) {
 void weir_loop_give_up(void) {
     if (!attempt)
         abort();
-    abandon(GUARD_FAILED);
+    siglongjmp(let_go()->out, GUARD_FAILED);
 }
 
 /* A handler starts with the default modes and no flags, and a jump out of it keeps those. */
@@ -129,7 +130,7 @@ Ending guard_try(void (*act)(void *context), void *context, const Leash *leash, 
     case GUARD_FINISHED:
         attempt = &own;
         if (leash->dropped)
-            abandon(GUARD_OVERRAN);
+            siglongjmp(let_go()->out, GUARD_OVERRAN);
         act(context);
         attempt = NULL;
         return GUARD_FINISHED;

@@ -26,6 +26,7 @@ struct Output {
 };
 
 static Output *outputs[MOST_OUTPUTS];
+static FILE *volatile streams[MOST_OUTPUTS]; /* for leak checkers, which do not look into mapped pages */
 
 /* Unless it is told to flush, glibc writes its buffer only when that is full and there is more to put in it. */
 static ssize_t keep(void *cookie, const char *data, size_t size) {
@@ -67,6 +68,7 @@ static Output *output_new(void) {
 Output *output_open(int index, void (*overflow)(void *context), void *context) {
     Output *output = outputs[index] = outputs[index] ? outputs[index] : output_new();
     if (output) {
+        streams[index] = output->stream;
         output->overflow = overflow;
         output->context = context;
     }
@@ -97,7 +99,7 @@ void output_deliver(Output *output, FILE *real) {
 
 void output_free_all(void) {
     for (int i = 0; i < MOST_OUTPUTS && outputs[i]; i++) {
-        fclose(outputs[i]->stream);
+        fclose(streams[i]);
         munmap(outputs[i], sizeof(Output));
     }
     output_forget_all();

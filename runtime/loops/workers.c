@@ -277,6 +277,7 @@ char *workers_memory(int64_t bytes) {
 
 /* The child of a fork has none of the workers, and no holder unless that is the thread which forked. */
 static void forget_workers(void) {
+    pool_abandon(team.pool);
     team.pool = NULL;
     team.door = 0;
     team.most = 0;
@@ -312,7 +313,8 @@ static bool take_hold(void) {
     return atomic_compare_exchange_strong(&team.holder, &nobody, pthread_self());
 }
 
-bool workers_hold(Action *act, void *context) {
+/* glibc goes by the address of `cleanup`, which must therefore be on the real stack. */
+__attribute__((no_sanitize("address"))) bool workers_hold(Action *act, void *context) {
     if (!take_hold())
         return false;
     struct _pthread_cleanup_buffer cleanup;

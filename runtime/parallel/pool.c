@@ -65,6 +65,10 @@ void pool_free(Pool *pool) {
     free(pool);
 }
 
+void pool_abandon(Pool *pool) {
+    free(pool);
+}
+
 void pool_widen_stacks(Pool *pool, size_t bytes) {
     if (bytes > pool->stack_bytes)
         pool->stack_bytes = bytes;

@@ -13,6 +13,8 @@ typedef void PoolWork(void *context, int member);
 /* Returns NULL if memory is refused. */
 Pool *pool_new(int members);
 void pool_free(Pool *pool);
+/* For the child of a fork, which has none of the threads. `pool` may be NULL. */
+void pool_abandon(Pool *pool);
 /* Before `pool_start`, for stacks larger than the usual. */
 void pool_widen_stacks(Pool *pool, size_t bytes);
 
