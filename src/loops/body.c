@@ -3,7 +3,7 @@
 
 #include "base/digraph.h"
 
-enum { MOST_PLACES = 600, MOST_STEPS = 3000, MOST_FREE_DEPTH = 6 };
+enum { MOST_PLACES = 600, MOST_STEPS = 3000, MOST_FREE_DEPTH = 6, MOST_MERGE_DEPTH = 3 };
 
 const IrBlock *body_block(const Body *body, LLVMValueRef instruction) {
     return ir_block(body->loops, LLVMGetInstructionParent(instruction));
@@ -39,15 +39,32 @@ LLVMValueRef induction_stride(LLVMValueRef move, LLVMValueRef phi) {
     return LLVMGetOperand(move, LLVMGetOperand(move, 0) == phi);
 }
 
+static bool is_move(LLVMValueRef move, LLVMValueRef phi) {
+    if (!LLVMIsAInstruction(move) || LLVMGetNumOperands(move) != 2)
+        return false;
+    if (LLVMGetInstructionOpcode(move) == LLVMAdd && LLVMGetTypeKind(LLVMTypeOf(phi)) == LLVMIntegerTypeKind)
+        return LLVMGetOperand(move, 0) == phi || LLVMGetOperand(move, 1) == phi;
+    return LLVMIsAGetElementPtrInst(move) && LLVMGetOperand(move, 0) == phi && ir_is_pointer(phi);
+}
+
+/* LLVM may have copied the addition into each of the ways to the latch. The one that promises least stands for all. */
+static LLVMValueRef merged_move(const Body *body, LLVMValueRef value, LLVMValueRef phi, int depth) {
+    if (!LLVMIsAPHINode(value) || !body_defines(body, value) || depth == MOST_MERGE_DEPTH || ir_is_pointer(phi))
+        return is_move(value, phi) ? value : NULL;
+    LLVMValueRef found = NULL;
+    for (unsigned i = 0; i < LLVMCountIncoming(value); i++) {
+        LLVMValueRef move = merged_move(body, LLVMGetIncomingValue(value, i), phi, depth + 1);
+        if (!move || (found && induction_stride(move, phi) != induction_stride(found, phi)))
+            return NULL;
+        found = found && !LLVMGetNSW(found) ? found : move;
+    }
+    return found;
+}
+
 LLVMValueRef induction_move(const Body *body, const IrLoop *loop, LLVMValueRef phi) {
-    LLVMValueRef move = phi_input(body, loop, phi, true);
-    if (!move || !LLVMIsAInstruction(move) || LLVMGetNumOperands(move) != 2 || !phi_input(body, loop, phi, false))
-        return NULL;
-    const bool adds =
-        LLVMGetInstructionOpcode(move) == LLVMAdd && LLVMGetTypeKind(LLVMTypeOf(phi)) == LLVMIntegerTypeKind;
-    const bool moves = adds ? LLVMGetOperand(move, 0) == phi || LLVMGetOperand(move, 1) == phi
-                            : LLVMIsAGetElementPtrInst(move) && LLVMGetOperand(move, 0) == phi && ir_is_pointer(phi);
-    return moves && !body_defines(body, induction_stride(move, phi)) ? move : NULL;
+    LLVMValueRef next = phi_input(body, loop, phi, true);
+    LLVMValueRef move = next && phi_input(body, loop, phi, false) ? merged_move(body, next, phi, 0) : NULL;
+    return move && !body_defines(body, induction_stride(move, phi)) ? move : NULL;
 }
 
 bool is_detour(const Body *body, LLVMValueRef instruction) {

@@ -41,7 +41,6 @@ void write_parallel_loop(const LoopPlan *plan, const char *name);
 Role stage_role(const LoopPlan *plan, int stage);
 Role serial_role(const LoopPlan *plan);
 Role redo_role(const LoopPlan *plan);
-bool has_sure_front(const LoopPlan *plan);
 bool role_owns(const LoopPlan *plan, const Role *role, const Step *step);
 /* The step that makes a value, or NULL. */
 const Step *value_step(const Body *body, LLVMValueRef value);

@@ -124,12 +124,17 @@ static Reach filled_reach(const Memory *memory, const Copy *copy, const Touch *w
 
 /* ---- Scratch memory ---- */
 
-/* It is taken back unless it is likely to pass. */
-static bool add_check(const Memory *memory, const Copy *copy, CheckKind kind, Reach reach) {
+static bool would_pass(const Memory *memory, const Copy *copy, CheckKind kind, Reach reach) {
     g_array_append_vals(copy->checks, &(Check){kind, .first = reach}, 1);
-    const bool passes = table_expects(memory->table, (const Check *)(void *)copy->checks->data, copy->checks->len);
-    g_array_set_size(copy->checks, copy->checks->len - !passes);
+    const bool passes =
+        reach.address && table_expects(memory->table, (const Check *)(void *)copy->checks->data, copy->checks->len);
+    g_array_set_size(copy->checks, copy->checks->len - 1);
     return passes;
+}
+
+static bool add_check(const Memory *memory, const Copy *copy, CheckKind kind, Reach reach) {
+    return would_pass(memory, copy, kind, reach) &&
+           g_array_append_vals(copy->checks, &(Check){kind, .first = reach}, 1);
 }
 
 static bool add_guards(const Memory *memory, const Copy *copy, const Filling *filling) {
@@ -150,8 +155,11 @@ static bool check_reads(const Memory *memory, const Copy *copy, GPtrArray *waiti
         const Touch *touch = waiting->pdata[i];
         if (next && (touch->access.writes || comes_after(memory, next, touch)))
             continue;
-        if (!add_check(memory, copy, CHECK_WITHIN, touch->reach))
+        const bool is_within = add_check(memory, copy, CHECK_WITHIN, touch->reach);
+        if (!is_within && (next || !touch->access.bytes))
             return false;
+        if (!is_within)
+            g_ptr_array_add(copy->strays, (void *)touch);
         g_ptr_array_remove_index(waiting, i);
     }
     return true;
@@ -163,14 +171,14 @@ static bool is_scratch(const Memory *memory, const Copy *copy) {
     EACH_IN(Touch, touch, copy->touches) {
         const Filling filling = filling_of(memory, touch);
         const Reach reach = filling.before ? filled_reach(memory, copy, touch) : (Reach){0};
-        if (!filling.before || !add_check(memory, copy, CHECK_FILLS, reach))
+        if (!filling.before || would_pass(memory, copy, CHECK_WITHIN, reach) ||
+            !would_pass(memory, copy, CHECK_FILLS, reach))
             continue;
-        g_array_set_size(copy->checks, copy->checks->len - 1);
         if (!check_reads(memory, copy, waiting, &filling) || !add_guards(memory, copy, &filling) ||
             !add_check(memory, copy, CHECK_FILLS, reach))
             return false;
     }
-    return check_reads(memory, copy, waiting, NULL);
+    return copy->checks->len > 0 && check_reads(memory, copy, waiting, NULL);
 }
 
 static bool is_kept(const Memory *memory, const Touch *touch) {
@@ -182,8 +190,8 @@ static bool is_kept(const Memory *memory, const Touch *touch) {
 }
 
 static bool can_be_moved(const Memory *memory, const Touch *touch) {
-    return touch->reach.address && !touch->is_local && !touch->copy &&
-           !space_has_rows(memory->space, touch->reach.address) && !is_kept(memory, touch);
+    return !touch->is_local && !touch->copy && !is_kept(memory, touch) &&
+           !(touch->reach.address && space_has_rows(memory->space, touch->reach.address));
 }
 
 static bool is_wanted_and_alone(const Memory *memory, const Copy *copy) {
@@ -204,7 +212,8 @@ static bool is_wanted_and_alone(const Memory *memory, const Copy *copy) {
 /* With the touches of that root: of one step, or of all. */
 static Copy *copy_new(const Memory *memory, LLVMValueRef root, Step *reader) {
     Arena *arena = memory->body->arena;
-    const Copy copy = {root, arena_list(arena), arena_array(arena, sizeof(Check)), arena_list(arena), NULL, reader};
+    const Copy copy = {
+        root, arena_list(arena), arena_array(arena, sizeof(Check)), arena_list(arena), arena_list(arena), NULL, reader};
     EACH_IN(Touch, touch, memory->touches)
         if (touch->root == root && (!reader || touch->step == reader))
             g_ptr_array_add(copy.touches, touch);
@@ -237,8 +246,8 @@ static void try_snapshot(const Memory *memory, const Touch *touch) {
     const Body *body = memory->body;
     Step *reader = touch->step, *taker = reader->index ? body->steps->pdata[reader->index - 1] : NULL;
     const double cycles = SNAPSHOT_CYCLES + (double)touch->whole.bytes / SNAPSHOT_BYTES_A_CYCLE;
-    if (!taker || taker->instructions->len || !touch->whole.address || touch->whole.bytes > MOST_SNAPSHOT_BYTES ||
-        cycles * LEAST_SNAPSHOT_GAIN >= reader->cycles)
+    if (!taker || taker->instructions->len || !object_bytes(body, touch->root) ||
+        touch->whole.bytes > MOST_SNAPSHOT_BYTES || cycles * LEAST_SNAPSHOT_GAIN >= reader->cycles)
         return;
     Copy *copy = copy_new(memory, touch->root, reader);
     if (!is_only_read_here(memory, copy) || !add_check(memory, copy, CHECK_FILLS, touch->whole))

@@ -157,7 +157,7 @@ static const Nature *nature_of(Expander *expander, LLVMValueRef function) {
     nature = NEW(expander->arena, Nature);
     g_hash_table_insert(expander->natures, function, nature);
     nature->is_off_limits = ir_has_attribute(function, "optnone") || ir_has_attribute(function, "naked");
-    nature->is_fixed = ir_has_attribute(function, "noinline") || LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
+    nature->is_fixed = LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
     double calls = block_runs(expander->weights, LLVMGetEntryBasicBlock(function));
     EACH_BLOCK(block, function) {
         double share = block_runs(expander->weights, block) / calls;

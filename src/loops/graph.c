@@ -172,6 +172,20 @@ static void add_conflict(LoopGraph *graph, const Conflict *conflict) {
                        write->instruction, other->instruction});
 }
 
+static void add_copy(LoopGraph *graph, const Copy *copy) {
+    if (copy->taker)
+        follow(graph, copy->taker, copy->reader);
+    if (copy->strays->len == 0)
+        return;
+    const Touch *stray = copy->strays->pdata[0];
+    graph->drops_any = true;
+    EACH_IN(Touch, touch, copy->touches)
+        if (!graph->choices.guesses)
+            tie(graph, touch->step, stray->step,
+                (Obstacle){"an iteration may use more of a buffer than it fills", touch->instruction,
+                           stray->instruction});
+}
+
 /* ---- Effects ---- */
 
 static bool uses_errno(const Body *body) {
@@ -269,8 +283,7 @@ LoopGraph *loop_graph_of(const Memory *memory, Choices choices) {
     EACH_IN(Conflict, conflict, memory->conflicts)
         add_conflict(graph, conflict);
     EACH_IN(Copy, copy, memory->copies)
-        if (copy->taker)
-            follow(graph, copy->taker, copy->reader);
+        add_copy(graph, copy);
     add_effects(graph);
     find_knots(graph);
     join_knots(graph);

@@ -31,6 +31,18 @@ static bool is_local(const Memory *memory, const Touch *touch) {
            !function_is_recursive(body->finder, body->function);
 }
 
+static Reach whole_reach(const Memory *memory, LLVMValueRef root) {
+    EACH_IN(Touch, known, memory->touches)
+        if (known->root == root)
+            return known->whole;
+    Arena *arena = memory->body->arena;
+    const ObjectSize size = object_size(memory->body, root);
+    const Affine *bytes = affine_constant(arena, size.bytes);
+    for (size_t i = 0; i < G_N_ELEMENTS(size.factors) && size.factors[i]; i++)
+        bytes = affine_product(arena, bytes, space_widened(memory->space, size.factors[i], true));
+    return reach_from(memory->space, size.bytes ? space_form(memory->space, root) : NULL, bytes);
+}
+
 static void add_touch(Memory *memory, Step *step, LLVMValueRef instruction, const Access *access) {
     const Body *body = memory->body;
     Space *space = memory->space;
@@ -44,8 +56,8 @@ static void add_touch(Memory *memory, Step *step, LLVMValueRef instruction, cons
         touch.start = space_form(space, access->pointer);
         touch.reach = reach_from(space, touch.start, touch.start ? space_widened(space, access->bytes, true) : NULL);
     }
-    if (touch.root && !body_defines(body, touch.root) && object_bytes(body, touch.root))
-        touch.whole = (Reach){space_form(space, touch.root), object_bytes(body, touch.root)};
+    if (touch.root && !body_defines(body, touch.root))
+        touch.whole = whole_reach(memory, touch.root);
     g_ptr_array_add(memory->touches, CLONE(body->arena, Touch, &touch));
 }
 
@@ -86,7 +98,7 @@ static void drop_unlikely_forms(Memory *memory) {
     EACH_IN(Touch, touch, memory->touches) {
         if (is_likely_true(memory, touch->reach.address))
             continue;
-        touch->reach = touch->whole;
+        touch->reach = is_likely_true(memory, touch->whole.address) ? touch->whole : (Reach){0};
         touch->start = NULL;
     }
 }

@@ -25,6 +25,7 @@ struct Copy {
     GPtrArray *touches;
     GArray *checks;       /* Check: in order, with no `copy` yet */
     GPtrArray *guards;    /* Affine: with the premises that the filling is not skipped */
+    GPtrArray *strays;    /* Touch: that only a guess can keep within it, by testing each address */
     Step *taker, *reader; /* of a snapshot */
 };
 
@@ -44,13 +45,21 @@ typedef struct {
     bool is_counted;
 } Memory;
 
+/* The product of all that are not NULL. */
+typedef struct {
+    int64_t bytes;
+    LLVMValueRef factors[2];
+} ObjectSize;
+
 /* Returns NULL, with the obstacle, if the loop is too large. */
 Memory *memory_of(const Body *body, Obstacle *obstacle);
 
 /* ---- roots.c ---- */
 
 LLVMValueRef pointer_root(const Body *body, LLVMValueRef pointer);
-/* The constant size of a global, an alloca or a block of malloc's; or 0. */
+/* Of a global, an alloca or a block of malloc's. It is 0 for anything else. */
+ObjectSize object_size(const Body *body, LLVMValueRef root);
+/* 0 too unless it is a constant. */
 int64_t object_bytes(const Body *body, LLVMValueRef root);
 GPtrArray *find_locals(const Body *body);
 /* The instructions that use a pointer, or one that is derived from it. */

@@ -38,6 +38,11 @@ static inline int plan_stage(const LoopPlan *plan, const Step *step) {
     return step->is_free ? -1 : plan->stage_of[plan->graph->knot_of[step->index]->index];
 }
 
+/* Whether the loop guesses, but not in its first stage. */
+static inline bool has_sure_front(const LoopPlan *plan) {
+    return plan->graph->choices.guesses && !plan->stages[0].guesses;
+}
+
 /* Its index among the plan's copies, or -1. */
 int plan_copy(const LoopPlan *plan, const Copy *copy);
 /* The C library's variable of that name, declared if need be. */

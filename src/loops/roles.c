@@ -8,10 +8,6 @@ typedef struct {
     GPtrArray *waiting; /* Step: kept, but not yet looked into */
 } Needs;
 
-bool has_sure_front(const LoopPlan *plan) {
-    return plan->graph->choices.guesses && !plan->stages[0].guesses;
-}
-
 const Step *value_step(const Body *body, LLVMValueRef value) {
     if (!LLVMValueIsBasicBlock(value))
         return body_step(body, value);

@@ -34,25 +34,30 @@ LLVMValueRef pointer_root(const Body *body, LLVMValueRef pointer) {
     return root;
 }
 
-int64_t object_bytes(const Body *body, LLVMValueRef root) {
+ObjectSize object_size(const Body *body, LLVMValueRef root) {
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(body->function));
     if (LLVMIsAGlobalVariable(root)) {
         const bool is_final =
             ir_is_local(root) || (LLVMGetLinkage(root) == LLVMExternalLinkage && !LLVMIsDeclaration(root));
-        return is_final ? (int64_t)LLVMABISizeOfType(layout, LLVMGlobalGetValueType(root)) : 0;
+        return (ObjectSize){is_final ? (int64_t)LLVMABISizeOfType(layout, LLVMGlobalGetValueType(root)) : 0, {NULL}};
     }
+    if (LLVMIsAAllocaInst(root))
+        return (ObjectSize){(int64_t)LLVMABISizeOfType(layout, LLVMGetAllocatedType(root)), {LLVMGetOperand(root, 0)}};
     const char *callee = ir_callee(root) && LLVMIsDeclaration(ir_callee(root)) ? ir_name(ir_callee(root)) : "";
-    const unsigned factors = LLVMIsAAllocaInst(root) || g_str_equal(callee, "malloc") ? 1
-                             : g_str_equal(callee, "calloc")                          ? 2
-                                                                                      : 0;
-    int64_t bytes =
-        LLVMIsAAllocaInst(root) ? (int64_t)LLVMABISizeOfType(layout, LLVMGetAllocatedType(root)) : factors > 0;
-    for (unsigned i = 0; i < factors; i++) {
-        LLVMValueRef factor = LLVMGetOperand(root, i);
-        if (!LLVMIsAConstantInt(factor) || __builtin_mul_overflow(bytes, LLVMConstIntGetSExtValue(factor), &bytes))
+    const unsigned factors = g_str_equal(callee, "malloc") ? 1 : g_str_equal(callee, "calloc") ? 2 : 0;
+    if (factors == 0 || LLVMGetNumArgOperands(root) != factors)
+        return (ObjectSize){0, {NULL}};
+    return (ObjectSize){1, {LLVMGetOperand(root, 0), factors == 2 ? LLVMGetOperand(root, 1) : NULL}};
+}
+
+int64_t object_bytes(const Body *body, LLVMValueRef root) {
+    ObjectSize size = object_size(body, root);
+    for (size_t i = 0; i < G_N_ELEMENTS(size.factors) && size.factors[i]; i++) {
+        if (!LLVMIsAConstantInt(size.factors[i]) ||
+            __builtin_mul_overflow(size.bytes, LLVMConstIntGetSExtValue(size.factors[i]), &size.bytes))
             return 0;
     }
-    return MAX(bytes, 0);
+    return MAX(size.bytes, 0);
 }
 
 GPtrArray *pointer_users(const Body *body, LLVMValueRef pointer) {

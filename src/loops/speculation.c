@@ -13,7 +13,8 @@ static bool is_private(const Touch *touch) {
 }
 
 static bool can_be_fenced(const Touch *touch) {
-    return touch->access.bytes && (touch->copy || (touch->whole.address && LLVMIsAAllocaInst(touch->root)));
+    return touch->access.bytes &&
+           (touch->copy || (touch->whole.address && touch->is_local && LLVMIsAAllocaInst(touch->root)));
 }
 
 const bool *find_late_knots(const LoopGraph *graph) {
@@ -116,8 +117,20 @@ static bool ways_can_be_guessed(const LoopPlan *plan) {
     return !(detoured & ~UNDOABLE_TRAITS) || !(in_front & ~UNDOABLE_TRAITS);
 }
 
+/* An iteration that strays from its copy is run again on the real memory, which `redo` would not use. */
+static bool fence_strays(LoopPlan *plan) {
+    EACH_IN(Copy, copy, plan->copies) {
+        EACH_IN(Touch, stray, copy->strays) {
+            if (!plan->stages[plan_stage(plan, stray->step)].guesses || has_sure_front(plan))
+                return false;
+            g_ptr_array_add(plan->fenced, stray);
+        }
+    }
+    return true;
+}
+
 bool secure_guesses(LoopPlan *plan) {
-    if (!ways_can_be_guessed(plan))
+    if (!ways_can_be_guessed(plan) || !fence_strays(plan))
         return false;
     const bool *is_late = find_late_knots(plan->graph);
     EACH_IN(Knot, knot, plan->graph->knots)

@@ -118,11 +118,25 @@ static const Affine *exact_if(Affine *form, bool is_exact) {
     return form;
 }
 
+/* If every way gives the same. */
+static const Affine *merged_form(Space *space, LLVMValueRef phi, int depth) {
+    Arena *arena = space->body->arena;
+    const Affine *form = form_at_depth(space, LLVMGetIncomingValue(phi, 0), depth);
+    for (unsigned i = 1; form && i < LLVMCountIncoming(phi); i++) {
+        const Affine *other = form_at_depth(space, LLVMGetIncomingValue(phi, i), depth);
+        const Affine *difference = affine_sum(arena, form, -1, other);
+        form = difference && difference->terms->len == 0
+                   ? exact_if(affine_sum(arena, form, 1, difference), form->is_exact && other->is_exact)
+                   : NULL;
+    }
+    return form;
+}
+
 static const Affine *induction_form(Space *space, LLVMValueRef phi, int depth) {
     Arena *arena = space->body->arena;
     const IrBlock *block = body_block(space->body, phi);
     if (block->loop->header != block)
-        return LLVMCountIncoming(phi) == 1 ? form_at_depth(space, LLVMGetIncomingValue(phi, 0), depth) : NULL;
+        return merged_form(space, phi, depth);
     LLVMValueRef move = induction_move(space->body, block->loop, phi);
     if (!move)
         return NULL;

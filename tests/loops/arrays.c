@@ -20,6 +20,17 @@ APART void by_rows(uint32_t **rows, int count, int width) {
             rows[i][j] = rows[i][j] * 7 + (uint32_t)i;
 }
 
+typedef struct {
+    int width, height;
+    uint32_t *pixels;
+} Image;
+
+APART void blur(const Image *out, const Image *in) {
+    for (int y = 1; y < in->height - 1; y++) /* DOALL: checked */
+        for (int x = 0; x < in->width; x++)
+            out->pixels[y * out->width + x] = in->pixels[(y - 1) * in->width + x] + in->pixels[(y + 1) * in->width + x];
+}
+
 APART void recur(uint32_t *values, int count) {
     for (int i = 2; i < count; i++) /* serial: may read memory that another writes */
         values[i] = churn(values[i - 2]);
@@ -52,6 +63,9 @@ int main(int count, char **words) {
         for (int i = 0; i < COUNT; i++)
             rows[i] = cells + (size_t)(i * 7 % COUNT * (WIDTH + shift));
         by_rows(rows, size, width);
+        const Image first = {width, size / 2, cells}, second = {width + shift, size / 2, cells + size / 2 * width};
+        blur(&first, &second);
+        blur(&second, shift ? &first : &second);
         recur(cells, size + shift);
         reduce(cells, size + shift);
         add_floats(cells, size + shift);

@@ -1,7 +1,7 @@
 /* Buffers that iterations share, and that they only seem to. */
 #include "work.h"
 
-static uint32_t results[COUNT], buffer[WIDTH];
+static uint32_t results[COUNT], buffer[WIDTH], large[COUNT];
 
 APART void refilled(uint32_t *room, int count, int width) {
     for (int i = 0; i < count; i++) { /* DOALL: private */
@@ -27,6 +27,16 @@ APART void looked_up(int count, int width) {
         for (int j = 0; j < width; j++)
             buffer[j] = churn((uint32_t)(i + j));
         results[i] += buffer[buffer[0] & 3];
+    }
+}
+
+APART void scattered(uint32_t *room, int count, int width) {
+    for (int i = 0; i < count; i++) { /* DOACROSS: private */
+        for (int j = 0; j < width; j++)
+            room[j] = churn((uint32_t)(i + j));
+        for (int j = 0; j < width; j++)
+            room[(uint64_t)room[j] * (uint32_t)(width + (i % 50 == 0)) >> 32] += (uint32_t)j;
+        results[i] += room[width - 1];
     }
 }
 
@@ -58,6 +68,8 @@ int main(int count, char **words) {
         half_filled(size, width - shift);
         looked_up(size, shift == 1 ? 2 : width);
         show(buffer, sizeof buffer);
+        scattered(large, size, width - 1 - shift);
+        show(large, sizeof large);
         handed_on(size, (uint32_t)shift);
         allocated(size, width - shift);
         show(results, sizeof results);
