@@ -52,11 +52,11 @@ static void plan_loop(const Prospects *all, Prospect *prospect) {
         return;
     prospect->plan = loop_plan_of(memory, &prospect->obstacle);
     const double trips = loop_trips(all->weights, prospect->loop), cycles = trips * body->cycles;
-    if (!prospect->obstacle.why && prospect->loop->trips && (cycles < ENTRY_CYCLES || prospect->loop->trips < 2))
+    if (!prospect->obstacle.why && prospect->loop->trips && cycles < ENTRY_CYCLES)
         prospect->obstacle.why = "it is too short to hand to another core";
     if (!prospect->obstacle.why)
-        prospect->saving = loop_cycles(all->weights, prospect->loop) *
-                           (1 - 1 / CLAMP(trips, 1.01, prospect->plan->speed_up)) * cycles / (cycles + ENTRY_CYCLES);
+        prospect->saving = loop_cycles(all->weights, prospect->loop) * (1 - 1 / prospect->plan->speed_up) * cycles /
+                           (cycles + ENTRY_CYCLES);
 }
 
 static void choose_loops(const Prospects *all) {

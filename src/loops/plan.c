@@ -78,7 +78,9 @@ static double estimate_speed_up(LoopPlan *plan) {
     }
     if (total > before * (1 + most_added_work) || shared > MOST_SHARED_BYTES || total <= 0)
         return 1;
-    return before / MAX(MAX(slowest, pinned), total / PLANNED_CORES) *
+    /* The first iteration takes its whole time, which matters where there are few. */
+    const double trips = loop_trips(plan->body->weights, plan->body->loop);
+    return before * trips / (total + (trips - 1) * MAX(MAX(slowest, pinned), total / PLANNED_CORES)) *
            (plan->graph->choices.guesses ? guess_discount : 1) *
            (plan->graph->choices.guesses_ways ? guess_discount : 1) * (plan->buffers_output ? buffer_discount : 1);
 }
@@ -109,7 +111,7 @@ static Obstacle obstacle_of(const LoopPlan *plan) {
     EACH_IN(Knot, knot, plan->graph->knots)
         heaviest = knot->carried && (!heaviest || knot->cycles > heaviest->cycles) ? knot : heaviest;
     if (!heaviest)
-        return (Obstacle){"it does too little in an iteration", NULL, NULL};
+        return (Obstacle){"it has too few iterations", NULL, NULL};
     Obstacle obstacle = heaviest->carried->reason;
     if (heaviest->cycles * 2 < plan->body->cycles)
         obstacle.why =
