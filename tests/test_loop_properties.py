@@ -21,7 +21,7 @@ from generate.loops import LOOPS, program, standard_input
 from generate.seeds import main
 from support import WEIR, execute
 
-SEEDS = range(8)
+SEEDS = range(12)
 FLAGS = ["-O2", "-w", "-lm"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 RUN_SECONDS = 60

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 TRIPS = 200
 REACH = 4 * TRIPS + 40  # of a subscript
-LOOPS = 12
+LOOPS = 8
 ARRAYS = ["A", "B", "C"]
 
 PRELUDE = f"""\
@@ -31,7 +31,8 @@ static unsigned *rows[TRIPS], *shared_rows[TRIPS];
 static struct node *list;
 /* After `last`, these hold what would fault or spin. */
 static unsigned *valid[TRIPS], positive[TRIPS], goal;
-static volatile int unknown;
+static volatile int unknown, again;
+static unsigned outcome;
 
 static unsigned work(unsigned x) {{
     for (int k = 0; k < 120; k++)
@@ -258,9 +259,9 @@ class Loop:
                          f"{array}[count] = {value}; count = i;", f"{array}[count] += {value}; count += unknown;")
 
     def library(self) -> str:
-        value, source = self.value(1), f"{self.pick(*ARRAYS, 'q')} + {self.subscript()}"
+        value, source = self.value(1), f"{self.pick(*ARRAYS, 'q')} + ({self.subscript()})"
         return self.pick(f"memmove(p + {self.pick('i', '2 * i', '3 * i')}, {source}, 2 * sizeof *p);",
-                         f"memset(bytes + {self.affine()}, {value} & 255, {self.pick('1', '2', 'i % 4')});",
+                         f"memset(bytes + ({self.affine()}), {value} & 255, {self.pick('1', '2', 'i % 4')});",
                          f"sum += memcmp({source}, C + i, 8) > 0;",
                          f'sprintf(words, "%u", {value}); sum += strlen(words) + strtoul(words, NULL, 16);',
                          f'errno = 0; sum += strtol({value} % 40 ? "7" : "99999999999999999999", NULL, 10) + 0ul; '
@@ -333,6 +334,7 @@ def function(chance: random.Random, name: str, last: bool) -> str:
 
 
 def calls(chance: random.Random, name: str) -> str:
+    """Each is in a loop that runs once, so that the compiler expects the time to go there and not to the digests."""
     text = ""
     for entry in range(chance.choice([1, 2, 3])):
         first, second = chance.sample(ARRAYS, 2)
@@ -341,7 +343,9 @@ def calls(chance: random.Random, name: str) -> str:
                               (first, f"{first} + {offset}"), (f"{first} + {offset}", first)])
         trips = chance.choice([TRIPS, chance.randrange(50, TRIPS)] + [0, 1, 2, 9] * (entry > 0))
         text += (f"    end_at({chance.randrange(TRIPS)});\n"
-                 f'    show("{name}", {name}({p}, {q}, {trips} + unknown, {chance.randrange(1 << 30)} + unknown));\n')
+                 "    for (again = 1; again; again--)\n"
+                 f"        outcome = {name}({p}, {q}, {trips} + unknown, {chance.randrange(1 << 30)} + unknown);\n"
+                 f'    show("{name}", outcome);\n')
     return text
 
 
