@@ -53,22 +53,26 @@ APART void add_floats(const uint32_t *values, int count) {
     printf("%a\n", sum);
 }
 
+APART void try_all(int size, int width, int shift) {
+    uint32_t *rows[COUNT];
+    map(cells + 1 + shift, cells + 1, size);
+    map(cells + COUNT + 2, cells + shift + 1, size);
+    columns(cells, size, width, width + shift);
+    for (int i = 0; i < COUNT; i++)
+        rows[i] = cells + (size_t)(i * 7 % COUNT * (WIDTH + shift));
+    by_rows(rows, size, width);
+    const Image first = {width, size / 2, cells}, second = {width + shift, size / 2, cells + size / 2 * width};
+    blur(&first, &second);
+    blur(&second, shift ? &first : &second);
+    recur(cells, size + shift);
+    reduce(cells, size + shift);
+    add_floats(cells, size + shift);
+    show(cells, sizeof cells);
+}
+
 int main(int count, char **words) {
     const int size = COUNT + count - 1, width = WIDTH + (words[1] != NULL);
-    uint32_t *rows[COUNT];
-    for (int shift = -1; shift <= 1; shift++) {
-        map(cells + 1 + shift, cells + 1, size);
-        map(cells + COUNT + 2, cells + shift + 1, size);
-        columns(cells, size, width, width + shift);
-        for (int i = 0; i < COUNT; i++)
-            rows[i] = cells + (size_t)(i * 7 % COUNT * (WIDTH + shift));
-        by_rows(rows, size, width);
-        const Image first = {width, size / 2, cells}, second = {width + shift, size / 2, cells + size / 2 * width};
-        blur(&first, &second);
-        blur(&second, shift ? &first : &second);
-        recur(cells, size + shift);
-        reduce(cells, size + shift);
-        add_floats(cells, size + shift);
-        show(cells, sizeof cells);
-    }
+    try_all(size, width, -1);
+    try_all(size, width, 0);
+    try_all(size, width, 1);
 }
