@@ -52,7 +52,7 @@ def attempt(seed, thorough=False, keep=None):
         except subprocess.TimeoutExpired as timeout:
             found = str(timeout)
         stats = folder / "stats.json"
-        return found, json.loads(stats.read_text()).get("tiles", 1) if stats.exists() else 0
+        return found, 0 if found else json.loads(stats.read_text()).get("tiles", 1)
 
 
 class PropertyTest(unittest.TestCase):

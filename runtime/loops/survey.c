@@ -47,7 +47,8 @@ static int64_t fetch(Survey *survey, const SurveySymbol *symbol, int64_t at) {
     if (survey->pretended)
         return (int64_t)((address << PRETENDED_ROW_BITS) % (1ULL << PRETENDED_ADDRESS_BITS));
     uint64_t bits = 0;
-    memcpy(&bits, (const void *)address, (size_t)symbol->bytes); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the caller catches the fault
+    memcpy(&bits, (const void *)address, (size_t)symbol->bytes);
     const int64_t spare = 64 - 8 * symbol->bytes;
     return (int64_t)(bits << spare) >> spare;
 }

@@ -119,7 +119,7 @@ static bool check_copy(Survey *survey, const SurveyCheck *check, weir_copy *copy
         return false;
     const Wide start = copy->bytes && had.start < extent.start ? had.start : extent.start;
     copy->bytes = (int64_t)((copy->bytes && had.end > extent.end ? had.end : extent.end) - start);
-    copy->real = (char *)(intptr_t)start; // NOLINT(performance-no-int-to-ptr)
+    copy->real = (char *)(intptr_t)start;
     return true;
 }
 

@@ -13,11 +13,11 @@ typedef struct {
 } Copier;
 
 static bool keeps(const Copier *copier, const Step *step) {
-    return step && copier->writer.role->keeps[step->index];
+    return copier->writer.role->keeps[step->index];
 }
 
 static bool runs(const Copier *copier, const Step *step) {
-    return keeps(copier, step) && (step->is_free || role_owns(copier->writer.plan, copier->writer.role, step));
+    return step && keeps(copier, step) && (step->is_free || role_owns(copier->writer.plan, copier->writer.role, step));
 }
 
 static LLVMBasicBlockRef block_for(const Copier *copier, const IrBlock *block) {
@@ -44,7 +44,7 @@ static void move_phis(const Copier *copier, Way way) {
     EACH_INSTRUCTION(phi, way.to->block) {
         const Step *step = LLVMIsAPHINode(phi) ? body_step(copier->body, phi) : NULL;
         unsigned i = 0;
-        if (!runs(copier, step) || step->is_free)
+        if (!step || step->is_free || !runs(copier, step))
             continue;
         while (LLVMGetIncomingBlock(phi, i) != way.from->block)
             i++;
@@ -124,7 +124,7 @@ static void go_any_way(const Copier *copier, const Place *place) {
 
 static void write_snapshots_before(const Copier *copier, const Step *step) {
     const Step *before = step && step->index ? copier->body->steps->pdata[step->index - 1] : NULL;
-    if (keeps(copier, before) && before->instructions->len == 0)
+    if (before && keeps(copier, before) && before->instructions->len == 0)
         write_snapshots(&copier->writer, before);
 }
 

@@ -76,7 +76,7 @@ int space_level(const Space *space, const IrLoop *loop) {
 static const Affine *fitted(Arena *arena, const Affine *form, int bits, bool is_signed) {
     if (!form || (is_signed && bits == 64))
         return form;
-    const int64_t most = INT64_MAX >> MAX(63 + is_signed - bits, 0);
+    const int64_t most = INT64_MAX >> CLAMP(63 + is_signed - bits, 0, 63);
     return affine_within(arena, form, is_signed ? -most - 1 : 0, most);
 }
 
@@ -215,6 +215,9 @@ static const Affine *derived_form(Space *space, LLVMValueRef value, int depth) {
         return element_form(space, value, depth);
     if (LLVMIsABinaryOperator(value))
         return binary_form(space, value, depth);
+    /* The top bit of a byte or a flag may well be set. */
+    if (LLVMIsAZExtInst(value) && !is_inside && width_of(LLVMGetOperand(value, 0)) < 32)
+        return NULL;
     if (LLVMIsASExtInst(value) || LLVMIsAZExtInst(value))
         return widened(space, LLVMGetOperand(value, 0),
                        LLVMIsASExtInst(value) ||

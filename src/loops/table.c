@@ -227,10 +227,10 @@ static bool pass_on_some_sample(Table *table, const SurveyCheck *checks, guint c
 }
 
 bool table_expects(Table *table, const Check *checks, guint count) {
-    g_autofree SurveyCheck *written = g_new0(SurveyCheck, count + 1);
+    SurveyCheck *written = g_new0(SurveyCheck, count);
     for (guint i = 0; i < count; i++)
         written[i] = written_check(table, &checks[i]);
-    g_autoptr(GBytes) key = g_bytes_new(written, count * sizeof *written);
+    g_autoptr(GBytes) key = g_bytes_new_take(written, count * sizeof *written);
     void *answer = NULL;
     if (!g_hash_table_lookup_extended(table->answers, key, NULL, &answer)) {
         answer = GINT_TO_POINTER(pass_on_some_sample(table, written, count));

@@ -61,9 +61,10 @@ APART void try_all(int size, int width, int shift) {
     for (int i = 0; i < COUNT; i++)
         rows[i] = cells + (size_t)(i * 7 % COUNT * (WIDTH + shift));
     by_rows(rows, size, width);
-    const Image first = {width, size / 2, cells}, second = {width + shift, size / 2, cells + size / 2 * width};
-    blur(&first, &second);
-    blur(&second, shift ? &first : &second);
+    static uint32_t others[COUNT * WIDTH];
+    const Image images[] = {{width, size - WIDTH, cells}, {width + shift, size - WIDTH, others}};
+    blur(&images[1], &images[0]);
+    blur(&images[0], &images[shift > 0]);
     recur(cells, size + shift);
     reduce(cells, size + shift);
     add_floats(cells, size + shift);

@@ -33,8 +33,8 @@ APART void spend(uint64_t budget) {
 }
 
 APART void count_at_random(int count, uint32_t mask) {
-    for (int i = 0; i < count; i++) {                /* PS-DSWP: logged */
-        const uint32_t at = (uint32_t)rand() & mask; // NOLINT(cert-msc30-c,cert-msc50-cpp)
+    for (int i = 0; i < count; i++) { /* PS-DSWP: logged */
+        const uint32_t at = (uint32_t)rand() & mask;
         cells[at] = churn(cells[at] + 1);
     }
 }

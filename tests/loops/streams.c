@@ -3,7 +3,7 @@
 
 APART void echo_numbers(void) {
     unsigned value = 0;
-    while (scanf("%u", &value) == 1 && value % 1000 != 300) /* PS-DSWP */ // NOLINT(cert-err34-c)
+    while (scanf("%u", &value) == 1 && value % 1000 != 300) /* PS-DSWP */
         printf("%u\n", churn(value));
 }
 
