@@ -65,6 +65,8 @@ static void find_touches(Memory *memory) {
     const Body *body = memory->body;
     memory->touches = arena_list(body->arena);
     EACH_IN(Step, step, body->steps) {
+        if (step->is_state)
+            space_form(memory->space, step->instruction);
         EACH_VALUE(instruction, step->instructions) {
             const GArray *accesses = effects_of(body->finder, instruction)->accesses;
             for (guint i = 0; accesses && i < accesses->len; i++)
@@ -124,6 +126,8 @@ static bool doubt_loads(const Memory *memory, bool doubts_all) {
         grounds_add_level(&grounds, space, (int)level);
     EACH_IN(Touch, touch, memory->touches)
         grounds_add(&grounds, space, touch->reach.address);
+    EACH_IN(Step, step, memory->body->steps)
+        grounds_add(&grounds, space, step->is_state ? space_form(memory->space, step->instruction) : NULL);
     bool doubts = false;
     EACH_IN(Symbol, symbol, grounds.loads)
         if (doubts_all || !stays_the_same(memory, symbol->value))
@@ -131,12 +135,24 @@ static bool doubt_loads(const Memory *memory, bool doubts_all) {
     return doubts;
 }
 
+/* A phi that keeps its first value is known to every stage. */
+static void free_unchanging_phis(const Memory *memory) {
+    EACH_IN(Step, step, memory->body->steps) {
+        const Affine *form = step->is_state ? space_form(memory->space, step->instruction) : NULL;
+        if (!form || affine_counters(form) || !is_likely_true(memory, form))
+            continue;
+        g_ptr_array_add(memory->assumed, (void *)form);
+        step->is_state = false;
+        step->is_free = true;
+    }
+}
+
 Memory *memory_of(const Body *body, Obstacle *obstacle) {
     Arena *arena = body->arena;
     Memory *memory =
         CLONE(arena, Memory,
               &((Memory){body, .conflicts = arena_list(arena), .copies = arena_list(arena), .locals = find_locals(body),
-                         .is_asserted = loop_is_marked_independent(body->loop)}));
+                         .assumed = arena_list(arena), .is_asserted = loop_is_marked_independent(body->loop)}));
     GHashTable *unstable = arena_table(arena, NULL, NULL);
     *obstacle = (Obstacle){"it has too many accesses or inner loops", NULL, NULL};
     int doubts = 0;
@@ -150,6 +166,7 @@ Memory *memory_of(const Body *body, Obstacle *obstacle) {
     } while (doubt_loads(memory, ++doubts >= MOST_DOUBTS));
     const Level *level = memory->space->levels->pdata[0];
     memory->is_counted = level->kind != BOUND_NONE && level->is_exact;
+    free_unchanging_phis(memory);
     find_copies(memory);
     return find_conflicts(memory) ? memory : NULL;
 }

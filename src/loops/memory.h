@@ -40,8 +40,9 @@ typedef struct {
     Space *space;
     Table *table;
     GPtrArray *touches, *conflicts, *copies;
-    GPtrArray *locals; /* the allocas that live only within an iteration */
-    bool is_asserted;  /* by the pragma, no iteration touches what another writes */
+    GPtrArray *locals;  /* the allocas that live only within an iteration */
+    GPtrArray *assumed; /* Affine: whose premises every plan rests on */
+    bool is_asserted;   /* by the pragma, no iteration touches what another writes */
     bool is_counted;
 } Memory;
 

@@ -146,6 +146,8 @@ void gather_checks(LoopPlan *plan) {
         EACH_IN(Affine, guard, copy->guards)
             grounds_add(&grounds, plan->memory->space, guard);
     }
+    EACH_IN(Affine, form, plan->memory->assumed)
+        grounds_add(&grounds, plan->memory->space, form);
     EACH_IN(Conflict, conflict, plan->memory->conflicts)
         check_conflict(plan, conflict);
     check_grounds(plan, &grounds);

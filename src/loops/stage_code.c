@@ -175,6 +175,10 @@ static void set_induction(const Copier *copier, LLVMValueRef phi, LLVMValueRef n
     const Body *body = copier->body;
     LLVMValueRef move = induction_move(body, body->loop, phi),
                  start = writer_get(writer, phi_input(body, body->loop, phi, false));
+    if (!move) {
+        writer_set(writer, phi, start);
+        return;
+    }
     LLVMValueRef stride = writer_get(writer, induction_stride(move, phi));
     LLVMTypeRef type = ir_is_pointer(phi) ? writer->code->word : LLVMTypeOf(phi);
     LLVMValueRef distance = LLVMBuildMul(copier->builder, LLVMBuildIntCast2(copier->builder, number, type, false, ""),

@@ -132,6 +132,45 @@ static const Affine *merged_form(Space *space, LLVMValueRef phi, int depth) {
     return form;
 }
 
+/* Whether a phi's sources, through other phis, are all loads or values from outside. They join `sources`. */
+static bool only_reloads(const Space *space, LLVMValueRef phi, GPtrArray *sources) {
+    bool reloads = false;
+    g_ptr_array_add(sources, phi);
+    for (guint i = 0; i < sources->len; i++) {
+        LLVMValueRef value = sources->pdata[i];
+        if (!body_defines(space->body, value))
+            continue;
+        LLVMValueRef narrow = LLVMIsACastInst(value) ? LLVMGetOperand(value, 0) : value;
+        if (i == MOST_DEPTH || (!LLVMIsAPHINode(value) && !LLVMIsALoadInst(narrow)))
+            return false;
+        reloads |= !LLVMIsAPHINode(value);
+        for (unsigned k = 0; LLVMIsAPHINode(value) && k < LLVMCountIncoming(value); k++)
+            if (!g_ptr_array_find(sources, LLVMGetIncomingValue(value, k), NULL))
+                g_ptr_array_add(sources, LLVMGetIncomingValue(value, k));
+    }
+    return reloads && !ir_is_pointer(phi);
+}
+
+/* LLVM passes a size round the loop in a phi, and loads it again after each store that might have changed it. */
+static const Affine *unchanging_form(Space *space, LLVMValueRef phi, int depth) {
+    Arena *arena = space->body->arena;
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    const Affine *form = NULL;
+    if (!only_reloads(space, phi, sources))
+        return NULL;
+    EACH_VALUE(source, sources) {
+        if (LLVMIsAPHINode(source) && body_defines(space->body, source))
+            continue;
+        const Affine *own = form_at_depth(space, source, depth);
+        if (!own || affine_counters(own))
+            return NULL;
+        const Affine *equal = form ? affine_within(arena, affine_sum(arena, own, -1, form), 0, 0) : own;
+        if (!(form = form ? exact_if(affine_sum(arena, form, 0, equal), form->is_exact) : own))
+            return NULL;
+    }
+    return form;
+}
+
 static const Affine *induction_form(Space *space, LLVMValueRef phi, int depth) {
     Arena *arena = space->body->arena;
     const IrBlock *block = body_block(space->body, phi);
@@ -227,8 +266,10 @@ static const Affine *derived_form(Space *space, LLVMValueRef value, int depth) {
         const Affine *whole = form_at_depth(space, LLVMGetOperand(value, 0), depth);
         return whole && !space_has_rows(space, whole) ? affine_plus(space->body->arena, whole, 0) : NULL;
     }
-    if (is_inside && LLVMIsAPHINode(value))
-        return induction_form(space, value, depth);
+    if (is_inside && LLVMIsAPHINode(value)) {
+        const Affine *form = unchanging_form(space, value, depth);
+        return form ? form : induction_form(space, value, depth);
+    }
     return is_inside && LLVMIsALoadInst(value) ? loaded_form(space, value, depth) : NULL;
 }
 
