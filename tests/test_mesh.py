@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from support import WEIR
-from tta_support import MachineTest, shipped
+from tta_support import MachineTest, compile_c_library, shipped
 
 FILTERS = """int->int filter Hash(int n) {
     work pop 1 push 1 { int h = pop(); for (int i = 0; i < n; i++) h = (h ^ (h >> 3)) * 31 + i; push(h); }
@@ -66,6 +66,7 @@ int->int filter Stale {
 int->void filter Tell { work pop 1 { print("got "); println(pop()); } }
 """
 ITEMS = 1001
+setUpModule = compile_c_library
 
 
 class MeshTest(MachineTest):

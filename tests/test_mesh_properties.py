@@ -19,9 +19,11 @@ from random import Random
 from generate.compose import generate
 from generate.seeds import main
 from generate.trial import Outcome, Trial
+from tta_support import compile_c_library
 
 SEEDS = range(10, 22)
 ITEMS = 3001
+setUpModule = compile_c_library
 
 
 def faults(seed, thorough, folder):

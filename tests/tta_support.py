@@ -1,9 +1,10 @@
 """What the tests of transport-triggered machines share."""
 
 import json
+import os
 from typing import Any
 
-from support import ROOT, Result, WeirTest
+from support import ROOT, WEIR, Result, WeirTest, execute
 
 Description = dict[str, Any]
 
@@ -15,6 +16,11 @@ def shipped(name: str) -> Description:
 
 def without_units(description: Description, *names: str) -> Description:
     return description | {"units": [unit for unit in description["units"] if unit["name"] not in names]}
+
+
+def compile_c_library() -> None:
+    """The first use of a machine does so with a note, which a test that compares messages must not see."""
+    execute(WEIR, "build", ROOT / "examples" / "crc32.c", "--target", "tta", "-o", os.devnull).check_returncode()
 
 
 class MachineTest(WeirTest):

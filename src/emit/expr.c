@@ -127,6 +127,7 @@ static Text vector_call(Function *function, const Expr *expr, int depth) {
 }
 
 static Text convert(Function *function, const Expr *expr, int depth) {
+    g_assert(expr->a);
     Scalar from = unit_type(function->unit, expr->a->type);
     if (expr->type == SCALAR_INT) {
         const char *suffix = expr->vector ? (from == SCALAR_FLOAT ? "_f" : "_d") : from == SCALAR_FLOAT ? "f" : "";

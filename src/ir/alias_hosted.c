@@ -79,12 +79,18 @@ static void call_defined(Aliases *aliases, const Object *callee, LLVMValueRef ca
     flow(aliases, callee->result, pointing_node(aliases, call));
 }
 
-static void call_comparison(void *context, void *call, int number) {
-    Aliases *aliases = context;
+/* NULL unless it is a function. A call that may lead elsewhere is noted. */
+static const Object *called_function(Aliases *aliases, void *call, int number) {
     const Object *callee = object_at(aliases, number);
     if (number == OBJECT_ELSEWHERE)
         g_ptr_array_add(aliases->calls_elsewhere, call);
-    if (!callee->value || !LLVMIsAFunction(callee->value))
+    return LLVMIsAFunction(callee->value) ? callee : NULL;
+}
+
+static void call_comparison(void *context, void *call, int number) {
+    Aliases *aliases = context;
+    const Object *callee = called_function(aliases, call, number);
+    if (!callee)
         return;
     if (!callee->result || !is_final_definition(callee->value) || callee->variable_arguments) {
         flow(aliases, node_with(aliases, number), aliases->escaped);
@@ -206,10 +212,8 @@ static void call_library(Aliases *aliases, const LibcModel *model, LLVMValueRef 
 
 static void call_object(void *context, void *call, int number) {
     Aliases *aliases = context;
-    const Object *callee = object_at(aliases, number);
-    if (number == OBJECT_ELSEWHERE)
-        g_ptr_array_add(aliases->calls_elsewhere, call);
-    if (!callee->value || !LLVMIsAFunction(callee->value))
+    const Object *callee = called_function(aliases, call, number);
+    if (!callee)
         return;
     const LibcModel *model = libc_model(callee->value, call);
     if (model) {

@@ -244,8 +244,10 @@ static void run_batch(Feed *feed, size_t firing) {
 /* A state that has had other calls, and one that has had none, give the same bits. */
 static void check_windowed(const Case *test, const float *input, size_t cells) {
     const Routine *routine = test->routine;
-    g_autofree float *output = g_new(float, cells_due(&test->fir, cells));
-    g_autofree float *again = g_new(float, routine->batch * routine->push);
+    const size_t due = cells_due(&test->fir, cells), batch = (size_t)(routine->batch * routine->push);
+    g_assert(due > 0 && batch > 0);
+    g_autofree float *output = g_new(float, due);
+    g_autofree float *again = g_new(float, batch);
     Feed used = feed_new(routine, test->run, input, output, NAN_BYTE);
     while (used.arrived < cells / 2)
         feed_ragged_part(&used, cells, 300);
