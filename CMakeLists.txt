@@ -169,7 +169,7 @@ set(test_environment WEIR=${CMAKE_BINARY_DIR}/weir WEIR_CACHE=${CMAKE_BINARY_DIR
 # `./setup test` runs each test once, in the build that its label names. That is the sanitizer build, but for these.
 # They spend their time in other tools, or in searches that are three times as slow there, and that other tests reach.
 set(plain_tests "^test_(gnuradio|mpi|pip|portability|rtl_.*|thread_sanitizer|fir_stop_band|library_chain)$"
-    "^test_(linear_precision|explore|mesh_properties|tta_routes|tta_streams)$")
+    "^test_(linear_precision|explore|mesh|mesh_explore|mesh_properties|mining|tta_(programs|routes|streams))$")
 # These start first, so that no core is left idle at the end.
 set(long_tests "properties$|^programs/|^test_(linear_precision|library|live|portability|stdlib|threads)$"
     "^test_(mesh.*|mining|rtl_core|rtl_mesh|tta_programs|tta_streams)$")

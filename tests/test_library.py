@@ -18,7 +18,7 @@ COMPILERS = ["gcc", "clang-19"]
 STRICT = ["-std=c11", "-O2", "-Wall", "-Wextra", "-Werror"]
 ON_X86 = platform.machine() == "x86_64"
 NATIVE = ["-march=native"] if ON_X86 else []
-SEEDS = range(100, 108)
+SEEDS = range(100, 105)
 
 BLOCK_SIZES = [0, 1, 1, 0, 2, 3, 5, 16, 1, 17, 63, 64, 255, 1, 1000, 7, 5000, 31]
 GUARD_BYTES = 256

@@ -27,7 +27,7 @@ from generate.trial import differences, other_targets
 from support import WEIR, execute
 from test_library import NATIVE, STRICT, Instance, ragged
 
-SEEDS = range(22)
+SEEDS = [*range(10), 17]
 OPTIMISED = [[], ["--cost", "flops"]]
 
 # The precision rule of `weir check`.

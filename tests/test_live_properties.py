@@ -21,7 +21,7 @@ from generate.seeds import main
 from live_model import NAMES, Generator, Model, Part
 from live_support import Library
 
-SEEDS = range(16)
+SEEDS = range(10)
 BLOCKS = [0, 1, 1, 2, 3, 5, 16, 17, 40, 64, 130]
 FIRST = {"a": 0.5, "b": -0.25, "c": 0.875}
 

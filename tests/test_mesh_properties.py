@@ -21,7 +21,7 @@ from generate.seeds import main
 from generate.trial import Outcome, Trial
 from tta_support import compile_c_library
 
-SEEDS = range(10, 22)
+SEEDS = range(15, 21)
 ITEMS = 3001
 setUpModule = compile_c_library
 

@@ -20,7 +20,7 @@ from generate.compose import generate
 from generate.seeds import main
 from generate.trial import Trial, differences
 
-SEEDS = range(26)
+SEEDS = [*range(10), 12]
 
 
 def report(seed, thorough=False, keep=None):

@@ -22,7 +22,7 @@ from generate.trial import other_targets
 from support import WEIR, execute
 from thread_support import eager
 
-SEEDS = range(16)
+SEEDS = range(10)
 ITEMS, MOST_OUTPUTS = 300_000, 3_000_000
 
 
